@@ -1,0 +1,22 @@
+//! What every other part shares: ids, time, addresses, packet kinds and the [`Node`] trait.
+
+mod address;
+mod ids;
+mod key;
+mod node;
+mod packet;
+mod random;
+mod text;
+mod time;
+
+pub use address::{DEFAULT_BASE_PORT, HUB_PORT, PeerAddr, Route, SLOTS};
+pub use ids::{ConnectionId, EntityId, PlayerId};
+pub use key::{ParseKeyError, PublicKey};
+pub use node::{Node, Outbox};
+pub use packet::{
+    IP_UDP_HEADER_BYTES, MAX_DATAGRAM_BYTES, MAX_RELAYABLE_BYTES, PacketKind, RELAY_HEADER_BYTES,
+    expand_counter,
+};
+pub use random::Rng;
+pub use text::printable;
+pub use time::{Tick, Time};

@@ -1,0 +1,1 @@
+//! The client: its session, ticks and events.

@@ -1,0 +1,1 @@
+//! Finding and reaching servers: the hub's protocol, the LAN, queries, punching and the relay.

@@ -1,0 +1,1 @@
+//! All sockets, clocks, files and threads.

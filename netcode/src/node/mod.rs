@@ -1,0 +1,1 @@
+//! Routes one socket's datagrams, by kind, to a server or client and its discovery.

@@ -1,0 +1,1 @@
+//! Files that a client fetches from its server.

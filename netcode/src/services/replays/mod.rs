@@ -1,0 +1,1 @@
+//! Recording, verifying and playing matches.

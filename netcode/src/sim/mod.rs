@@ -1,0 +1,1 @@
+//! A seeded network and clock that runs any node in virtual time.

@@ -1,0 +1,1 @@
+//! The circular history and the snapshot coder.

@@ -1,0 +1,1 @@
+//! The game's loop: worlds, clocks, inputs, prediction, interpolation and rewinding.

@@ -1,0 +1,1 @@
+//! Bit and varint readers and writers, and the range coder.
