@@ -1,1 +1,9 @@
+//! An arena shooter on Fragwire. This library serves its binary, tests and benches, and is no API.
 
+pub mod bots;
+pub mod commands;
+pub mod game;
+pub mod hosting;
+pub mod profile;
+pub mod records;
+pub mod view;
