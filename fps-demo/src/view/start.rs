@@ -1,0 +1,37 @@
+//! How the command line opens the window, and what it gets back.
+
+use std::path::PathBuf;
+
+/// The screen that the window opens on.
+pub enum Start {
+    Menu,
+    /// Plays a recording.
+    Watch(PathBuf),
+}
+
+pub struct Options {
+    pub data_dir: PathBuf,
+    /// Width and height in pixels.
+    pub size: Option<(u16, u16)>,
+    pub mute: bool,
+    /// Hubs to browse and to join through, in place of the saved one.
+    pub hubs: Vec<String>,
+    /// Asked once a frame. The window closes cleanly once it says yes.
+    pub should_stop: Box<dyn Fn() -> bool>,
+}
+
+/// What happened while the window was open.
+#[derive(Default)]
+pub struct Outcome {}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "cannot open a window: {0}. The game needs a display with OpenGL 2; \
+         `serve` and `bots` run without one"
+    )]
+    NoWindow(String),
+    /// What the command line asked for could not be done.
+    #[error("{0}")]
+    Failed(String),
+}
