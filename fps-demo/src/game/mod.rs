@@ -1,1 +1,8 @@
-//! The rules of the arena, with no drawing.
+//! The rules of the game. Nothing here draws, or touches a socket or a file.
+//!
+//! Lengths are metres and Y is up. A yaw of 0 faces -Z, and a positive yaw turns left.
+
+pub mod map;
+pub mod movement;
+
+pub use map::Map;

@@ -1,0 +1,258 @@
+use super::solids::{MAX_PER_CELL, Solids};
+use super::words::Words;
+use super::{Aabb, Block, Colour, GRID, Item, ItemSpot, JumpPad, Layout, Light, MapError, Spawn};
+use crate::game::movement::hull;
+use fragwire::glam::Vec3;
+use fragwire::printable;
+use std::f32::consts::FRAC_PI_2;
+
+const HEADER: &str = "fragwire-map";
+const VERSION: &str = "1";
+const MAX_BLOCKS: usize = 4096;
+/// The limit for each of colours, pads, spawns, items and lights.
+const MAX_THINGS: usize = 256;
+const STAIR_RISE: f32 = 0.25;
+const SHELL_THICKNESS: f32 = 1.0;
+
+const ITEMS: &[(&str, Item)] = &[
+    ("health", Item::Health),
+    ("armour", Item::Armour),
+    ("armor", Item::Armour),
+    ("railgun", Item::Railgun),
+    ("launcher", Item::Launcher),
+];
+const DIRECTIONS: &[(&str, Vec3)] =
+    &[("+x", Vec3::X), ("-x", Vec3::NEG_X), ("+z", Vec3::Z), ("-z", Vec3::NEG_Z)];
+
+type Statement<'a> = fn(&mut Reader<'a>, &mut Words<'a>) -> Result<(), String>;
+
+pub(super) fn parse(text: &str) -> Result<(Layout, Solids), MapError> {
+    let mut lines = (1..).zip(text.lines().map(Words::of)).filter(|(_, words)| !words.is_empty());
+    let (line, first) = lines.next().unwrap_or((1, Words::of("")));
+    check_header(first).map_err(|cause| MapError { line, cause })?;
+
+    let mut reader = Reader::new();
+    for (line, words) in lines {
+        reader.line = line;
+        reader.statement(words).map_err(|cause| MapError { line, cause })?;
+    }
+    reader.finish()
+}
+
+fn check_header(mut words: Words) -> Result<(), String> {
+    if words.choice("", &[(HEADER, ())]).is_err() {
+        return Err(format!("a map starts with `{HEADER} {VERSION}`"));
+    }
+    words.choice("the format's version", &[(VERSION, ())])?;
+    words.finish()
+}
+
+struct Reader<'a> {
+    layout: Layout,
+    /// Exists from the `room` line on.
+    solids: Option<Solids>,
+    colours: Vec<(&'a str, Colour)>,
+    /// The quarter turns at which the current `repeat` places things.
+    turns: &'static [u8],
+    /// The one of `turns` that is being placed.
+    turn: u8,
+    line: usize,
+    /// Points where a player must fit, with their lines. A later box can still bury them.
+    footholds: Vec<(usize, Vec3)>,
+}
+
+impl<'a> Reader<'a> {
+    fn new() -> Self {
+        let layout = Layout {
+            sky: [0x5C, 0x7C, 0xA8],
+            sun_direction: Vec3::new(0.4, 0.8, 0.3).normalize(),
+            sun_colour: [0xFF, 0xF4, 0xE0],
+            ..Layout::default()
+        };
+        let (colours, footholds) = Default::default();
+        Self { layout, solids: None, colours, turns: &[0], turn: 0, line: 1, footholds }
+    }
+
+    fn statement(&mut self, mut words: Words<'a>) -> Result<(), String> {
+        let (once, repeated) = (&[0][..], self.turns);
+        let statements: [(&str, (Statement<'a>, &[u8])); 13] = [
+            ("title", (Self::title, once)),
+            ("colour", (Self::colour, once)),
+            ("color", (Self::colour, once)),
+            ("sky", (Self::sky, once)),
+            ("sun", (Self::sun, once)),
+            ("room", (Self::room, once)),
+            ("repeat", (Self::repeat, once)),
+            ("box", (Self::block, repeated)),
+            ("stairs", (Self::stairs, repeated)),
+            ("pad", (Self::pad, repeated)),
+            ("spawn", (Self::spawn, repeated)),
+            ("item", (Self::item, repeated)),
+            ("light", (Self::light, repeated)),
+        ];
+        let (read, turns) = words.choice("the first word", &statements)?;
+        for &turn in turns {
+            self.turn = turn;
+            let mut words = words.clone();
+            read(self, &mut words)?;
+            words.finish()?;
+        }
+        Ok(())
+    }
+
+    fn title(&mut self, words: &mut Words) -> Result<(), String> {
+        self.layout.title = printable(&words.rest(), 64);
+        Ok(())
+    }
+
+    fn colour(&mut self, words: &mut Words<'a>) -> Result<(), String> {
+        let named = (words.word("the colour's name")?, words.colour(&self.colours)?);
+        add(&mut self.colours, named, MAX_THINGS, "colours")
+    }
+
+    fn sky(&mut self, words: &mut Words) -> Result<(), String> {
+        self.layout.sky = words.colour(&self.colours)?;
+        Ok(())
+    }
+
+    fn sun(&mut self, words: &mut Words) -> Result<(), String> {
+        let direction = words.point("the sun's direction")?.try_normalize();
+        self.layout.sun_direction = direction.ok_or("the sun's direction must not be 0 0 0")?;
+        self.layout.sun_colour = words.colour(&self.colours)?;
+        Ok(())
+    }
+
+    fn room(&mut self, words: &mut Words) -> Result<(), String> {
+        if self.solids.is_some() {
+            return Err("a map has only one `room`".into());
+        }
+        let room = words.bounds()?;
+        let (floor, walls) = (words.colour(&self.colours)?, words.colour(&self.colours)?);
+        let side = |axis: usize, high: bool| {
+            let mut side = room.grown(Vec3::splat(SHELL_THICKNESS));
+            if high {
+                side.min[axis] = room.max[axis]
+            } else {
+                side.max[axis] = room.min[axis]
+            }
+            side
+        };
+        let mut solids = Solids::new(room);
+        solids.insert(side(1, true));
+        self.solids = Some(solids);
+        self.layout.room = room;
+        self.add_block(side(1, false), floor)?;
+        for (axis, high) in [(0, false), (0, true), (2, false), (2, true)] {
+            self.add_block(side(axis, high), walls)?;
+        }
+        Ok(())
+    }
+
+    fn repeat(&mut self, words: &mut Words) -> Result<(), String> {
+        let counts: [(&str, &[u8]); 3] = [("1", &[0]), ("2", &[0, 2]), ("4", &[0, 1, 2, 3])];
+        self.turns = words.choice("the count", &counts)?;
+        Ok(())
+    }
+
+    fn block(&mut self, words: &mut Words) -> Result<(), String> {
+        self.add_block(words.bounds()?, words.colour(&self.colours)?)
+    }
+
+    fn stairs(&mut self, words: &mut Words) -> Result<(), String> {
+        let (flight, up) = (words.bounds()?, words.choice("the direction", DIRECTIONS)?);
+        let colour = words.colour(&self.colours)?;
+        let (size, axis) = (flight.size(), up.abs().max_position());
+        let steps = (size.y / STAIR_RISE).ceil();
+        if size[axis] / steps < STAIR_RISE {
+            return Err("stairs must be at least as long as they are high".into());
+        }
+        let share =
+            |length: f32, step: u16| (length * f32::from(step) / steps / GRID).round() * GRID;
+        for step in 0..steps as u16 {
+            let mut tread = flight;
+            let (near, far) = (share(size[axis], step), share(size[axis], step + 1));
+            (tread.min[axis], tread.max[axis]) = if up[axis] > 0.0 {
+                (flight.min[axis] + near, flight.min[axis] + far)
+            } else {
+                (flight.max[axis] - far, flight.max[axis] - near)
+            };
+            tread.max.y = flight.min.y + share(size.y, step + 1);
+            self.add_block(tread, colour)?;
+        }
+        Ok(())
+    }
+
+    fn pad(&mut self, words: &mut Words) -> Result<(), String> {
+        let position = self.foothold(words, "the pad")?;
+        words.choice("the word after the pad's position", &[("to", ())])?;
+        let pad = JumpPad { position, target: self.foothold(words, "the target")? };
+        add(&mut self.layout.pads, pad, MAX_THINGS, "pads")
+    }
+
+    fn spawn(&mut self, words: &mut Words) -> Result<(), String> {
+        let position = self.foothold(words, "the spawn")?;
+        let yaw = words.number("the yaw", 360.0)?.to_radians() + f32::from(self.turn) * FRAC_PI_2;
+        add(&mut self.layout.spawns, Spawn { position, yaw }, MAX_THINGS, "spawns")
+    }
+
+    fn item(&mut self, words: &mut Words) -> Result<(), String> {
+        let item = words.choice("the item", ITEMS)?;
+        let spot = ItemSpot { item, position: self.foothold(words, "the item")? };
+        add(&mut self.layout.items, spot, MAX_THINGS, "items")
+    }
+
+    fn light(&mut self, words: &mut Words) -> Result<(), String> {
+        let position = self.turned(words.point("the light")?);
+        let radius = words.number("the radius", 240.0)?;
+        if radius <= 0.0 {
+            return Err("the radius must be above 0".into());
+        }
+        let light = Light { position, radius, colour: words.colour(&self.colours)? };
+        add(&mut self.layout.lights, light, MAX_THINGS, "lights")
+    }
+
+    fn turned(&self, point: Vec3) -> Vec3 {
+        (0..self.turn).fold(point, |point, _| Vec3::new(point.z, point.y, -point.x))
+    }
+
+    fn foothold(&mut self, words: &mut Words, what: &str) -> Result<Vec3, String> {
+        let point = self.turned(words.point(what)?);
+        self.footholds.push((self.line, point));
+        Ok(point)
+    }
+
+    fn add_block(&mut self, bounds: Aabb, colour: Colour) -> Result<(), String> {
+        let bounds = Aabb::between(self.turned(bounds.min), self.turned(bounds.max));
+        if !self.solids.as_mut().ok_or("`room` must come before boxes and stairs")?.insert(bounds) {
+            return Err(format!("more than {MAX_PER_CELL} boxes and steps share 4 by 4 metres"));
+        }
+        add(&mut self.layout.blocks, Block { bounds, colour }, MAX_BLOCKS, "boxes and steps")
+    }
+
+    fn finish(self) -> Result<(Layout, Solids), MapError> {
+        let lacks = |what| MapError { line: self.line, cause: format!("the map has no `{what}`") };
+        let solids = self.solids.ok_or_else(|| lacks("room"))?;
+        if self.layout.spawns.is_empty() {
+            return Err(lacks("spawn"));
+        }
+        for (line, point) in self.footholds {
+            let obstacle = match hull(point) {
+                space if !self.layout.room.encloses(space) => "outside the room",
+                space if solids.overlaps(space) => "inside a box",
+                _ => continue,
+            };
+            let Vec3 { x, y, z } = point + Vec3::ZERO; // Adding zero turns -0 into 0.
+            let cause = format!("a player at {x} {y} {z} would be {obstacle}");
+            return Err(MapError { line, cause });
+        }
+        Ok((self.layout, solids))
+    }
+}
+
+fn add<T>(list: &mut Vec<T>, new: T, limit: usize, what: &str) -> Result<(), String> {
+    if list.len() == limit {
+        return Err(format!("a map has at most {limit} {what}"));
+    }
+    list.push(new);
+    Ok(())
+}

@@ -1,0 +1,88 @@
+use super::*;
+use fragwire::Rng;
+
+const SMALL: &str = "fragwire-map 1\nroom -8 0 -8 8 6 8 #808080 #606060\nspawn 0 0 4 0\n";
+
+fn refusal(file: impl AsRef<[u8]>) -> String {
+    Map::parse("test", file).unwrap_err().to_string()
+}
+
+#[test]
+fn a_map_loads_the_same_however_an_editor_saved_it() {
+    for map in Map::all_embedded() {
+        let text = map.text();
+        let utf16 = format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let files: [Vec<u8>; 6] = [
+            text.replace('\n', "\r\n").into(),
+            text.replace('\n', "\r").into(),
+            format!("\u{FEFF}{text}").into(),
+            format!("\n\n{}", text.replace('\n', " \t\n\n")).into(),
+            text.trim_end().replace(' ', "\t").into(),
+            utf16,
+        ];
+        for file in files {
+            assert_eq!(Map::parse("copy", file).unwrap().layout, map.layout);
+        }
+    }
+}
+
+#[test]
+fn a_wrong_line_is_refused_with_its_number_and_the_cause() {
+    for (line, cause) in [
+        ("bx 0 0 0 1 1 1 #ffffff", "the first word is `bx`"),
+        ("box 0 0 0 1 1", "z of the second corner is missing"),
+        ("box 0 0 0 1,5 1 1 #ffffff", "`1,5`, but must be a number"),
+        ("box 0 0 0 NaN 1 1 #ffffff", "within ±120"),
+        ("box 0 0 0 1 0 1 #ffffff", "corners must differ"),
+        ("box 0 0 0 1 1 1 moss", "`moss` is neither"),
+        ("box 0 0 0 1 1 1 #ffffff 7", "`7` is one word too many"),
+        ("stairs 0 0 0 1 4 1 +x #ffffff", "as long as they are high"),
+        ("item sword 0 0 0", "health, armour"),
+        ("spawn 20 0 0 0", "outside the room"),
+        ("room 0 0 0 1 1 1 #ffffff #ffffff", "only one"),
+        ("\u{1b}[2J", "`?[2J`"),
+    ] {
+        let refusal = refusal(format!("{SMALL}\r\n{line}"));
+        assert!(refusal.starts_with("line 5: ") && refusal.contains(cause), "{refusal}");
+    }
+    assert_eq!(
+        refusal(format!("{SMALL}box -1 0 3 1 1 5 #ffffff")),
+        "line 3: a player at 0 0 4 would be inside a box"
+    );
+    assert!(refusal("").contains("starts with `fragwire-map 1`"));
+    assert!(refusal("fragwire-map 2").contains("version is `2`"));
+    assert!(refusal(b"fragwire-map 1\ntitle Caf\xE9").starts_with("line 2: this is not Unicode"));
+}
+
+#[test]
+fn a_map_that_would_cost_too_much_is_refused() {
+    assert!(refusal(vec![b' '; MAX_MAP_BYTES + 1]).contains("512 KiB"));
+    assert!(refusal(SMALL.to_owned() + &"box 0 0 0 1 1 1 #ffffff\n".repeat(200)).contains("share"));
+    assert!(refusal(SMALL.to_owned() + &"spawn 0 0 0 0\n".repeat(300)).contains("at most 256"));
+}
+
+#[test]
+fn a_repeated_spawn_turns_with_its_place() {
+    let map = Map::parse("test", SMALL.replace("spawn", "repeat 4\nspawn")).unwrap();
+    assert_eq!(map.spawns.len(), 4);
+    for spawn in &map.spawns {
+        let ahead = crate::game::movement::direction(spawn.yaw, 0.0) * 4.0;
+        assert!((spawn.position + ahead).length() < 1e-4, "each faces the centre");
+    }
+}
+
+#[test]
+fn the_grid_finds_the_same_hit_as_testing_every_box() {
+    let mut rng = Rng::seeded(1);
+    for map in Map::all_embedded() {
+        let mut point =
+            || map.room.min + map.room.size() * Vec3::from([(); 3].map(|()| rng.fraction() as f32));
+        for round in 0..4000 {
+            let (from, to) = (point(), point());
+            let to = if round % 4 == 0 { to.with_x(from.x) } else { to };
+            let hits = map.blocks.iter().filter_map(|block| block.bounds.trace(from, to));
+            let nearest = hits.map(|hit| hit.fraction).reduce(f32::min);
+            assert_eq!(map.trace(from, to).map(|hit| hit.fraction), nearest);
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! How a player moves. The server, prediction and the bots' route finding all call [`advance`].
+
+use super::map::{Aabb, GRID, JumpPad, Map};
+use fragwire::glam::{Quat, Vec3, Vec3Swizzles};
+
+pub const HALF_WIDTH: f32 = 0.375;
+pub const HEIGHT: f32 = 1.75;
+pub const EYE_HEIGHT: f32 = 1.5625;
+/// The highest ledge that is climbed without a jump.
+pub const STEP_HEIGHT: f32 = 0.5;
+pub const RUN_SPEED: f32 = 9.0;
+/// The limit on each axis, so that a velocity stays in its replicated range.
+pub const MAX_SPEED: f32 = 60.0;
+const GRAVITY: f32 = 24.0;
+const JUMP_SPEED: f32 = 8.0;
+/// From rest to a full run, or back, in a tenth of a second.
+const GROUND_ACCELERATION: f32 = 90.0;
+const AIR_ACCELERATION: f32 = 16.0;
+/// How far a pad's flight rises above the higher of its ends.
+const PAD_CLEARANCE: f32 = 2.0;
+
+/// All the state that movement has.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Motion {
+    /// The point between the feet.
+    pub position: Vec3,
+    pub velocity: Vec3,
+}
+
+/// Why a player left the ground.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Takeoff {
+    Jump,
+    Pad,
+}
+
+/// The space that a player takes up, for walls and shots alike.
+pub fn hull(feet: Vec3) -> Aabb {
+    let half = Vec3::new(HALF_WIDTH, 0.0, HALF_WIDTH);
+    Aabb { min: feet - half, max: feet + half.with_y(HEIGHT) }
+}
+
+pub fn eye(feet: Vec3) -> Vec3 {
+    feet + Vec3::Y * EYE_HEIGHT
+}
+
+/// The unit vector of a view. A positive pitch looks up.
+pub fn direction(yaw: f32, pitch: f32) -> Vec3 {
+    // glam's own trigonometry gives the same bits on every platform, and the standard library's not.
+    Quat::from_rotation_y(yaw) * (Quat::from_rotation_x(pitch) * Vec3::NEG_Z)
+}
+
+/// The yaw and pitch of a view along `line`.
+pub fn angles(line: Vec3) -> (f32, f32) {
+    ((-line.x).atan2(-line.z), line.y.atan2(line.xz().length()))
+}
+
+pub fn is_grounded(map: &Map, motion: Motion) -> bool {
+    motion.velocity.y <= 0.0 && map.sweep(hull(motion.position), 1, -GRID) == 0.0
+}
+
+/// Moves a player on by `dt` seconds. `wish` is level, and at most one long.
+pub fn advance(map: &Map, motion: &mut Motion, wish: Vec3, jump: bool, dt: f32) -> Option<Takeoff> {
+    let grounded = is_grounded(map, *motion);
+    steer(&mut motion.velocity, wish, grounded, dt);
+
+    let mut takeoff = None;
+    if grounded && let Some(pad) = pad_under(map, motion.position) {
+        motion.velocity = flight(motion.position, pad.target);
+        takeoff = Some(Takeoff::Pad);
+    } else if grounded && jump {
+        motion.velocity.y = JUMP_SPEED;
+        takeoff = Some(Takeoff::Jump);
+    }
+    motion.velocity = motion.velocity.clamp(Vec3::splat(-MAX_SPEED), Vec3::splat(MAX_SPEED));
+
+    run(map, motion, 0, dt);
+    run(map, motion, 2, dt);
+    if grounded && takeoff.is_none() {
+        keep_to_the_ground(map, motion);
+    } else {
+        fall(map, motion, dt);
+    }
+    takeoff
+}
+
+pub fn pad_under(map: &Map, feet: Vec3) -> Option<&JumpPad> {
+    map.pads.iter().find(|pad| {
+        let offset = feet - pad.position;
+        offset.y.abs() < STEP_HEIGHT && offset.xz().length_squared() < JumpPad::RADIUS.powi(2)
+    })
+}
+
+fn steer(velocity: &mut Vec3, wish: Vec3, grounded: bool, dt: f32) {
+    let level = velocity.with_y(0.0);
+    let steered = if grounded {
+        level.move_towards(wish * RUN_SPEED, GROUND_ACCELERATION * dt)
+    } else {
+        // Steering in the air keeps the speed that a pad or a rocket gave, and adds none.
+        (level + wish * AIR_ACCELERATION * dt).clamp_length_max(level.length().max(RUN_SPEED))
+    };
+    *velocity = steered.with_y(velocity.y);
+}
+
+fn flight(from: Vec3, to: Vec3) -> Vec3 {
+    let apex = from.y.max(to.y) + PAD_CLEARANCE;
+    let seconds_from = |height: f32| (2.0 * (apex - height) / GRAVITY).sqrt();
+    let (rising, falling) = (seconds_from(from.y), seconds_from(to.y));
+    ((to - from) / (rising + falling)).with_y(GRAVITY * rising)
+}
+
+/// Moves along one axis, and returns whether the whole distance was free.
+fn slide(map: &Map, position: &mut Vec3, axis: usize, distance: f32) -> bool {
+    // On the grid every sum is exact, so a player ends up touching a wall and never inside it.
+    let distance = (distance / GRID).round() * GRID;
+    let free = map.sweep(hull(*position), axis, distance);
+    position[axis] += free;
+    free == distance
+}
+
+fn run(map: &Map, motion: &mut Motion, axis: usize, dt: f32) {
+    let distance = motion.velocity[axis] * dt;
+    let mut stepped = motion.position;
+    if slide(map, &mut motion.position, axis, distance) {
+        return;
+    }
+    slide(map, &mut stepped, 1, STEP_HEIGHT);
+    let passed = slide(map, &mut stepped, axis, distance);
+    if stepped[axis] != motion.position[axis] {
+        let lift = stepped.y - motion.position.y;
+        slide(map, &mut stepped, 1, -lift);
+        motion.position = stepped;
+    }
+    if !passed {
+        motion.velocity[axis] = 0.0;
+    }
+}
+
+/// Follows stairs down, and lets go at a deeper edge.
+fn keep_to_the_ground(map: &Map, motion: &mut Motion) {
+    let mut lower = motion.position;
+    if !slide(map, &mut lower, 1, -STEP_HEIGHT - GRID) {
+        motion.position = lower;
+    }
+    motion.velocity.y = 0.0;
+}
+
+fn fall(map: &Map, motion: &mut Motion, dt: f32) {
+    let before = motion.velocity.y;
+    motion.velocity.y = (before - GRAVITY * dt).max(-MAX_SPEED);
+    // The mean of both speeds makes a jump equally high at every tick rate.
+    if !slide(map, &mut motion.position, 1, (before + motion.velocity.y) / 2.0 * dt) {
+        motion.velocity.y = 0.0;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use fragwire::Rng;
+
+    fn yard(extra: &str) -> Map {
+        let room = "fragwire-map 1\nroom -20 0 -20 20 12 20 #808080 #808080\nspawn 0 0 0 0\n";
+        Map::parse("yard", format!("{room}{extra}")).unwrap()
+    }
+
+    #[test]
+    fn stairs_are_run_up_and_down_at_full_speed_without_leaving_the_ground() {
+        let map = yard("stairs 2 0 -2 8 3 2 +x #808080\nstairs 8 0 -2 14 3 2 -x #808080");
+        let (mut motion, mut highest) = (Motion::default(), 0.0f32);
+        for _ in 0..128 {
+            advance(&map, &mut motion, Vec3::X, false, 1.0 / 64.0);
+            assert!(is_grounded(&map, motion));
+            highest = highest.max(motion.position.y);
+        }
+        assert_eq!((highest, motion.position.y), (3.0, 0.0));
+        assert!(motion.position.x > 17.0);
+    }
+
+    #[test]
+    fn a_jump_is_equally_high_at_every_tick_rate() {
+        for rate in [20, 64, 128] {
+            let (map, mut motion) = (yard(""), Motion::default());
+            let heights = (0..rate).map(|tick| {
+                advance(&map, &mut motion, Vec3::ZERO, tick == 0, 1.0 / rate as f32);
+                motion.position.y
+            });
+            assert!((heights.fold(0.0, f32::max) - 1.33).abs() < 0.03);
+        }
+    }
+
+    #[test]
+    fn every_embedded_pad_lands_on_its_target() {
+        for map in Map::all_embedded() {
+            for pad in &map.pads {
+                let mut motion = Motion { position: pad.position, velocity: Vec3::ZERO };
+                for _ in 0..200 {
+                    advance(map, &mut motion, Vec3::ZERO, false, 1.0 / 64.0);
+                }
+                assert!(motion.position.distance(pad.target) < 1.0, "{pad:?} {motion:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn no_run_or_blast_ends_inside_a_wall_or_off_the_grid() {
+        let mut rng = Rng::seeded(2);
+        for map in Map::all_embedded() {
+            let mut motion = Motion { position: map.spawns[0].position, velocity: Vec3::ZERO };
+            for round in 0..1000 {
+                let wish = direction(rng.fraction() as f32 * 6.3, 0.0);
+                if round % 10 == 0 {
+                    motion.velocity += wish.with_y(0.3) * 80.0 * rng.fraction() as f32;
+                }
+                for _ in 0..30 {
+                    advance(map, &mut motion, wish, round % 3 == 0, 1.0 / 64.0);
+                    assert!(map.is_free(hull(motion.position)), "{motion:?}");
+                    assert_eq!((motion.position / GRID).round() * GRID, motion.position);
+                }
+            }
+        }
+    }
+}
