@@ -40,6 +40,7 @@ pub enum Encoding {
 
 impl Encoding {
     /// The width of the word.
+    #[inline]
     pub fn bits(self) -> u32 {
         match self {
             Self::Int { bits, .. } | Self::Angle { bits } => bits.into(),
@@ -52,8 +53,8 @@ impl Encoding {
     }
 }
 
-/// Who is sent a field. Everyone else reads a zero word.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// Who is sent a field. Everyone else reads a zero word. A narrower audience is greater.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Audience {
     /// Every client that is sent the entity.
@@ -83,13 +84,38 @@ pub struct Field {
     pub pulse: bool,
     /// How it tends to move.
     pub hint: Hint,
+    /// How many fields back the tag or length lies that says whether this one is in use, or 0.
+    pub(super) tag_distance: u16,
+    /// Whether this field and the next three are a quaternion.
+    pub(super) starts_rotation: bool,
+    /// What is wrong with the hand-written format that it came from, for `Schema::new` to report.
+    #[serde(skip)]
+    pub(super) fault: Option<&'static str>,
 }
 
 impl Field {
     /// A field for everyone that steps.
     pub fn new(name: impl Into<String>, encoding: Encoding) -> Self {
-        let (audience, hint) = Default::default();
-        Self { name: name.into(), encoding, audience, blends: false, pulse: false, hint }
+        Self {
+            name: name.into(),
+            encoding,
+            audience: Audience::Everyone,
+            blends: false,
+            pulse: false,
+            hint: Hint::None,
+            tag_distance: 0,
+            starts_rotation: false,
+            fault: None,
+        }
+    }
+
+    /// The nearest word that [`quantise`](super::quantise) could have written here.
+    pub fn sanitise(&self, word: u32) -> u32 {
+        // A field that is not in use holds zero, even if its range does not.
+        if word == 0 && self.tag_distance != 0 {
+            return 0;
+        }
+        self.encoding.word(self.encoding.value(word)).0
     }
 }
 
@@ -107,33 +133,5 @@ impl Kind {
     /// A kind with these fields.
     pub fn new(name: impl Into<String>, fields: Vec<Field>) -> Self {
         Self { name: name.into(), fields }
-    }
-}
-
-/// Why kinds do not make a schema.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum SchemaError {
-    /// Kind ids have 16 bits.
-    #[error("a schema has at most 65,535 kinds")]
-    TooManyKinds,
-}
-
-/// A checked list of kinds.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Schema {
-    kinds: Vec<Kind>,
-}
-
-impl Schema {
-    /// Checks the kinds.
-    pub fn new(kinds: Vec<Kind>) -> Result<Self, SchemaError> {
-        KindId::try_from(kinds.len()).map_err(|_| SchemaError::TooManyKinds)?;
-        Ok(Self { kinds })
-    }
-
-    /// The kinds, in the order of their ids.
-    pub fn kinds(&self) -> &[Kind] {
-        &self.kinds
     }
 }

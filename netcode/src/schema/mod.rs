@@ -1,10 +1,54 @@
-//! Field descriptions and quantisation.
+//! Describes a game's state, and turns it into the words that snapshots carry.
+//!
+//! Most games only write `#[derive(Replicate)]`, whose attributes [`Replicate`] lists.
+//!
+//! ```
+//! use fragwire::Replicate;
+//! use fragwire::glam::Vec3;
+//! use fragwire::schema::{quantise, restore};
+//!
+//! #[derive(Replicate)]
+//! struct Player {
+//!     #[net(range = -512.0..512.0, step = 0.25)]
+//!     position: Vec3,
+//!     #[net(owner_only)]
+//!     health: u8,
+//! }
+//!
+//! let mut words = Vec::new();
+//! let written = quantise(&Player { position: Vec3::new(1.3, 900.0, 0.0), health: 80 }, &mut words);
+//! assert_eq!(written.clamped, 1);
+//! let player: Player = restore(written.kind, &words);
+//! assert_eq!(player.position, Vec3::new(1.25, 512.0, 0.0));
+//! ```
 
+mod checked;
+mod containers;
 mod description;
+mod difference;
+mod format;
 mod hint;
+mod layout;
+mod numbers;
+mod replicate;
+mod scalars;
+#[cfg(test)]
+mod tests;
+mod vectors;
+mod words;
 
-pub use description::{Audience, Encoding, Field, Kind, KindId, Schema, SchemaError};
+pub use checked::{Schema, SchemaError};
+pub use description::{Audience, Encoding, Field, Kind, KindId};
+pub use format::{Format, Shape};
 pub use hint::Hint;
+pub use layout::Layout;
+pub use replicate::{
+    FieldType, Quantised, Replicate, kinds_of, quantise, restore, restore_shifted,
+};
+pub use words::{Reader, Writer};
 
 /// What the crate root offers from this folder.
-pub(crate) mod exports {}
+pub(crate) mod exports {
+    pub use super::Replicate;
+    pub use fragwire_derive::Replicate;
+}

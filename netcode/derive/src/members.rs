@@ -1,0 +1,144 @@
+//! The code for the fields of one struct or variant.
+
+use crate::attributes::Attributes;
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Error, Fields, Member, Result, Type};
+
+struct Replicated {
+    member: Member,
+    name: String,
+    ty: Type,
+    /// An expression for its `&'static Format`.
+    format: TokenStream,
+    /// A name that neither the game's constants nor the generated parameters have.
+    binding: Ident,
+    follows: Option<syn::LitStr>,
+}
+
+pub struct Members {
+    /// `Self`, or `Self::Variant`.
+    path: TokenStream,
+    replicated: Vec<Replicated>,
+    skipped: Vec<Member>,
+}
+
+impl Members {
+    pub fn parse(owner: &Ident, path: TokenStream, fields: &Fields) -> Result<Self> {
+        let mut members = Self { path, replicated: Vec::new(), skipped: Vec::new() };
+        for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
+            let attributes = Attributes::parse(&field.attrs)?;
+            if attributes.is_skipped() {
+                members.skipped.push(member);
+                continue;
+            }
+            if mentions(field.ty.to_token_stream(), owner) {
+                let remedy = "a replicated type cannot contain itself; hold an `EntityId` instead";
+                return Err(Error::new_spanned(&field.ty, remedy));
+            }
+            let name = match &field.ident {
+                Some(name) => name.unraw().to_string(),
+                None if fields.len() == 1 => String::new(),
+                None => index.to_string(),
+            };
+            let calls = attributes.calls;
+            members.replicated.push(Replicated {
+                member,
+                name,
+                ty: field.ty.clone(),
+                format: quote!(const { &::fragwire::schema::Format::PLAIN #calls }),
+                binding: format_ident!("__field_{index}", span = Span::mixed_site()),
+                follows: attributes.follows,
+            });
+        }
+        members.followers().try_for_each(|pair| pair.map(drop))?;
+        Ok(members)
+    }
+
+    /// Each field that follows another, with that other.
+    fn followers(&self) -> impl Iterator<Item = Result<(&Replicated, &Replicated)>> {
+        self.replicated.iter().filter_map(|field| {
+            let wanted = field.follows.as_ref()?;
+            let others = || self.replicated.iter().filter(|other| other.name != field.name);
+            let rate = others().find(|other| other.name == wanted.value()).ok_or_else(|| {
+                let names: Vec<_> = others().map(|other| other.name.as_str()).collect();
+                let remedy =
+                    format!("`follows` must name another replicated field here: {names:?}");
+                Error::new(wanted.span(), remedy)
+            });
+            Some(rate.map(|rate| (field, rate)))
+        })
+    }
+
+    /// Constant expressions that fail where an attribute does not suit its field.
+    pub fn checks(&self) -> Vec<TokenStream> {
+        let shape = |ty: &Type| quote!(<#ty as ::fragwire::schema::FieldType>::SHAPE);
+        let formats = self.replicated.iter().map(|Replicated { ty, format, .. }| {
+            let shape = shape(ty);
+            quote_spanned!(ty.span()=> ::fragwire::schema::Format::assert_suits(#format, #shape))
+        });
+        let hints = self.followers().flatten().map(|(field, rate)| {
+            let (moving, rate) = (shape(&field.ty), shape(&rate.ty));
+            quote_spanned!(field.ty.span()=> ::fragwire::schema::Shape::assert_follows(#moving, #rate))
+        });
+        formats.chain(hints).collect()
+    }
+
+    pub fn word_count(&self) -> TokenStream {
+        let counts = self.replicated.iter().map(|Replicated { ty, format, .. }| {
+            quote!(<#ty as ::fragwire::schema::FieldType>::word_count(#format))
+        });
+        quote!(0 #(+ #counts)*)
+    }
+
+    /// A closure that adds the fields to a layout.
+    pub fn describe(&self) -> TokenStream {
+        let fields = self.replicated.iter().map(|Replicated { name, ty, format, binding, .. }| {
+            quote!(let #binding = __layout.field::<#ty>(#name, #format);)
+        });
+        let hints = self.followers().flatten().map(|(field, rate)| {
+            let (moving, rate) = (&field.binding, &rate.binding);
+            quote!(__layout.follows(#moving.clone(), #rate.clone());)
+        });
+        quote!(|__layout| { #(#fields)* #(#hints)* })
+    }
+
+    /// The pattern that binds what `write` needs.
+    pub fn pattern(&self) -> TokenStream {
+        let path = &self.path;
+        let fields = self.replicated.iter();
+        let fields = fields.map(|Replicated { member, binding, .. }| quote!(#member: #binding));
+        quote!(#path { #(#fields,)* .. })
+    }
+
+    pub fn write(&self) -> TokenStream {
+        let fields = self.replicated.iter();
+        fields
+            .map(|Replicated { format, binding, .. }| quote!(__writer.field(#binding, #format);))
+            .collect()
+    }
+
+    pub fn read(&self) -> TokenStream {
+        let Self { path, skipped, .. } = self;
+        let fields = self.replicated.iter();
+        let fields = fields
+            .map(|Replicated { member, format, .. }| quote!(#member: __reader.field(#format)));
+        quote!(#path { #(#fields,)* #(#skipped: ::core::default::Default::default(),)* })
+    }
+}
+
+/// Whether a type names its owner. A longer path, such as `rules::Player`, names another type.
+fn mentions(tokens: TokenStream, owner: &Ident) -> bool {
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    let is_colon =
+        |index: usize| matches!(tokens.get(index), Some(TokenTree::Punct(p)) if p.as_char() == ':');
+    tokens.iter().enumerate().any(|(index, token)| match token {
+        TokenTree::Group(group) => mentions(group.stream(), owner),
+        TokenTree::Ident(name) if name == owner || name == "Self" => {
+            !is_colon(index.wrapping_sub(1)) && !is_colon(index + 1)
+        }
+        _ => false,
+    })
+}

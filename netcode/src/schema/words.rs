@@ -1,0 +1,92 @@
+use super::numbers::wrap_angle;
+use super::{Encoding, FieldType, Format};
+
+/// Appends a value's words, and counts what had to be clamped.
+#[derive(Debug)]
+pub struct Writer<'a> {
+    pub(super) words: &'a mut Vec<u32>,
+    pub(super) clamped: u32,
+}
+
+impl Writer<'_> {
+    /// Writes what [`Layout::field`](super::Layout::field) describes.
+    #[inline]
+    pub fn field<T: FieldType>(&mut self, value: &T, format: &Format) {
+        value.write_words(format, self);
+    }
+
+    /// Writes the one word that is nearest to `value`.
+    #[inline]
+    pub fn number(&mut self, encoding: Encoding, value: f64) {
+        let (word, clamped) = encoding.word(value);
+        self.words.push(word);
+        self.clamped += u32::from(clamped);
+    }
+
+    /// Writes zeros for fields that are not in use.
+    #[inline]
+    pub fn skip(&mut self, words: usize) {
+        self.words.resize(self.words.len() + words, 0);
+    }
+}
+
+/// Hands out a value's words. Past the last one it gives zeros.
+#[derive(Debug)]
+pub struct Reader<'a> {
+    words: &'a [u32],
+    shift: &'a [f32],
+    next: usize,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(words: &'a [u32], shift: &'a [f32]) -> Self {
+        Self { words, shift, next: 0 }
+    }
+
+    /// Reads what [`Layout::field`](super::Layout::field) describes.
+    #[inline]
+    pub fn field<T: FieldType>(&mut self, format: &Format) -> T {
+        let shift = self.shift;
+        if format.blends == Some(false) {
+            self.shift = &[];
+        }
+        let value = T::read_words(format, self);
+        self.shift = shift;
+        value
+    }
+
+    /// Reads one word of a field that steps.
+    #[inline]
+    pub fn number(&mut self, encoding: Encoding) -> f64 {
+        encoding.value(self.word())
+    }
+
+    /// Reads one word of a field that blends, and adds its shift.
+    #[inline]
+    pub fn blended(&mut self, encoding: Encoding) -> f64 {
+        let (shift, value) = (self.shift(), self.number(encoding));
+        match encoding {
+            _ if shift == 0.0 => value,
+            Encoding::Angle { .. } => wrap_angle(value + shift),
+            _ => value + shift,
+        }
+    }
+
+    /// Passes over fields that are not in use.
+    #[inline]
+    pub fn skip(&mut self, words: usize) {
+        self.next += words;
+    }
+
+    #[inline]
+    pub(super) fn word(&mut self) -> u32 {
+        self.next += 1;
+        self.words.get(self.next - 1).copied().unwrap_or(0)
+    }
+
+    /// The next word's shift.
+    #[inline]
+    pub(super) fn shift(&self) -> f64 {
+        self.shift.get(self.next).filter(|shift| shift.is_finite()).map_or(0.0, |&s| s.into())
+    }
+}
