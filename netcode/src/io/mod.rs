@@ -1,1 +1,33 @@
 //! All sockets, clocks, files and threads.
+//!
+//! A [`Socket`] drives any [`Node`](crate::Node) over UDP:
+//!
+//! ```no_run
+//! # fn run(mut server: impl fragwire::Node) -> std::io::Result<()> {
+//! use fragwire::io::{ALL_ADDRESSES, Socket};
+//! use std::time::Duration;
+//!
+//! let mut socket = Socket::bind_slot(ALL_ADDRESSES, fragwire::DEFAULT_BASE_PORT, None)?;
+//! loop {
+//!     socket.wait(&mut server, Duration::from_millis(100))?;
+//!     // Handle events and run ticks here.
+//! }
+//! # }
+//! ```
+
+mod files;
+#[cfg(feature = "http")]
+mod http;
+mod interfaces;
+mod resolve;
+mod socket;
+mod system;
+mod udp;
+
+pub use files::{FileError, TextFile, read_file, update_file, write_file};
+#[cfg(feature = "http")]
+pub use http::{HttpResponse, HttpServer};
+pub use interfaces::{Interface, interfaces, local_addresses};
+pub use resolve::{ResolveError, Resolving, resolve};
+pub use socket::{ALL_ADDRESSES, Socket, SocketTraffic};
+pub use system::{now, os_rng, unix_seconds};

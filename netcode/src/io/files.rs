@@ -1,0 +1,229 @@
+//! Files that survive a crash and several processes.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// A file cannot be used. It is left as it was.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", path.display())]
+#[non_exhaustive]
+pub struct FileError {
+    /// The file or folder.
+    pub path: PathBuf,
+    /// What is wrong. Bad content has the kind `InvalidData`.
+    pub cause: io::Error,
+}
+
+impl FileError {
+    /// The error for a file whose content is wrong.
+    pub fn invalid(path: &Path, problem: impl ToString) -> Self {
+        Self::at(path)(io::Error::new(ErrorKind::InvalidData, problem.to_string()))
+    }
+
+    pub(super) fn at(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self { path: path.to_owned(), cause }
+    }
+}
+
+/// A file's bytes, or `None` if it does not exist. One larger than `max_bytes` is an error.
+pub fn read_file(path: &Path, max_bytes: u64) -> Result<Option<Vec<u8>>, FileError> {
+    let file = match File::open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        opened => opened.map_err(FileError::at(path))?,
+    };
+    let mut bytes = Vec::new();
+    file.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes).map_err(FileError::at(path))?;
+    if bytes.len() as u64 > max_bytes {
+        return Err(FileError::invalid(
+            path,
+            format!("larger than the limit of {max_bytes} bytes"),
+        ));
+    }
+    Ok(Some(bytes))
+}
+
+/// Replaces a file whole, and makes its folder if need be. A crash leaves the old or the new one.
+pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    replace(path, bytes, false)
+}
+
+/// Reads, changes and replaces a file under a lock, so that no other process's change is lost.
+///
+/// `change` gets `None` for a missing file. Its error says what is wrong with the content.
+pub fn update_file(
+    path: &Path,
+    max_bytes: u64,
+    change: impl FnOnce(Option<Vec<u8>>) -> Result<Vec<u8>, String>,
+) -> Result<(), FileError> {
+    let lock = open_lock(path)?;
+    lock.lock().map_err(FileError::at(path))?;
+    let bytes = change(read_file(path, max_bytes)?).map_err(|why| FileError::invalid(path, why))?;
+    if bytes.len() as u64 > max_bytes {
+        return Err(FileError::invalid(path, format!("would outgrow its {max_bytes} bytes")));
+    }
+    write_file(path, &bytes)
+}
+
+/// A text file whose first line, `# FORMAT VERSION`, names its format.
+///
+/// Readers get the text with that line blank, so that their line numbers are the file's, and
+/// without a byte-order mark or carriage returns.
+#[derive(Clone, Debug)]
+pub struct TextFile {
+    path: PathBuf,
+    format: &'static str,
+    version: u32,
+}
+
+impl TextFile {
+    /// The largest file that is read or written.
+    pub const MAX_BYTES: u64 = 16 << 20;
+
+    /// Names a file, without touching it.
+    pub fn new(path: impl Into<PathBuf>, format: &'static str, version: u32) -> Self {
+        Self { path: path.into(), format, version }
+    }
+
+    /// Where the file is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The text, which is empty if the file is missing or blank.
+    pub fn read(&self) -> Result<String, FileError> {
+        let bytes = read_file(&self.path, Self::MAX_BYTES)?;
+        self.body(bytes).map_err(|problem| FileError::invalid(&self.path, problem))
+    }
+
+    /// Replaces the text with what `change` makes of it, as [`update_file`] does.
+    pub fn update(
+        &self,
+        change: impl FnOnce(&str) -> Result<String, String>,
+    ) -> Result<(), FileError> {
+        update_file(&self.path, Self::MAX_BYTES, |old| {
+            Ok(self.with_header(&change(&self.body(old)?)?).into_bytes())
+        })
+    }
+
+    pub(super) fn with_header(&self, body: &str) -> String {
+        format!("# {} {}\n{}", self.format, self.version, body.trim_start_matches('\n'))
+    }
+
+    fn body(&self, bytes: Option<Vec<u8>>) -> Result<String, String> {
+        let text = String::from_utf8(bytes.unwrap_or_default()).map_err(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            format!("line {} is not UTF-8 text", valid.split(|&byte| byte == b'\n').count())
+        })?;
+        let text = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n");
+        let Some(header) = text.lines().find(|line| !line.trim().is_empty()) else {
+            return Ok(String::new());
+        };
+        let (format, ours) = (self.format, self.version);
+        let version = (header.trim().strip_prefix('#'))
+            .and_then(|rest| rest.trim().strip_prefix(format)?.trim().parse::<u32>().ok());
+        match version {
+            Some(version) if version == ours => Ok(text.replacen(header, "", 1)),
+            Some(other) => Err(format!("has format version {other}; this program reads {ours}")),
+            None => Err(format!("the first line should be \"# {format} {ours}\"")),
+        }
+    }
+}
+
+/// The file that stands for `path` in locks. The file itself cannot, since replacing it would
+/// leave the lock on the old one.
+pub(super) fn open_lock(path: &Path) -> Result<File, FileError> {
+    make_folder_of(path)?;
+    let lock = hidden_sibling(path, "lock");
+    let opened = OpenOptions::new().create(true).truncate(false).write(true).open(&lock);
+    opened.map_err(FileError::at(&lock))
+}
+
+pub(super) fn replace(path: &Path, bytes: &[u8], private: bool) -> Result<(), FileError> {
+    static WRITES: AtomicU64 = AtomicU64::new(0);
+    // Writing through a link keeps the link.
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let old = fs::metadata(&target).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        // A device or a pipe, such as /dev/stdout, must not be replaced by a file.
+        let opened = OpenOptions::new().write(true).open(path);
+        return opened.and_then(|mut file| file.write_all(bytes)).map_err(FileError::at(path));
+    }
+    let folder = make_folder_of(&target)?;
+    let unique = format!("{}-{}.tmp", std::process::id(), WRITES.fetch_add(1, Ordering::Relaxed));
+    let temporary = hidden_sibling(&target, &unique);
+    let mut options = OpenOptions::new();
+    options.write(true).create(true).truncate(true);
+    if private {
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    }
+    let written = options.open(&temporary).and_then(|mut file| {
+        if let Some(old) = old.filter(|_| !private) {
+            file.set_permissions(old.permissions())?;
+        }
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        drop(file);
+        fs::rename(&temporary, &target)
+    });
+    if written.is_err() {
+        let _ = fs::remove_file(&temporary);
+    }
+    // This makes the rename last through a power cut. Not every system can open a folder.
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    written.map_err(FileError::at(path))
+}
+
+fn make_folder_of(path: &Path) -> Result<&Path, FileError> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let folder = folder.unwrap_or(Path::new("."));
+    fs::create_dir_all(folder).map_err(FileError::at(folder))?;
+    Ok(folder)
+}
+
+fn hidden_sibling(path: &Path, extension: &str) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    path.with_file_name(format!(".{name}.{extension}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn writers_that_race_lose_no_line() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = TextFile::new(folder.path().join("new/list.txt"), "list", 1);
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope
+                    .spawn(|| (0..5).for_each(|_| file.update(|s| Ok(format!("{s}x\n"))).unwrap()));
+            }
+        });
+        assert_eq!(file.read().unwrap(), format!("\n{}", "x\n".repeat(20)));
+    }
+
+    #[test]
+    fn a_file_from_another_editor_reads_the_same() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = TextFile::new(folder.path().join("list.txt"), "list", 1);
+        fs::write(file.path(), "\u{FEFF}# list 1 \r\na\r\nb").unwrap();
+        assert_eq!(file.read().unwrap(), "\na\nb");
+    }
+
+    #[test]
+    fn a_newer_or_foreign_file_is_refused_and_left_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = TextFile::new(folder.path().join("list.txt"), "list", 1);
+        let cases: [(&[u8], _); 3] =
+            [(b"# list 2\n", "version 2"), (b"a\n", "first line"), (b"# list 1\n\xFF", "line 2")];
+        for (content, cause) in cases {
+            fs::write(file.path(), content).unwrap();
+            let error = file.update(|_| Ok(String::new())).unwrap_err().to_string();
+            assert!(error.contains(cause) && error.contains("list.txt"), "{error}");
+            assert_eq!(fs::read(file.path()).unwrap(), content);
+        }
+    }
+}

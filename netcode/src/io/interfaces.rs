@@ -1,0 +1,59 @@
+use if_addrs::{IfAddr, IfOperStatus};
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+
+/// One address of one of this machine's network interfaces.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Interface {
+    /// The system's name for the interface.
+    pub name: String,
+    /// The system's number for it, which scopes link-local IPv6 addresses.
+    pub index: Option<u32>,
+    /// The address.
+    pub ip: IpAddr,
+    /// How many leading bits it shares with its LAN.
+    pub prefix_bits: u8,
+    /// The address that reaches its whole LAN. IPv6, loopback and point-to-point links have none.
+    pub broadcast: Option<Ipv4Addr>,
+}
+
+/// The addresses of all interfaces that are not down, loopback included, IPv4 first.
+pub fn interfaces() -> io::Result<Vec<Interface>> {
+    let mut found = Vec::new();
+    for interface in if_addrs::get_if_addrs()? {
+        if matches!(interface.oper_status, IfOperStatus::Down | IfOperStatus::LowerLayerDown) {
+            continue;
+        }
+        let (prefix_bits, broadcast) = match &interface.addr {
+            IfAddr::V4(v4) => {
+                // An address that was added without a broadcast address still hears its subnet's.
+                let shared = v4.prefixlen < 31 && !interface.is_loopback() && !interface.is_p2p();
+                (v4.prefixlen, shared.then(|| v4.ip | !v4.netmask))
+            }
+            IfAddr::V6(v6) => (v6.prefixlen, None),
+        };
+        let (ip, index) = (interface.ip(), interface.index);
+        found.push(Interface { name: interface.name, index, ip, prefix_bits, broadcast });
+    }
+    found.sort_by_key(|interface| interface.ip.is_ipv6());
+    Ok(found)
+}
+
+/// The addresses to give to others for a socket that is bound to `bound`. Loopback is among them
+/// only if there is nothing else.
+pub fn local_addresses(bound: SocketAddr) -> Vec<SocketAddr> {
+    if !bound.ip().is_unspecified() {
+        return vec![bound];
+    }
+    let shareable = |ip: &IpAddr| match ip {
+        IpAddr::V4(ip) => !ip.is_loopback(),
+        IpAddr::V6(ip) => bound.is_ipv6() && !ip.is_loopback() && !ip.is_unicast_link_local(),
+    };
+    let all = interfaces().unwrap_or_default().into_iter().map(|interface| interface.ip);
+    let mut ips: Vec<_> = all.filter(shareable).collect();
+    if ips.is_empty() {
+        ips.push(Ipv4Addr::LOCALHOST.into());
+    }
+    ips.into_iter().map(|ip| SocketAddr::new(ip, bound.port())).collect()
+}

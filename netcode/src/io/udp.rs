@@ -1,0 +1,131 @@
+//! The system's UDP socket, with IPv4 addresses always in their own form.
+
+use crate::base::Route;
+use quinn_udp::{RecvMeta, Transmit, UdpSocketState};
+use socket2::{Domain, Protocol, Type};
+use std::io::{self, ErrorKind, IoSliceMut};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::time::Duration;
+
+/// Room for a burst from 256 players while a tick runs. The system may grant less.
+const KERNEL_BUFFER_BYTES: usize = 4 << 20;
+/// The kernel may join datagrams up to this size. Pages that are never written cost no memory.
+const RECEIVE_BYTES: usize = 1 << 16;
+const BATCH: usize = 8;
+
+pub(super) struct Udp {
+    socket: socket2::Socket,
+    state: UdpSocketState,
+    pub local: SocketAddr,
+    buffer: Vec<u8>,
+}
+
+impl Udp {
+    pub fn bind(address: SocketAddr) -> io::Result<Self> {
+        let socket = bind(address, Type::DGRAM)?;
+        // Smaller buffers only make a burst lose more.
+        let _ = socket.set_recv_buffer_size(KERNEL_BUFFER_BYTES);
+        let _ = socket.set_send_buffer_size(KERNEL_BUFFER_BYTES);
+        let state = UdpSocketState::new((&socket).into())?;
+        let local = socket.local_addr()?.as_socket().ok_or(ErrorKind::Unsupported)?;
+        Ok(Self { socket, state, local, buffer: vec![0; BATCH * RECEIVE_BYTES] })
+    }
+
+    pub fn set_broadcast(&self, allowed: bool) -> io::Result<()> {
+        self.socket.set_broadcast(allowed)
+    }
+
+    /// Reads one batch, and says whether more may be waiting.
+    pub fn receive(&mut self, mut each: impl FnMut(Route, &[u8])) -> io::Result<bool> {
+        let mut chunks = self.buffer.chunks_mut(RECEIVE_BYTES);
+        let mut slices: [_; BATCH] =
+            std::array::from_fn(|_| IoSliceMut::new(chunks.next().unwrap_or_default()));
+        let mut metas = [RecvMeta::default(); BATCH];
+        let count = self.state.recv((&self.socket).into(), &mut slices, &mut metas)?;
+        for (meta, slice) in metas.iter().zip(&slices).take(count) {
+            let local_ip = (meta.dst_ip.map(|ip| ip.to_canonical())).filter(|ip| {
+                self.local.ip().is_unspecified() && !ip.is_multicast() && *ip != Ipv4Addr::BROADCAST
+            });
+            let from = Route { peer: canonical(meta.addr).into(), local_ip };
+            let bytes = &slice[..meta.len.min(slice.len())];
+            if bytes.is_empty() {
+                each(from, bytes);
+            }
+            bytes.chunks(meta.stride.max(1)).for_each(|datagram| each(from, datagram));
+        }
+        Ok(count > 0)
+    }
+
+    pub fn send(&self, to: SocketAddr, from: Option<IpAddr>, contents: &[u8]) -> io::Result<()> {
+        let mut destination = canonical(to);
+        if self.local.ip().is_loopback() && !destination.ip().is_loopback() {
+            return Err(ErrorKind::NetworkUnreachable.into());
+        }
+        let from = from.filter(|ip| ip.is_ipv4() == destination.is_ipv4());
+        destination.set_ip(self.in_own_family(destination.ip()));
+        let send = |src_ip| {
+            let transmit =
+                Transmit { destination, ecn: None, contents, segment_size: None, src_ip };
+            self.state.try_send((&self.socket).into(), &transmit)
+        };
+        match send(from.map(|ip| self.in_own_family(ip))) {
+            // The asked address was a subnet's broadcast address, or the machine has lost it.
+            Err(error) if from.is_some() && error.kind() != ErrorKind::WouldBlock => send(None),
+            result => result,
+        }
+    }
+
+    /// Sleeps until a datagram waits, or for at most `span`.
+    pub fn sleep(&self, span: Duration) {
+        let end = std::time::Instant::now() + span.min(Duration::from_secs(3600));
+        while self.socket.peek_sender().is_err_and(|error| error.kind() == ErrorKind::WouldBlock) {
+            let Some(left) = end.checked_duration_since(std::time::Instant::now()) else { return };
+            std::thread::sleep(left.min(Duration::from_millis(1)));
+        }
+    }
+
+    fn in_own_family(&self, ip: IpAddr) -> IpAddr {
+        match ip {
+            IpAddr::V4(ip) if self.local.is_ipv6() => ip.to_ipv6_mapped().into(),
+            ip => ip,
+        }
+    }
+}
+
+/// Binds `[::]` for both families, or for IPv4 alone on a machine without IPv6.
+pub(super) fn bind(address: SocketAddr, kind: Type) -> io::Result<socket2::Socket> {
+    let open = |address: SocketAddr| {
+        let protocol = if kind == Type::STREAM { Protocol::TCP } else { Protocol::UDP };
+        let socket = socket2::Socket::new(Domain::for_address(address), kind, Some(protocol))?;
+        if address.ip() == Ipv6Addr::UNSPECIFIED {
+            socket.set_only_v6(false)?;
+        }
+        if kind == Type::STREAM && cfg!(unix) {
+            // A restarted program gets its port back while old connections linger.
+            socket.set_reuse_address(true)?;
+        }
+        socket.bind(&address.into())?;
+        Ok::<_, io::Error>(socket)
+    };
+    let bound = match open(canonical(address)) {
+        Err(error)
+            if address.ip() == Ipv6Addr::UNSPECIFIED && error.kind() != ErrorKind::AddrInUse =>
+        {
+            open((Ipv4Addr::UNSPECIFIED, address.port()).into())
+        }
+        result => result,
+    };
+    bound.map_err(|error| {
+        let protocol = if kind == Type::STREAM { "TCP" } else { "UDP" };
+        io::Error::new(error.kind(), format!("cannot listen on {protocol} {address}: {error}"))
+    })
+}
+
+/// One peer has one form, whichever socket it was seen on.
+pub(super) fn canonical(mut address: SocketAddr) -> SocketAddr {
+    address.set_ip(address.ip().to_canonical());
+    if let SocketAddr::V6(address) = &mut address {
+        address.set_flowinfo(0);
+    }
+    address
+}
