@@ -2,8 +2,11 @@
 //!
 //! `docs/maps.md` describes the text format.
 
+mod cover;
 mod geometry;
+mod level;
 mod parse;
+mod routes;
 mod solids;
 mod text;
 mod words;
@@ -11,12 +14,16 @@ mod words;
 #[cfg(test)]
 mod tests;
 
+pub use cover::Whereabouts;
 pub use geometry::{Aabb, GRID, Hit};
+pub use level::{Level, ParseLevelError};
+pub use routes::{Goal, Routes};
 pub use text::{MAX_MAP_BYTES, MapError};
 
+use fragwire::Replicate;
 use fragwire::glam::Vec3;
 use solids::Solids;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 /// The map that a server plays unless told otherwise.
 pub const DEFAULT_MAP: &str = "arena";
@@ -63,7 +70,7 @@ pub struct Spawn {
 }
 
 /// Something to pick up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Replicate, Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Item {
     Health,
     Armour,
@@ -109,10 +116,11 @@ pub struct Layout {
 /// A checked map, ready for collision tests. It dereferences to its [`Layout`].
 #[derive(Debug)]
 pub struct Map {
-    name: String,
+    level: Level,
     text: String,
     layout: Layout,
     solids: Solids,
+    routes: OnceLock<Routes>,
 }
 
 impl Map {
@@ -120,14 +128,12 @@ impl Map {
     pub fn parse(name: &str, file: impl AsRef<[u8]>) -> Result<Self, MapError> {
         let text = text::decode(file.as_ref())?;
         let (layout, solids) = parse::parse(&text)?;
-        let plain = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
-        let name = if name.is_empty() { "map" } else { name };
-        Ok(Self { name: name.chars().take(32).map(plain).collect(), text, layout, solids })
+        Ok(Self { level: Level::new(name, &text), text, layout, solids, routes: OnceLock::new() })
     }
 
     /// The map of this name that is built into the program.
     pub fn embedded(name: &str) -> Option<Arc<Self>> {
-        EMBEDDED.iter().find(|map| map.name.eq_ignore_ascii_case(name)).cloned()
+        EMBEDDED.iter().find(|map| map.name().eq_ignore_ascii_case(name)).cloned()
     }
 
     /// Every map that is built into the program, the default first.
@@ -136,7 +142,16 @@ impl Map {
     }
 
     pub fn name(&self) -> &str {
-        &self.name
+        &self.level.name
+    }
+
+    pub fn level(&self) -> &Level {
+        &self.level
+    }
+
+    /// The bots' ways around. The first call works them out.
+    pub fn routes(&self) -> &Routes {
+        self.routes.get_or_init(|| Routes::new(self))
     }
 
     /// The map's file, in UTF-8 with plain line ends: what a server offers for download.

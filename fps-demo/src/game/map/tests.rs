@@ -86,3 +86,43 @@ fn the_grid_finds_the_same_hit_as_testing_every_box() {
         }
     }
 }
+
+#[test]
+fn a_level_names_the_content_and_never_a_path() {
+    let map = Map::parse("../up", SMALL).unwrap();
+    assert_eq!(map.name(), "___up");
+    assert_eq!(map.level().to_string().parse().as_ref(), Ok(map.level()));
+    assert_eq!(Map::parse("../up", SMALL.replace('\n', "\r\n")).unwrap().level(), map.level());
+    assert_ne!(Map::parse("../up", SMALL.replace('4', "5")).unwrap().level(), map.level());
+}
+
+#[test]
+fn no_line_is_clear_between_two_reaches_that_a_wall_hides() {
+    let (map, mut rng) = (Map::embedded("foundry").unwrap(), Rng::seeded(3));
+    let mut within = |space: Aabb| {
+        map.room
+            .nearest(space.min + space.size() * Vec3::from([(); 3].map(|()| rng.fraction() as f32)))
+    };
+    let mut hidden = 0;
+    for _ in 0..2000 {
+        let [a, b] = [(); 2].map(|()| {
+            let point = within(map.room);
+            Whereabouts { point, reach: Aabb::between(point, point).grown(Vec3::splat(2.0)) }
+        });
+        if map.hides(a, b) {
+            hidden += 1;
+            for _ in 0..50 {
+                // A hair's breadth above the floor, as a line along a face touches nothing.
+                let [from, to] = [a, b]
+                    .map(|end| within(end.reach).clamp(map.room.min + GRID, map.room.max - GRID));
+                let through_a_wall = |start: Vec3, end| !map.is_clear(start, end);
+                assert!(
+                    !map.is_clear(from, to)
+                        || through_a_wall(a.point, from)
+                        || through_a_wall(b.point, to)
+                );
+            }
+        }
+    }
+    assert!(hidden > 500, "only {hidden} pairs were hidden");
+}

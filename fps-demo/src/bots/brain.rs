@@ -1,0 +1,147 @@
+use super::between;
+use super::fighting::Fighting;
+use super::roaming::Roaming;
+use crate::game::movement::{angles, direction};
+use crate::game::{Body, Entity, Input, Map, Pickup};
+use fragwire::Rng;
+use fragwire::glam::Vec3;
+use std::f32::consts::{PI, TAU};
+
+/// The share of the way to its aim that a bot would turn in a second, at its starting speed.
+const TURN_GAIN: f32 = 14.0;
+const MAX_TURN_RADIANS_PER_SECOND: f32 = 9.0;
+/// A bot fires when its view is this close to where it means to aim, in radians.
+const TRIGGER_ANGLE: f32 = 0.12;
+
+/// What a bot knows of the world: all of it on the server, or what its client was sent.
+#[derive(Debug, Default)]
+pub struct Scene {
+    pub(super) bodies: Vec<Body>,
+    pub(super) pickups: Vec<Pickup>,
+}
+
+impl Scene {
+    pub fn look(&mut self, entities: impl Iterator<Item = Entity>) {
+        self.bodies.clear();
+        self.pickups.clear();
+        for entity in entities {
+            match entity {
+                Entity::Body(body) if body.alive => self.bodies.push(body),
+                Entity::Pickup(pickup) => self.pickups.push(pickup),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// One bot's mind.
+#[derive(Debug)]
+pub struct Brain {
+    rng: Rng,
+    roaming: Roaming,
+    fighting: Fighting,
+    yaw: f32,
+    pitch: f32,
+}
+
+impl Brain {
+    pub fn new(mut rng: Rng) -> Self {
+        let yaw = between(&mut rng, -PI, PI);
+        Self { rng, roaming: Roaming::default(), fighting: Fighting::default(), yaw, pitch: 0.0 }
+    }
+
+    /// The input for the next `dt` seconds.
+    pub fn think(&mut self, map: &Map, me: &Body, scene: &Scene, dt: f32) -> Input {
+        if !me.alive {
+            (self.roaming, self.fighting) = Default::default();
+            return Input { yaw: self.yaw, pitch: self.pitch, ..Input::default() };
+        }
+        let (mut heading, mut jump) = self.roaming.steer(map, me, scene, &mut self.rng, dt);
+        let attack = self.fighting.attack(map, me, scene, &mut self.rng, dt);
+        if let Some(attack) = &attack
+            && heading != Vec3::ZERO
+        {
+            heading += attack.dodge;
+            jump |= attack.hop;
+        }
+
+        let aim = attack.as_ref().map_or(heading, |attack| attack.aim);
+        let on_target = aim != Vec3::ZERO && self.turn_towards(aim, dt) < TRIGGER_ANGLE;
+        let (ahead, heading) = (direction(self.yaw, 0.0), heading.normalize_or_zero());
+        let (forward, right) = (heading.dot(ahead), heading.dot(ahead.cross(Vec3::Y)));
+        // The sine of 22.5°, which picks the nearest of the eight directions that keys can give.
+        let pressed = |share: f32| share > 0.38;
+        Input {
+            forward: pressed(forward),
+            back: pressed(-forward),
+            left: pressed(-right),
+            right: pressed(right),
+            jump,
+            fire: on_target && attack.as_ref().is_some_and(|attack| attack.ready),
+            weapon: attack.map_or(me.weapon, |attack| attack.weapon),
+            yaw: self.yaw,
+            pitch: self.pitch,
+        }
+    }
+
+    /// Returns the angle that is left to turn.
+    fn turn_towards(&mut self, line: Vec3, dt: f32) -> f32 {
+        let (yaw, pitch) = angles(line);
+        let errors = [(yaw - self.yaw + PI).rem_euclid(TAU) - PI, pitch - self.pitch];
+        let limit = MAX_TURN_RADIANS_PER_SECOND * dt;
+        let turns = errors.map(|error| (error * (TURN_GAIN * dt).min(1.0)).clamp(-limit, limit));
+        self.yaw = (self.yaw + turns[0]).rem_euclid(TAU);
+        self.pitch = (self.pitch + turns[1]).clamp(-1.5, 1.5);
+        (errors[0] - turns[0]).abs() + (errors[1] - turns[1]).abs()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::game::movement::{Motion, advance};
+
+    /// The items that a lone bot comes by in this time.
+    fn items_reached(map: &Map, seconds: usize) -> Vec<bool> {
+        let mut brain = Brain::new(Rng::seeded(4));
+        let mut motion = Motion { position: map.spawns[0].position, velocity: Vec3::ZERO };
+        let mut reached = vec![false; map.items.len()];
+        for _ in 0..seconds * 64 {
+            let Motion { position, velocity } = motion;
+            let me = Body { alive: true, position, velocity, ..Body::default() };
+            let input = brain.think(map, &me, &Scene::default(), 1.0 / 64.0);
+            advance(map, &mut motion, input.wish(), input.jump, 1.0 / 64.0);
+            for (spot, reached) in map.items.iter().zip(&mut reached) {
+                *reached |= spot.position.distance(motion.position) < 1.0;
+            }
+        }
+        reached
+    }
+
+    #[test]
+    fn a_bot_finds_every_item_of_the_embedded_maps() {
+        for map in Map::all_embedded() {
+            let reached = items_reached(map, 30 * map.items.len());
+            assert!(!reached.contains(&false), "{}: {reached:?}", map.name());
+            for (spawn, goal) in map.spawns.iter().zip(map.routes().goals().iter().cycle()) {
+                assert!(map.routes().metres(spawn.position, goal).is_some());
+            }
+        }
+    }
+
+    #[test]
+    fn a_bot_takes_a_narrow_door_a_jump_and_a_pad_on_a_map_it_has_never_seen() {
+        let text = "fragwire-map 1
+            room -12 0 -12 12 12 12 #808080 #808080
+            spawn -10 0 -10 0
+            box -6 0 -12 -5 12 7.4 #808080
+            box -6 0 8.6 -5 12 12 #808080
+            item health -2 0 0
+            box 0 0 -12 4 1.25 -8 #808080
+            item armour 2 1.25 -10
+            box 8 0 0 12 5 6 #808080
+            pad 2 0 3 to 10 5 3
+            item railgun 10 5 1";
+        assert_eq!(items_reached(&Map::parse("course", text).unwrap(), 40), [true; 3]);
+    }
+}

@@ -1,0 +1,205 @@
+//! The way from anywhere to each item and spawn, worked out from the boxes alone.
+
+use super::{Aabb, GRID, Map};
+use crate::game::movement::{STEP_HEIGHT, hull, pad_under};
+use fragwire::glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+/// Larger rooms get cells wider than a metre. With the next two, this bounds time and memory.
+const MAX_CELLS: f32 = 16_000.0;
+const MAX_FLOORS: usize = 4;
+const MAX_GOALS: usize = 96;
+/// The highest ledge that a route takes with a jump.
+const JUMP_HEIGHT: f32 = 1.5;
+/// Jumps and drops count as this much longer, so that routes prefer stairs.
+const DETOUR_METRES: f32 = 3.0;
+
+/// A place to stand: for each cell of a level grid, one on each floor above it.
+type Node = usize;
+
+#[derive(Debug)]
+pub struct Routes {
+    origin: Vec2,
+    cell_metres: f32,
+    size: IVec2,
+    /// For each cell, where its nodes start in `places`. They are sorted from the top down.
+    starts: Vec<Node>,
+    places: Vec<Vec3>,
+    goals: Vec<Goal>,
+}
+
+/// A place worth going to.
+#[derive(Debug)]
+pub struct Goal {
+    pub position: Vec3,
+    /// From each node that has a way here.
+    ways: Vec<Option<Way>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Way {
+    next: u32,
+    decimetres: u16,
+}
+
+impl Routes {
+    pub(super) fn new(map: &Map) -> Self {
+        let area = map.room.size().xz();
+        let cell_metres = (area.element_product() / MAX_CELLS).sqrt().ceil().max(1.0);
+        let size = (area / cell_metres).ceil().as_ivec2();
+        let (origin, starts) = (map.room.min.xz(), vec![0]);
+        let mut routes = Self { origin, cell_metres, size, starts, places: vec![], goals: vec![] };
+        for cell in (0..size.y).flat_map(|z| (0..size.x).map(move |x| IVec2::new(x, z))) {
+            let centre = origin + (cell.as_vec2() + 0.5) * cell_metres;
+            routes.places.extend(places_to_stand(map, Vec3::new(centre.x, 0.0, centre.y)));
+            routes.starts.push(routes.places.len());
+        }
+
+        let arrivals = routes.arrivals(map);
+        let items = map.items.iter().map(|item| item.position);
+        let goals = items.chain(map.spawns.iter().map(|spawn| spawn.position)).take(MAX_GOALS);
+        routes.goals = goals.map(|position| routes.search(position, &arrivals)).collect();
+        routes
+    }
+
+    /// The map's items in their order, then its spawns.
+    pub fn goals(&self) -> &[Goal] {
+        &self.goals
+    }
+
+    /// The length of the way, if there is one.
+    pub fn metres(&self, from: Vec3, to: &Goal) -> Option<f32> {
+        Some(f32::from(to.ways[self.node_at(from)?]?.decimetres) / 10.0)
+    }
+
+    /// The place to head for, and whether it takes a jump.
+    pub fn next(&self, map: &Map, from: Vec3, to: &Goal) -> Option<(Vec3, bool)> {
+        let here = self.node_at(from)?;
+        let way = to.ways[here]?;
+        if way.decimetres == 0 {
+            return Some((to.position, false));
+        }
+        let (here, next) = (self.places[here], self.places[way.next as usize]);
+        if pad_under(map, here).is_some() {
+            return Some((here, false));
+        }
+        Some((next, next.y - from.y > STEP_HEIGHT && !can_walk(map, here, next)))
+    }
+
+    fn cell_of(&self, point: Vec3) -> IVec2 {
+        let cell = (point.xz() - self.origin) / self.cell_metres;
+        cell.as_ivec2().clamp(IVec2::ZERO, self.size - 1)
+    }
+
+    fn nodes_in(&self, cell: IVec2) -> std::ops::Range<Node> {
+        if cell.min_element() < 0 || cell.cmpge(self.size).any() {
+            return 0..0;
+        }
+        let index = (cell.y * self.size.x + cell.x) as usize;
+        self.starts[index]..self.starts[index + 1]
+    }
+
+    /// The nodes in a point's cell and the eight around it.
+    fn nodes_around(&self, point: Vec3) -> impl Iterator<Item = Node> {
+        let cell = self.cell_of(point);
+        (0..9).flat_map(move |n| self.nodes_in(cell + IVec2::new(n % 3 - 1, n / 3 - 1)))
+    }
+
+    fn node_at(&self, feet: Vec3) -> Option<Node> {
+        let distance = |&node: &Node| self.places[node].distance_squared(feet);
+        let in_reach = |&node: &Node| self.places[node].y <= feet.y + STEP_HEIGHT;
+        let nodes = self.nodes_around(feet).filter(in_reach);
+        nodes.min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    }
+
+    /// For each node, the nodes that lead to it, with the cost in decimetres.
+    fn arrivals(&self, map: &Map) -> Vec<Vec<(Node, u16)>> {
+        let mut arrivals = vec![Vec::new(); self.places.len()];
+        for (node, &from) in self.places.iter().enumerate() {
+            let mut link =
+                |to: Node, metres: f32| arrivals[to].push((node, (metres * 10.0) as u16 + 1));
+            if let Some(pad) = pad_under(map, from) {
+                if let Some(landing) = self.node_at(pad.target) {
+                    link(landing, from.distance(pad.target));
+                }
+                continue;
+            }
+            for other in self.nodes_around(from).filter(|&other| other != node) {
+                let to = self.places[other];
+                let (metres, rise) = (from.xz().distance(to.xz()), to.y - from.y);
+                if rise <= JUMP_HEIGHT && can_walk(map, from, to) {
+                    link(other, metres + if rise < -JUMP_HEIGHT { DETOUR_METRES } else { 0.0 });
+                } else if rise <= JUMP_HEIGHT && can_jump(map, from, to) {
+                    link(other, metres + DETOUR_METRES);
+                }
+            }
+        }
+        arrivals
+    }
+
+    /// Dijkstra's search, backwards from the goal.
+    fn search(&self, position: Vec3, arrivals: &[Vec<(Node, u16)>]) -> Goal {
+        let mut ways: Vec<Option<Way>> = vec![None; self.places.len()];
+        let mut open = BinaryHeap::new();
+        if let Some(end) = self.node_at(position) {
+            ways[end] = Some(Way { next: end as u32, decimetres: 0 });
+            open.push((Reverse(0u16), end));
+        }
+        while let Some((Reverse(so_far), node)) = open.pop() {
+            for &(from, cost) in &arrivals[node] {
+                let decimetres = so_far.saturating_add(cost);
+                if ways[from].is_none_or(|known| decimetres < known.decimetres) {
+                    ways[from] = Some(Way { next: node as u32, decimetres });
+                    open.push((Reverse(decimetres), from));
+                }
+            }
+        }
+        Goal { position, ways }
+    }
+}
+
+/// Where a player can stand above or below `centre`, from the top down.
+fn places_to_stand(map: &Map, centre: Vec3) -> Vec<Vec3> {
+    let mut column = hull(centre);
+    (column.min.y, column.max.y) = (map.room.min.y - GRID, map.room.max.y);
+    let under = map.solids.near(column).filter(|solid| solid.overlaps(column));
+    let mut heights: Vec<f32> = under.map(|solid| solid.max.y).collect();
+    heights.sort_by(f32::total_cmp);
+    heights.dedup();
+
+    // A step aside finds the way through a door that is not in line with the grid.
+    let sides = [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z];
+    let offsets = [0.0, 0.25, 0.5].into_iter().flat_map(|metres| sides.map(|side| side * metres));
+    let stands = |&feet: &Vec3| map.is_free(hull(feet)) && map.sweep(hull(feet), 1, -GRID) == 0.0;
+    let on_floor = |y| offsets.clone().map(|offset| centre.with_y(y) + offset).find(stands);
+    let mut places: Vec<Vec3> = heights.into_iter().filter_map(on_floor).collect();
+    places.reverse();
+    places.dedup_by(|lower, higher| higher.y - lower.y <= STEP_HEIGHT);
+    places.drain(..places.len().saturating_sub(MAX_FLOORS));
+    places
+}
+
+/// Whether walking straight from one place, up steps and over edges, ends at the other.
+fn can_walk(map: &Map, from: Vec3, to: Vec3) -> bool {
+    if from.y == to.y && map.is_free(hull(from).swept(to - from)) {
+        return true;
+    }
+    let strides = (from.xz().distance(to.xz()) * 4.0).ceil() as u16;
+    let mut feet = from;
+    for stride in 1..=strides {
+        feet.y += map.sweep(hull(feet), 1, STEP_HEIGHT);
+        let ahead = from.lerp(to, f32::from(stride) / f32::from(strides)).with_y(feet.y);
+        if !map.is_free(hull(feet).swept(ahead - feet)) {
+            return false;
+        }
+        feet = ahead + Vec3::Y * map.sweep(hull(ahead), 1, -map.room.size().y);
+    }
+    feet.y == to.y
+}
+
+fn can_jump(map: &Map, from: Vec3, to: Vec3) -> bool {
+    let top = from.with_y(to.y);
+    let path: [Aabb; 2] = [hull(from).swept(top - from), hull(top).swept(to - top)];
+    to.y > from.y && path.into_iter().all(|space| map.is_free(space))
+}

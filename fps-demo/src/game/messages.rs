@@ -1,0 +1,63 @@
+//! What travels reliably, outside snapshots.
+
+use super::state::Team;
+use fragwire::PlayerId;
+use serde::{Deserialize, Serialize};
+
+/// A longer chat line is cut.
+pub const MAX_CHAT_BYTES: usize = 240;
+/// A longer message of the day is cut.
+pub const MAX_MOTD_BYTES: usize = 2000;
+/// The most leaders that are sent and kept.
+pub const MAX_LEADERS: usize = 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Message {
+    /// A client's request for a team. The answer names the team that it got.
+    Choose(Team),
+    /// An observer watches through this player's eyes, or flies freely.
+    Follow(Option<PlayerId>),
+    Say {
+        to: Scope,
+        text: String,
+    },
+
+    // Only the server sends these.
+    Chat(ChatLine),
+    MessageOfTheDay(String),
+    Leaderboard(Vec<Leader>),
+}
+
+/// Who a chat line is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Scope {
+    All,
+    Team,
+    Player(PlayerId),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ChatLine {
+    /// `None` for the server itself.
+    pub from: Option<Speaker>,
+    pub to: Scope,
+    pub text: String,
+}
+
+/// Who spoke, as they were then: a line outlasts a player who leaves.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Speaker {
+    pub player: PlayerId,
+    pub name: String,
+    pub team: Team,
+}
+
+/// One player's verified results on this server.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Leader {
+    pub name: String,
+    pub frags: i64,
+    pub deaths: u64,
+    pub matches: u32,
+    pub wins: u32,
+}

@@ -1,0 +1,60 @@
+use super::state::Body;
+use fragwire::Replicate;
+
+#[derive(Replicate, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Weapon {
+    /// A rapid hitscan gun that never runs out.
+    #[default]
+    Repeater,
+    Railgun,
+    Launcher,
+}
+
+impl Weapon {
+    pub const ALL: [Self; 3] = [Self::Repeater, Self::Railgun, Self::Launcher];
+    pub const ROCKET_SPEED: f32 = 28.0;
+    pub const SPLASH_RADIUS: f32 = 3.5;
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Repeater => "repeater",
+            Self::Railgun => "railgun",
+            Self::Launcher => "rocket launcher",
+        }
+    }
+
+    /// Of a direct hit, before armour.
+    pub fn damage(self) -> u8 {
+        match self {
+            Self::Repeater => 12,
+            Self::Railgun => 85,
+            Self::Launcher => 100,
+        }
+    }
+
+    pub fn reload_seconds(self) -> f32 {
+        match self {
+            Self::Repeater => 0.125,
+            Self::Railgun => 1.25,
+            Self::Launcher => 0.75,
+        }
+    }
+}
+
+impl Body {
+    pub const MAX_HEALTH: u8 = 100;
+    pub const MAX_ARMOUR: u8 = 100;
+
+    /// The shots left, or `None` for a weapon that never runs out.
+    pub fn ammunition(&self, weapon: Weapon) -> Option<u8> {
+        match weapon {
+            Weapon::Repeater => None,
+            Weapon::Railgun => Some(self.slugs),
+            Weapon::Launcher => Some(self.rockets),
+        }
+    }
+
+    pub fn can_fire(&self, weapon: Weapon) -> bool {
+        self.ammunition(weapon) != Some(0)
+    }
+}
