@@ -12,7 +12,7 @@ const MAX_FLOORS: usize = 4;
 const MAX_GOALS: usize = 96;
 /// The highest ledge that a route takes with a jump.
 const JUMP_HEIGHT: f32 = 1.5;
-/// Jumps and drops count as this much longer, so that routes prefer stairs.
+/// Jumps, drops and scraping along walls count as this much longer, so that routes prefer stairs.
 const DETOUR_METRES: f32 = 3.0;
 
 /// A place to stand: for each cell of a level grid, one on each floor above it.
@@ -130,7 +130,9 @@ impl Routes {
                 let (metres, rise) = (from.xz().distance(to.xz()), to.y - from.y);
                 if rise <= JUMP_HEIGHT && can_walk(map, from, to) {
                     link(other, metres + if rise < -JUMP_HEIGHT { DETOUR_METRES } else { 0.0 });
-                } else if rise <= JUMP_HEIGHT && can_jump(map, from, to) {
+                } else if rise <= JUMP_HEIGHT
+                    && (can_jump(map, from, to) || can_slide(map, from, to))
+                {
                     link(other, metres + DETOUR_METRES);
                 }
             }
@@ -202,4 +204,11 @@ fn can_jump(map: &Map, from: Vec3, to: Vec3) -> bool {
     let top = from.with_y(to.y);
     let path: [Aabb; 2] = [hull(from).swept(top - from), hull(top).swept(to - top)];
     to.y > from.y && path.into_iter().all(|space| map.is_free(space))
+}
+
+/// Whether a player who runs into a corner, such as a door's frame, slides around it.
+fn can_slide(map: &Map, from: Vec3, to: Vec3) -> bool {
+    let is_free = |from: Vec3, to: Vec3| map.is_free(hull(from).swept(to - from));
+    let corners = [from.with_x(to.x), from.with_z(to.z)];
+    from.y == to.y && corners.into_iter().any(|corner| is_free(from, corner) && is_free(corner, to))
 }
