@@ -122,6 +122,7 @@ fn enum_as_field(cases: &[Case], checks: &TokenStream) -> TokenStream {
     let before = |index: usize| quote!(__widths[..#index].iter().sum());
     let after = |index: usize| quote!(__widths[#index + 1..].iter().sum());
 
+    let names = cases.iter().map(|case| &case.name);
     let describes = cases.iter().map(|Case { name, members }| {
         let describe = members.describe();
         quote!(__layout.within(#name, #describe);)
@@ -142,7 +143,7 @@ fn enum_as_field(cases: &[Case], checks: &TokenStream) -> TokenStream {
     });
     field_methods(
         quote!(#widths 1 + __widths.iter().sum::<usize>()),
-        quote!(#checks __layout.tagged(#count, |__layout| { #(#describes)* });),
+        quote!(#checks __layout.variants(&[#(#names),*], |__layout| { #(#describes)* });),
         quote!(#widths match self { #(#writes)* }),
         quote!(#widths match __reader.number(#tag) as usize { #reads }),
     )

@@ -84,6 +84,8 @@ pub struct Field {
     pub pulse: bool,
     /// How it tends to move.
     pub hint: Hint,
+    /// The names of an enum's variants, if this is its tag.
+    pub(crate) variants: Vec<String>,
     /// How many fields back the tag or length lies that says whether this one is in use, or 0.
     pub(super) tag_distance: u16,
     /// Whether this field and the next three are a quaternion.
@@ -103,6 +105,7 @@ impl Field {
             blends: false,
             pulse: false,
             hint: Hint::None,
+            variants: Vec::new(),
             tag_distance: 0,
             starts_rotation: false,
             fault: None,

@@ -63,6 +63,14 @@ impl Layout {
         }
     }
 
+    /// Like [`tagged`](Self::tagged), for an enum. Peers must agree on the names, and old
+    /// recordings are matched by them.
+    pub fn variants(&mut self, names: &[&str], describe: impl FnOnce(&mut Self)) {
+        let tag = self.fields.len();
+        self.tagged(names.len() as u32, describe);
+        self.fields[tag].variants = names.iter().map(|&name| name.into()).collect();
+    }
+
     /// Hints that each number in `moving` changes by its counterpart in `rates` each second.
     pub fn follows(&mut self, moving: Range<usize>, rates: Range<usize>) {
         let numbers = |indices: Range<usize>| -> Vec<usize> {

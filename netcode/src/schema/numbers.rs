@@ -27,7 +27,7 @@ impl Encoding {
 
     /// The word nearest to `value`, and whether the value was NaN or out of range.
     #[inline]
-    pub(super) fn word(self, value: f64) -> (u32, bool) {
+    pub(crate) fn word(self, value: f64) -> (u32, bool) {
         let was_nan = value.is_nan();
         let value = if was_nan { 0.0 } else { value };
         let within = |wanted: i64, min: i64, max: i64| {

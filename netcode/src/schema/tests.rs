@@ -256,3 +256,19 @@ fn a_stored_schema_is_checked_when_read_and_any_change_alters_the_hash() {
     kinds[0].fields[0].hint = Hint::Follows { rate: 999 };
     assert!(postcard::from_bytes::<Schema>(&postcard::to_stdvec(&kinds).unwrap()).is_err());
 }
+
+#[test]
+fn reordering_the_variants_of_a_plain_enum_alters_the_hash() {
+    #[derive(Replicate)]
+    enum Before {
+        Red,
+        Blue,
+    }
+    #[derive(Replicate)]
+    enum After {
+        Blue,
+        Red,
+    }
+    let hash = |kinds| Schema::new(kinds).unwrap().hash();
+    assert_ne!(hash(kinds_of::<[Before; 1]>()), hash(kinds_of::<[After; 1]>()));
+}
