@@ -1,18 +1,62 @@
-//! Keys, the handshake, the envelope and the channels inside it.
+//! Keys, the handshake, the envelope and the channels inside it. Everything here is bytes: it
+//! knows nothing of games or snapshots.
+//!
+//! A [`Dialer`] and a [`Listener`] shake hands, and each then holds a [`Session`].
+//! docs/protocol.md gives the wire format.
 
+mod attempt;
+mod config;
 mod cookie;
+mod dialer;
+mod envelope;
+mod frame;
+mod gate;
+mod handshake;
 mod keys;
+mod lanes;
+mod link;
+mod listener;
 mod mac;
+mod meter;
 mod noise;
+mod race;
+mod rate;
+mod reason;
+mod reliable;
+mod replay;
+mod stats;
 mod throttle;
+mod watchdog;
 
+pub use config::{
+    Compatibility, HandshakeLimits, ListenerConfig, MAX_HELLO_BYTES, MAX_MESSAGE_BYTES,
+    MAX_UNRELIABLE_BYTES, MIN_PAYLOAD_BYTES, PROTOCOL_VERSION, SessionConfig,
+};
 pub use cookie::{COOKIE_BYTES, COOKIE_PERIOD, Cookies};
+pub use dialer::{Dialer, DialerEvent};
+pub use envelope::ENVELOPE_BYTES;
 pub use keys::SecretKey;
+pub use lanes::Lane;
+pub use link::{Payload, Session};
+pub use listener::{Listener, ListenerEvent};
 pub use mac::MacKey;
 pub use noise::noise_builder;
+pub use race::RouteOutcome;
+pub use reason::{DisconnectReason, MAX_REASON_BYTES, SendError};
+pub use stats::{RejectionCause, Rejections, SessionStats, TrafficStats};
 pub use throttle::Throttle;
 
 /// What the crate root offers from this folder.
 pub(crate) mod exports {
-    pub use super::SecretKey;
+    pub use super::{
+        DisconnectReason, HandshakeLimits, MAX_MESSAGE_BYTES, MAX_REASON_BYTES,
+        MAX_UNRELIABLE_BYTES, PROTOCOL_VERSION, RejectionCause, Rejections, RouteOutcome,
+        SecretKey, SendError, SessionConfig, SessionStats, TrafficStats,
+    };
 }
+
+const _: () = {
+    const fn can_be_shared<T: Send + Sync + 'static>() {}
+    can_be_shared::<Listener>();
+    can_be_shared::<Dialer>();
+};

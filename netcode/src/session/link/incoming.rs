@@ -1,0 +1,134 @@
+use super::{LINGER, Payload, Phase, Session};
+use crate::base::{Outbox, Route, Time};
+use crate::session::envelope::{Opened, session_id};
+use crate::session::frame::{Frame, Malformed};
+use crate::session::handshake::Side;
+use crate::session::rate::header_bytes;
+use crate::session::{DisconnectReason, RejectionCause};
+use std::time::Duration;
+
+/// The least time between two challenges, which bounds what a copied packet can aim at an address.
+const CHALLENGE_INTERVAL: Duration = Duration::from_millis(50);
+
+/// Where and when an authentic packet came.
+struct Arrival {
+    now: Time,
+    from: Route,
+    packet: Opened,
+}
+
+impl Session {
+    /// Handles one datagram, decrypting it into `plaintext`.
+    pub(in crate::session) fn open<'a>(
+        &mut self,
+        now: Time,
+        from: Route,
+        datagram: &[u8],
+        plaintext: &'a mut Vec<u8>,
+        out: &mut Outbox,
+    ) -> Result<Option<Payload<'a>>, RejectionCause> {
+        let packet = self.opener.open(now, datagram, plaintext)?;
+        self.id = self.id.or(session_id(datagram));
+        self.watchdog.hear(now);
+        self.meter.count_packet(packet.number);
+        self.stats.received.count_packet(datagram.len() + header_bytes(from.peer), plaintext.len());
+        let arrival = Arrival { now, from, packet };
+        let Ok(payload) = self.take_frames(&arrival, plaintext, out) else {
+            self.report_malformed();
+            return Err(RejectionCause::Malformed);
+        };
+        if self.side == Side::Server && arrival.packet.is_newest && self.is_live() {
+            self.follow(&arrival, out);
+        }
+        let number = arrival.packet.number;
+        Ok(payload.filter(|_| self.is_open()).map(|bytes| Payload { number, bytes }))
+    }
+
+    fn take_frames<'a>(
+        &mut self,
+        arrival: &Arrival,
+        mut bytes: &'a [u8],
+        out: &mut Outbox,
+    ) -> Result<Option<&'a [u8]>, Malformed> {
+        if !arrival.packet.framed {
+            self.stats.received.payload_bytes += bytes.len() as u64;
+            return Ok(Some(bytes));
+        }
+        while !bytes.is_empty() {
+            match Frame::read(&mut bytes, &mut self.stats.received).ok_or(Malformed)? {
+                Frame::Payload(payload) => return Ok(Some(payload)),
+                Frame::Close(reason) => {
+                    self.take_close(arrival.now, reason, out);
+                    break;
+                }
+                frame => self.take_frame(arrival, frame)?,
+            }
+        }
+        Ok(None)
+    }
+
+    fn take_frame(&mut self, arrival: &Arrival, frame: Frame<'_>) -> Result<(), Malformed> {
+        let Arrival { now, from, ref packet } = *arrival;
+        match frame {
+            Frame::Ping => self.meter.take_ping(now, packet.number),
+            Frame::Report(report) => {
+                self.meter.take_ping(now, packet.number);
+                if let Some(number) = self.meter.take_report(now, report) {
+                    self.sealer.confirm(number);
+                }
+            }
+            Frame::Reliable(frame) if self.carries_data() => self.take_reliable(now, frame)?,
+            Frame::Unreliable(frame) if self.is_open() => self.lanes.take_unreliable(frame)?,
+            Frame::Challenge(token) => self.response = Some(token),
+            Frame::Response(token)
+                if from.peer != self.route.peer
+                    && packet.is_newest
+                    && self.challenges.verify(now, from.peer, &[], &token) =>
+            {
+                self.route = from;
+                self.moved = true;
+            }
+            Frame::CloseAck if self.is_leaving() => self.end(now + LINGER),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn take_reliable(&mut self, now: Time, frame: &[u8]) -> Result<(), Malformed> {
+        if self.lanes.take_reliable(now, frame).is_err() {
+            self.close(now, DisconnectReason::Malformed);
+            return Err(Malformed);
+        }
+        if let Some(welcome) = self.lanes.welcome.take() {
+            if !self.is_joining() {
+                return Err(Malformed);
+            }
+            self.phase = Phase::Open;
+            self.welcome = Some(welcome);
+        }
+        Ok(())
+    }
+
+    fn take_close(&mut self, now: Time, reason: &[u8], out: &mut Outbox) {
+        if self.is_live() {
+            let reason = DisconnectReason::decode(reason);
+            let from_client = self.side == Side::Server;
+            self.ended = Some(if from_client { reason.claimed_by_client() } else { reason });
+        }
+        if !matches!(self.phase, Phase::Ended { .. }) {
+            self.end(now + LINGER);
+        }
+        self.send_alone(self.route, Frame::CloseAck, out);
+    }
+
+    /// Challenges a new address. Until it answers, packets still go to the old one.
+    fn follow(&mut self, &Arrival { now, from, .. }: &Arrival, out: &mut Outbox) {
+        if from.peer == self.route.peer {
+            self.route = from;
+        } else if now >= self.next_challenge {
+            self.next_challenge = now + CHALLENGE_INTERVAL;
+            let token = self.challenges.issue(now, from.peer, &[]);
+            self.send_alone(from, Frame::Challenge(token), out);
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! One established session, the same on both sides.
+
+mod incoming;
+mod outgoing;
+
+use super::envelope::{ENVELOPE_BYTES, Opener, Sealer};
+use super::handshake::{Agreement, Side};
+use super::lanes::Lanes;
+use super::meter::Meter;
+use super::rate::{Rate, header_bytes};
+use super::watchdog::Watchdog;
+use super::{
+    COOKIE_BYTES, Cookies, DisconnectReason, Lane, MIN_PAYLOAD_BYTES, SendError, SessionConfig,
+    SessionStats,
+};
+use crate::base::{PublicKey, Rng, Route, Time};
+use std::time::Duration;
+
+/// Malformed packets that end a session. One is forgiven each [`STRIKE_LIFE`].
+const MAX_STRIKES: u32 = 16;
+const STRIKE_LIFE: Duration = Duration::from_secs(5);
+/// How long an ended session repeats its goodbye, or answers the peer's.
+const LINGER: Duration = Duration::from_secs(2);
+
+/// A snapshot or inputs, as received.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Payload<'a> {
+    /// Its packet's number, which grows with each packet that the peer sends.
+    pub number: u64,
+    /// What the peer passed to [`Session::send_payload`].
+    pub bytes: &'a [u8],
+}
+
+enum Phase {
+    /// The keys are agreed, and the server has not yet let the client in.
+    Joining,
+    Open,
+    /// This side ended it, and says so until the peer answers.
+    Leaving {
+        reason: Vec<u8>,
+        repeat_at: Option<Time>,
+        until: Time,
+    },
+    /// Kept for a while so that packets in flight are recognised.
+    Ended {
+        until: Time,
+    },
+}
+
+/// An encrypted connection that carries payloads, messages and bulk data.
+pub struct Session {
+    side: Side,
+    key: PublicKey,
+    handshake_hash: [u8; 32],
+    /// The server chooses it, and the client learns it from the first authentic packet.
+    id: Option<u16>,
+    route: Route,
+    phase: Phase,
+    sealer: Sealer,
+    opener: Opener,
+    key_rotation: Duration,
+    watchdog: Watchdog,
+    meter: Meter,
+    rate: Rate,
+    lanes: Lanes,
+    challenges: Cookies,
+    next_challenge: Time,
+    response: Option<[u8; COOKIE_BYTES]>,
+    strikes: u32,
+    forgive_at: Time,
+    stats: SessionStats,
+    plaintext: Vec<u8>,
+    /// News for the listener or the dialer to take.
+    pub(super) ended: Option<DisconnectReason>,
+    pub(super) moved: bool,
+    pub(super) welcome: Option<Vec<u8>>,
+}
+
+impl Session {
+    pub(super) fn new(
+        now: Time,
+        agreement: &Agreement,
+        id: Option<u16>,
+        route: Route,
+        round_trip: Duration,
+        config: &SessionConfig,
+        rng: &mut Rng,
+    ) -> Self {
+        let mut rate = Rate::default();
+        rate.refill(now);
+        Self {
+            side: agreement.side,
+            key: agreement.key,
+            handshake_hash: agreement.hash,
+            id,
+            route,
+            phase: Phase::Joining,
+            sealer: Sealer::new(now, &agreement.sending, config.first_packet_number),
+            opener: Opener::new(&agreement.receiving),
+            key_rotation: config.key_rotation,
+            watchdog: Watchdog::new(now, config.timeout),
+            meter: Meter::new(round_trip),
+            rate,
+            lanes: Lanes::new(config),
+            challenges: Cookies::new(rng),
+            next_challenge: now,
+            response: None,
+            strikes: 0,
+            forgive_at: now,
+            stats: SessionStats::default(),
+            plaintext: Vec::with_capacity(crate::base::MAX_DATAGRAM_BYTES),
+            ended: None,
+            moved: false,
+            welcome: None,
+        }
+    }
+
+    /// The peer's identity.
+    pub fn key(&self) -> PublicKey {
+        self.key
+    }
+
+    /// Where packets go.
+    pub fn route(&self) -> Route {
+        self.route
+    }
+
+    /// A value that both sides share and no other session has, to bind a proof to.
+    pub fn handshake_hash(&self) -> [u8; 32] {
+        self.handshake_hash
+    }
+
+    /// Whether the join was accepted and the session has not ended.
+    pub fn is_open(&self) -> bool {
+        matches!(self.phase, Phase::Open)
+    }
+
+    /// What has been measured so far.
+    pub fn stats(&self) -> SessionStats {
+        let mut stats = self.stats;
+        self.meter.fill(&mut stats);
+        stats.resends = self.lanes.reliable.resends;
+        stats.messages_dropped = self.lanes.dropped;
+        stats.key_rotations = self.sealer.rotations();
+        stats
+    }
+
+    /// The largest payload.
+    pub fn payload_budget(&self) -> usize {
+        MIN_PAYLOAD_BYTES
+    }
+
+    /// The largest payload that the rate allows now. Sending more is possible, and is owed.
+    pub fn allowance(&self, now: Time) -> usize {
+        let credit = self.rate.payload_credit(now);
+        credit.saturating_sub(self.packet_overhead()).min(self.payload_budget())
+    }
+
+    /// What a packet costs on the wire beyond its payload.
+    pub fn packet_overhead(&self) -> usize {
+        header_bytes(self.route.peer) + ENVELOPE_BYTES
+    }
+
+    /// Limits all that this side sends, IP and UDP headers included, in bytes a second. When
+    /// both want more, payloads get one half and messages and bulk data the other.
+    pub fn set_rate(&mut self, bytes_per_second: Option<u32>) {
+        self.rate.set(bytes_per_second);
+    }
+
+    /// Changes how long the peer may be silent.
+    pub fn set_timeout(&mut self, timeout: Duration) {
+        self.watchdog.set_timeout(timeout);
+    }
+
+    /// Queues a message that arrives once, and in order with the other reliable ones.
+    pub fn send(&mut self, lane: Lane, message: &[u8]) -> Result<(), SendError> {
+        self.live_lanes()?.send(lane, message)
+    }
+
+    /// Queues a message that arrives at most once.
+    pub fn send_unreliable(&mut self, lane: Lane, message: &[u8]) -> Result<(), SendError> {
+        self.live_lanes()?.send_unreliable(lane, message)
+    }
+
+    /// The next message on `lane`. From the first call on, a full inbox makes the sender wait, on
+    /// all lanes; before it, what does not fit is dropped.
+    pub fn receive(&mut self, lane: Lane) -> Option<Vec<u8>> {
+        self.lanes.receive(lane)
+    }
+
+    /// Reliable bytes that have not been sent yet.
+    pub fn queued_bytes(&self) -> usize {
+        self.lanes.reliable.unsent_bytes()
+    }
+
+    /// Counts a payload or a message that made no sense. Enough of them end the session.
+    pub fn report_malformed(&mut self) {
+        self.stats.malformed += 1;
+        self.strikes = self.strikes.saturating_add(1);
+    }
+
+    fn live_lanes(&mut self) -> Result<&mut Lanes, SendError> {
+        if self.is_live() { Ok(&mut self.lanes) } else { Err(SendError::NotConnected) }
+    }
+
+    pub(super) fn id(&self) -> Option<u16> {
+        self.id
+    }
+
+    pub(super) fn is_joining(&self) -> bool {
+        matches!(self.phase, Phase::Joining)
+    }
+
+    pub(super) fn is_live(&self) -> bool {
+        self.is_joining() || self.is_open()
+    }
+
+    pub(super) fn is_leaving(&self) -> bool {
+        matches!(self.phase, Phase::Leaving { .. })
+    }
+
+    pub(super) fn can_be_forgotten(&self, now: Time) -> bool {
+        matches!(self.phase, Phase::Ended { until } if now >= until)
+    }
+
+    pub(super) fn forget_unread(&mut self) {
+        self.lanes.forget_unread();
+    }
+
+    pub(super) fn accept(&mut self, now: Time, welcome: &[u8]) {
+        if self.is_joining() {
+            match self.lanes.send_welcome(welcome) {
+                Ok(()) => self.phase = Phase::Open,
+                Err(error) => self.close(now, DisconnectReason::Refused(error.to_string())),
+            }
+        }
+    }
+
+    pub(super) fn close(&mut self, now: Time, reason: DisconnectReason) {
+        if self.is_live() {
+            if self.is_joining() {
+                self.lanes.stop();
+            }
+            let until = now + LINGER;
+            self.phase = Phase::Leaving { reason: reason.encode(), repeat_at: None, until };
+            self.ended = Some(reason);
+        }
+    }
+
+    fn end(&mut self, until: Time) {
+        self.phase = Phase::Ended { until };
+        self.lanes.stop();
+    }
+
+    /// A server that has not let a client in holds nothing for it and sends it nothing.
+    fn carries_data(&self) -> bool {
+        self.is_open() || self.is_joining() && self.side == Side::Client
+    }
+}

@@ -1,0 +1,144 @@
+use super::{LINGER, MAX_STRIKES, Phase, STRIKE_LIFE, Session};
+use crate::base::{MAX_RELAYABLE_BYTES, Outbox, Route, Time};
+use crate::session::DisconnectReason;
+use crate::session::envelope::MAX_PLAINTEXT_BYTES;
+use crate::session::frame::{Frame, FrameWriter};
+use crate::session::rate::header_bytes;
+use std::time::Duration;
+
+/// A program may exit right after its goodbye, so the first is sent several times.
+const FIRST_GOODBYES: usize = 3;
+const GOODBYE_INTERVAL: Duration = Duration::from_millis(100);
+
+impl Session {
+    /// Sends a snapshot or inputs now, once. Whatever else waits and fits goes with it.
+    ///
+    /// Nothing is sent unless the session is open and `payload` is within
+    /// [`payload_budget`](Self::payload_budget).
+    pub fn send_payload(&mut self, now: Time, payload: &[u8], out: &mut Outbox) {
+        debug_assert!(payload.len() <= self.payload_budget(), "{} bytes", payload.len());
+        if !self.is_open() || payload.len() > self.payload_budget() {
+            return;
+        }
+        self.rate.refill(now);
+        self.write_frames(now, MAX_PLAINTEXT_BYTES - payload.len() - 1);
+        let frame_bytes = self.plaintext.len();
+        if frame_bytes == 0 {
+            self.plaintext.extend_from_slice(payload);
+            self.stats.sent.payload_bytes += payload.len() as u64;
+        } else {
+            self.writer().write(Frame::Payload(payload));
+        }
+        let wire_bytes = self.seal(self.route, frame_bytes > 0, out);
+        let frame_bytes = self.plaintext.len() - payload.len();
+        self.rate.charge(wire_bytes - frame_bytes, frame_bytes);
+    }
+
+    pub(in crate::session) fn update(&mut self, now: Time, out: &mut Outbox) {
+        self.rate.refill(now);
+        if self.strikes >= MAX_STRIKES {
+            self.close(now, DisconnectReason::Malformed);
+        } else if now >= self.forgive_at {
+            self.strikes = self.strikes.saturating_sub(1);
+            self.forgive_at = now + STRIKE_LIFE;
+        }
+        if self.watchdog.expired(now) {
+            self.close(now, DisconnectReason::TimedOut);
+        }
+        if self.is_live() {
+            self.sealer.rotate_if_due(now, self.key_rotation);
+            while self.send_at() <= now && self.send_frames(now, out) {}
+        } else {
+            self.say_goodbye(now, out);
+        }
+    }
+
+    pub(in crate::session) fn next_wake(&self) -> Time {
+        match self.phase {
+            Phase::Leaving { repeat_at, .. } => repeat_at.unwrap_or(Time::ZERO),
+            Phase::Ended { until } => until,
+            _ if self.strikes >= MAX_STRIKES => Time::ZERO,
+            _ => self.send_at().min(self.watchdog.deadline()),
+        }
+    }
+
+    /// When something is due that cannot wait for a payload to ride with.
+    fn send_at(&self) -> Time {
+        let data = self.lanes.data_at().filter(|_| self.carries_data());
+        let data = data.map(|at| at.max(self.rate.others_at()));
+        [data, self.lanes.reliable.ack_at(), self.response.map(|_| Time::ZERO)]
+            .into_iter()
+            .flatten()
+            .fold(self.meter.heartbeat_at(), Time::min)
+    }
+
+    fn say_goodbye(&mut self, now: Time, out: &mut Outbox) {
+        let Phase::Leaving { reason, repeat_at, until } = &mut self.phase else { return };
+        let copies = match *repeat_at {
+            None => FIRST_GOODBYES,
+            Some(_) if now >= *until => return self.end(now),
+            Some(at) if now >= at => 1,
+            Some(_) => return,
+        };
+        if repeat_at.replace(now + GOODBYE_INTERVAL).is_none() {
+            *until = now + LINGER;
+        }
+        let reason = reason.clone();
+        // What was queued before the goodbye gets one chance to go ahead of it.
+        while self.lanes.data_at().is_some_and(|at| at <= now) && self.send_frames(now, out) {}
+        self.lanes.stop();
+        for _ in 0..copies {
+            self.send_alone(self.route, Frame::Close(&reason), out);
+        }
+    }
+
+    fn send_frames(&mut self, now: Time, out: &mut Outbox) -> bool {
+        self.write_frames(now, MAX_PLAINTEXT_BYTES);
+        if self.plaintext.is_empty() {
+            return false;
+        }
+        let wire_bytes = self.seal(self.route, true, out);
+        self.rate.charge(0, wire_bytes);
+        true
+    }
+
+    pub(super) fn send_alone(&mut self, to: Route, frame: Frame<'_>, out: &mut Outbox) {
+        self.plaintext.clear();
+        self.writer().write(frame);
+        let wire_bytes = self.seal(to, true, out);
+        self.rate.charge(0, wire_bytes);
+    }
+
+    /// Starts a packet with whatever waits and fits in `limit` bytes.
+    fn write_frames(&mut self, now: Time, limit: usize) {
+        let may_send_data =
+            (self.carries_data() || self.is_leaving()) && self.rate.others_at() <= now;
+        self.plaintext.clear();
+        let writer =
+            &mut FrameWriter { bytes: &mut self.plaintext, limit, stats: &mut self.stats.sent };
+        self.response.take_if(|token| writer.write(Frame::Response(*token)));
+        self.meter.write_report(now, self.sealer.next_number(), writer);
+        if may_send_data {
+            self.lanes.write_reliable(now, self.meter.resend_after(), writer);
+        }
+        self.lanes.reliable.write_ack(writer);
+        if may_send_data {
+            self.lanes.write_unreliable(writer);
+        }
+    }
+
+    fn writer(&mut self) -> FrameWriter<'_> {
+        let limit = MAX_PLAINTEXT_BYTES;
+        FrameWriter { bytes: &mut self.plaintext, limit, stats: &mut self.stats.sent }
+    }
+
+    /// Sends the plaintext, and returns its size on the wire.
+    fn seal(&mut self, to: Route, framed: bool, out: &mut Outbox) -> usize {
+        let mut buffer = [0; MAX_RELAYABLE_BYTES];
+        let datagram = self.sealer.seal(self.id.unwrap_or(0), framed, &self.plaintext, &mut buffer);
+        out.push(to, datagram);
+        let wire_bytes = datagram.len() + header_bytes(to.peer);
+        self.stats.sent.count_packet(wire_bytes, self.plaintext.len());
+        wire_bytes
+    }
+}
