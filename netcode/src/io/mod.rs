@@ -15,7 +15,10 @@
 //! # }
 //! ```
 
+#[cfg(feature = "agones")]
+mod agones;
 mod files;
+mod filter_file;
 #[cfg(feature = "http")]
 mod http;
 mod interfaces;
@@ -23,11 +26,18 @@ mod resolve;
 mod socket;
 mod system;
 mod udp;
+#[cfg(feature = "upnp")]
+mod upnp;
 
+#[cfg(feature = "agones")]
+pub use agones::Agones;
 pub use files::{FileError, TextFile, read_file, update_file, write_file};
+pub use filter_file::FilterFile;
 #[cfg(feature = "http")]
 pub use http::{HttpResponse, HttpServer};
 pub use interfaces::{Interface, interfaces, local_addresses};
 pub use resolve::{ResolveError, Resolving, resolve};
 pub use socket::{ALL_ADDRESSES, Socket, SocketTraffic};
 pub use system::{now, os_rng, unix_seconds};
+#[cfg(feature = "upnp")]
+pub use upnp::{MappingStatus, PortMapping};
