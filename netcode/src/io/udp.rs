@@ -2,6 +2,7 @@
 
 use crate::base::Route;
 use quinn_udp::{RecvMeta, Transmit, UdpSocketState};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use socket2::{Domain, Protocol, Type};
 use std::io::{self, ErrorKind, IoSliceMut};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -12,6 +13,8 @@ const KERNEL_BUFFER_BYTES: usize = 4 << 20;
 /// The kernel may join datagrams up to this size. Pages that are never written cost no memory.
 const RECEIVE_BYTES: usize = 1 << 16;
 const BATCH: usize = 8;
+/// Some systems count a timeout in 32-bit milliseconds.
+const LONGEST_SLEEP: Duration = Duration::from_secs(86_400);
 
 pub(super) struct Udp {
     socket: socket2::Socket,
@@ -77,11 +80,9 @@ impl Udp {
 
     /// Sleeps until a datagram waits, or for at most `span`.
     pub fn sleep(&self, span: Duration) {
-        let end = std::time::Instant::now() + span.min(Duration::from_secs(3600));
-        while self.socket.peek_sender().is_err_and(|error| error.kind() == ErrorKind::WouldBlock) {
-            let Some(left) = end.checked_duration_since(std::time::Instant::now()) else { return };
-            std::thread::sleep(left.min(Duration::from_millis(1)));
-        }
+        let timeout = Timespec::try_from(span.min(LONGEST_SLEEP)).unwrap_or_default();
+        // An error, such as a signal, only ends the sleep early.
+        let _ = poll(&mut [PollFd::new(&self.socket, PollFlags::IN)], Some(&timeout));
     }
 
     fn in_own_family(&self, ip: IpAddr) -> IpAddr {
