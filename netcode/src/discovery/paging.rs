@@ -1,0 +1,152 @@
+//! Fetches a hub's list by ranges of ids, many ranges at once.
+//!
+//! A page says how far it reached, and the rest of its range is asked for next. So the hub keeps no
+//! cursor, and a server that is listed throughout arrives exactly once, whatever comes and goes.
+
+use super::link::{HUB_TIMEOUT, HubLink, LinkEvent};
+use super::messages::{Reply, Request};
+use super::{Filter, HubAddress, HubError, Listing};
+use crate::base::{Outbox, Rng, Route, Time};
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+/// Pages in flight: no more than a socket's default receive buffer holds.
+const WINDOW: usize = 64;
+/// A range is split in at most this many, so that the flow grows over a few round trips.
+const MAX_SPLIT: usize = 8;
+/// These two bound the memory and the time that a hub can make a client spend.
+const MAX_LISTINGS: usize = 250_000;
+const MAX_DURATION: Duration = Duration::from_secs(180);
+/// The wait for a page beyond the round trip.
+const SLACK: Duration = Duration::from_millis(30);
+
+struct Range {
+    last: u64,
+    /// The latest request for it, and when that was sent.
+    asked: Option<(u64, Time)>,
+    tries: u32,
+}
+
+pub(super) struct Paging {
+    link: HubLink,
+    filter: Filter,
+    /// What is still missing, by first id.
+    ranges: BTreeMap<u64, Range>,
+    listings: Vec<Listing>,
+    round_trip: Option<Duration>,
+    started: Option<Time>,
+    progressed: Time,
+    failure: Option<HubError>,
+}
+
+impl Range {
+    fn to(last: u64) -> Self {
+        Self { last, asked: None, tries: 0 }
+    }
+
+    /// Random loss is met at full speed. Only a page that is lost again and again backs off.
+    fn due(&self, round_trip: Option<Duration>) -> Time {
+        let wait = round_trip.map_or(Duration::from_millis(300), |time| time * 5 / 4 + SLACK);
+        let backoff = self.tries.saturating_sub(2).clamp(1, 8);
+        self.asked.map_or(Time::ZERO, |(_, sent)| sent + wait * backoff)
+    }
+}
+
+impl Paging {
+    pub(super) fn new(hub: HubAddress, filter: Filter, rng: &mut Rng) -> Self {
+        Self {
+            link: HubLink::anonymous(hub, rng),
+            filter: filter.bounded(),
+            ranges: BTreeMap::from([(0, Range::to(u64::MAX))]),
+            listings: Vec::new(),
+            round_trip: None,
+            started: None,
+            progressed: Time::ZERO,
+            failure: None,
+        }
+    }
+
+    pub(super) fn receive(&mut self, now: Time, from: Route, datagram: &[u8]) {
+        match self.link.receive(now, from, datagram) {
+            Some(LinkEvent::Opened) => self.ranges.values_mut().for_each(|r| r.asked = None),
+            Some(LinkEvent::Reply(answers, Reply::Page { first, next, listings })) => {
+                let Some(range) = self.ranges.remove(&first) else { return };
+                self.progressed = now;
+                if let Some((request, sent)) = range.asked {
+                    self.measure(now.since(sent), request == answers);
+                }
+                let hub = self.link.address().map(|hub| hub.ip());
+                self.listings
+                    .extend(listings.into_iter().filter_map(|l| Some(l.seen_through(hub?))));
+                match next {
+                    Some(next) if first < next && next <= range.last => {
+                        self.split(next - first, next, range.last);
+                    }
+                    Some(_) => self.failure = Some(HubError::Misunderstood),
+                    None => {}
+                }
+            }
+            Some(LinkEvent::Reply(_, Reply::Refused { reason })) => {
+                self.failure = Some(reason.into());
+            }
+            _ => {}
+        }
+    }
+
+    /// An answer to an earlier try shows only that the wait was too short.
+    fn measure(&mut self, since_latest_try: Duration, answers_latest_try: bool) {
+        self.round_trip = match (self.round_trip, answers_latest_try) {
+            (None, true) => Some(since_latest_try),
+            (None, false) => Some(Duration::from_millis(300) + since_latest_try),
+            (Some(old), true) => Some((old * 7 + since_latest_try) / 8),
+            (Some(old), false) => Some((old * 9 / 8).min(HUB_TIMEOUT / 2)),
+        };
+    }
+
+    /// Ids are spread evenly, so the span of one page tells how many pages the rest will take.
+    fn split(&mut self, page_span: u64, first: u64, last: u64) {
+        let free = WINDOW.saturating_sub(self.ranges.len()).clamp(1, MAX_SPLIT);
+        let pieces = ((last - first) / page_span / 2).clamp(1, free as u64);
+        let span = (last - first) / pieces;
+        for piece in 0..pieces {
+            let start = first + piece * span;
+            let end = if piece + 1 == pieces { last } else { start + span - 1 };
+            self.ranges.insert(start, Range::to(end));
+        }
+    }
+
+    /// Sends what is due, and gives the result once there is one.
+    pub(super) fn update(
+        &mut self,
+        now: Time,
+        out: &mut Outbox,
+    ) -> Option<Result<Vec<Listing>, HubError>> {
+        let started = *self.started.get_or_insert(now);
+        self.progressed = self.progressed.max(started);
+        if let Some(failure) = self.failure.take() {
+            return Some(Err(failure));
+        } else if self.ranges.is_empty() {
+            self.listings.sort_by_cached_key(Listing::id);
+            return Some(Ok(std::mem::take(&mut self.listings)));
+        } else if self.listings.len() > MAX_LISTINGS || now.since(started) > MAX_DURATION {
+            return Some(Err(HubError::ListTooLong));
+        } else if now.since(self.progressed) >= HUB_TIMEOUT {
+            return Some(Err(self.link.trouble()));
+        }
+        self.link.update(now, out);
+        for (&first, range) in &mut self.ranges {
+            if self.link.is_open() && range.due(self.round_trip) <= now {
+                let request =
+                    Request::List { filter: self.filter.clone(), first, last: range.last };
+                range.asked = self.link.send(&request, out).map(|request| (request, now));
+                range.tries += 1;
+            }
+        }
+        None
+    }
+
+    pub(super) fn next_wake(&self) -> Time {
+        let due = self.ranges.values().map(|range| range.due(self.round_trip)).min();
+        self.link.next_wake(due.unwrap_or(Time::ZERO)).min(self.progressed + HUB_TIMEOUT)
+    }
+}

@@ -1,0 +1,194 @@
+//! Keeps one server listed on one hub.
+
+use super::link::{HUB_TIMEOUT, HubLink, LinkEvent, retry_after};
+use super::messages::{Details, Refusal, Reply, Request};
+use super::network::seen_through;
+use super::{HubAddress, HubError};
+use crate::base::{Outbox, Route, Time};
+use std::fmt;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+/// Renewals also keep the router's mapping to the hub open, and many routers forget one in 30 s.
+const MAX_RENEWAL_INTERVAL: Duration = Duration::from_secs(15);
+const MIN_RENEWAL_INTERVAL: Duration = Duration::from_millis(100);
+/// However often the description changes or a nudge comes, the hub hears no more often than this.
+const CHANGE_INTERVAL: Duration = Duration::from_millis(500);
+const RETRY_AFTER_REFUSAL: Duration = Duration::from_secs(10);
+/// A removal is not waited for, so it is sent this often at once.
+const REMOVAL_COPIES: usize = 3;
+
+/// How a server stands with one hub.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RegistrationStatus {
+    /// The hub has yet to answer.
+    Registering,
+    /// The hub lists the server.
+    Registered {
+        /// The address that it gives to players.
+        address: SocketAddr,
+    },
+    /// The hub refused or is silent. The server runs on, and keeps trying.
+    Failing(HubError),
+    /// The server has asked to be taken off the list.
+    Withdrawn,
+}
+
+impl fmt::Display for RegistrationStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Registering => f.write_str("registering"),
+            Self::Registered { address } => write!(f, "listed at {address}"),
+            Self::Failing(error) => write!(f, "not listed: {error}"),
+            Self::Withdrawn => f.write_str("taken off the list"),
+        }
+    }
+}
+
+pub(super) struct Registration {
+    link: HubLink,
+    status: RegistrationStatus,
+    /// Whether the hub may lack the current details.
+    changed: bool,
+    /// The first request whose answer counts. All since then have carried the current details.
+    awaited: Option<u64>,
+    unanswered_since: Option<Time>,
+    tries: u32,
+    last_sent: Time,
+    next_send: Time,
+    withdrawing: bool,
+}
+
+impl Registration {
+    pub(super) fn new(link: HubLink) -> Self {
+        Self {
+            link,
+            status: RegistrationStatus::Registering,
+            changed: true,
+            awaited: None,
+            unanswered_since: None,
+            tries: 0,
+            last_sent: Time::ZERO,
+            next_send: Time::ZERO,
+            withdrawing: false,
+        }
+    }
+
+    pub(super) fn status(&self) -> (&HubAddress, &RegistrationStatus) {
+        (self.link.hub(), &self.status)
+    }
+
+    pub(super) fn note_change(&mut self) {
+        (self.changed, self.awaited) = (true, None);
+        self.hurry();
+    }
+
+    pub(super) fn withdraw(&mut self) {
+        if !self.withdrawing {
+            (self.withdrawing, self.awaited, self.next_send) = (true, None, Time::ZERO);
+            self.unanswered_since = None;
+        }
+    }
+
+    fn hurry(&mut self) {
+        self.next_send = self.next_send.min(self.last_sent + CHANGE_INTERVAL);
+    }
+
+    /// Gives what the hub sent unasked, with the hub's address.
+    pub(super) fn receive(
+        &mut self,
+        now: Time,
+        from: Route,
+        datagram: &[u8],
+        details: &Details,
+    ) -> Option<(SocketAddr, Reply)> {
+        match self.link.receive(now, from, datagram)? {
+            LinkEvent::Opened => (self.changed, self.awaited, self.next_send) = (true, None, now),
+            LinkEvent::Nudged => self.hurry(),
+            LinkEvent::Reply(0, notice) => return Some((self.link.address()?, notice)),
+            LinkEvent::Reply(answers, reply) if answers >= self.awaited? => {
+                (self.awaited, self.unanswered_since, self.tries) = (None, None, 0);
+                self.answered(now, reply, details);
+            }
+            LinkEvent::Reply(..) => self.unanswered_since = None,
+        }
+        None
+    }
+
+    fn answered(&mut self, now: Time, reply: Reply, details: &Details) {
+        match reply {
+            _ if self.withdrawing => self.set_status(RegistrationStatus::Withdrawn),
+            Reply::Registered { address, lease_ms } => {
+                let interval = Duration::from_millis(lease_ms / 3);
+                self.next_send = now + interval.clamp(MIN_RENEWAL_INTERVAL, MAX_RENEWAL_INTERVAL);
+                self.changed = false;
+                let listed = self.link.address().map_or(address, |h| seen_through(address, h.ip()));
+                let status = RegistrationStatus::Registered { address: listed };
+                if let Some(advertised) = details.advertise.filter(|&wanted| wanted != address)
+                    && status != self.status
+                {
+                    tracing::warn!(
+                        "hub {} does not list {advertised}: it hears this server from another IP, \
+                         outside its --trusted networks",
+                        self.link.hub()
+                    );
+                }
+                self.set_status(status);
+            }
+            Reply::Refused { reason: Refusal::NOT_LISTED } => self.note_change(),
+            Reply::Refused { reason } => {
+                (self.changed, self.next_send) = (true, now + RETRY_AFTER_REFUSAL);
+                self.set_status(RegistrationStatus::Failing(reason.into()));
+            }
+            _ => {}
+        }
+    }
+
+    fn set_status(&mut self, status: RegistrationStatus) {
+        match &status {
+            _ if status == self.status => {}
+            RegistrationStatus::Failing(_) => tracing::warn!("hub {}: {status}", self.link.hub()),
+            _ => tracing::info!("hub {}: {status}", self.link.hub()),
+        }
+        self.status = status;
+    }
+
+    pub(super) fn update(&mut self, now: Time, details: &Details, out: &mut Outbox) {
+        if self.next_wake().is_none_or(|wake| now < wake) {
+            return;
+        }
+        let never_called = self.link.address().is_none();
+        let silent = now.since(*self.unanswered_since.get_or_insert(now)) >= HUB_TIMEOUT;
+        if self.withdrawing && (silent || never_called) {
+            return self.set_status(RegistrationStatus::Withdrawn);
+        } else if silent {
+            self.set_status(RegistrationStatus::Failing(self.link.trouble()));
+            self.unanswered_since = Some(now);
+            if self.link.is_open() {
+                self.link.reopen();
+            }
+        }
+        self.link.update(now, out);
+        if !self.link.is_open() {
+            return;
+        }
+        let (request, copies) = match (self.withdrawing, self.changed) {
+            (true, _) => (Request::Remove {}, REMOVAL_COPIES),
+            (false, true) => (Request::Register { details: details.clone() }, 1),
+            (false, false) => (Request::Renew {}, 1),
+        };
+        for _ in 0..copies {
+            let sent = self.link.send(&request, out);
+            self.awaited = self.awaited.or(sent);
+        }
+        (self.last_sent, self.next_send) = (now, now + retry_after(self.tries));
+        self.tries = self.tries.saturating_add(1);
+    }
+
+    pub(super) fn next_wake(&self) -> Option<Time> {
+        let never_called = self.withdrawing && self.link.address().is_none();
+        let wake = if never_called { Time::ZERO } else { self.link.next_wake(self.next_send) };
+        (self.status != RegistrationStatus::Withdrawn).then_some(wake)
+    }
+}

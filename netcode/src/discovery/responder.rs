@@ -1,0 +1,121 @@
+//! A server's answers to LAN probes and to queries, its own and Valve's.
+
+use super::fields::Value;
+use super::messages::{
+    Details, QUERY_VERSION_REFUSAL, QueryPacket, Room, VERSION, has_other_version,
+};
+use super::{PlayerStatus, valve};
+use crate::base::{Outbox, PublicKey, Rng, Route, Time};
+use crate::session::{Cookies, Throttle};
+use std::time::Duration;
+
+/// Full answers to one address: a burst, then one for each interval.
+const ANSWER_BURST: u32 = 128;
+const ANSWER_INTERVAL: Duration = Duration::from_millis(20);
+/// Full answers to everyone together, so that queries never take over a tick.
+const ANSWERS_PER_SECOND: u32 = 1000;
+
+pub(super) struct Responder {
+    key: PublicKey,
+    cookies: Cookies,
+    /// Made at the first proven query, since most servers in a test or a bench get none.
+    throttle: Option<Throttle>,
+    rng: Rng,
+    /// When the current second began, and the answers given in it.
+    answered: (Time, u32),
+}
+
+/// Answers an address that is not proven, unless the answer is the larger.
+pub(super) fn answer_unproven(to: Route, request: &[u8], answer: &[u8], out: &mut Outbox) {
+    if answer.len() <= request.len() {
+        out.push(to, answer);
+    }
+}
+
+impl Responder {
+    pub(super) fn new(key: PublicKey, mut rng: Rng) -> Self {
+        Self {
+            key,
+            cookies: Cookies::new(&mut rng),
+            throttle: None,
+            rng,
+            answered: (Time::ZERO, 0),
+        }
+    }
+
+    fn admit(&mut self, now: Time, from: Route) -> bool {
+        if now.since(self.answered.0) >= Duration::from_secs(1) {
+            self.answered = (now, 0);
+        }
+        let new = || Throttle::new(ANSWER_BURST, ANSWER_INTERVAL, &mut self.rng);
+        let admitted = self.answered.1 < ANSWERS_PER_SECOND
+            && self.throttle.get_or_insert_with(new).admit(now, from.peer);
+        self.answered.1 += u32::from(admitted);
+        admitted
+    }
+
+    /// Whether the datagram was understood.
+    pub(super) fn query(
+        &mut self,
+        now: Time,
+        from: Route,
+        datagram: &[u8],
+        details: &Details,
+        players: impl FnOnce() -> Vec<PlayerStatus>,
+        out: &mut Outbox,
+    ) -> bool {
+        match QueryPacket::take(datagram) {
+            Some(QueryPacket::Probe { nonce }) => {
+                // The address that was asked may be a broadcast one, which nothing can leave from.
+                let here = QueryPacket::ServerHere { nonce }.encoded();
+                answer_unproven(from.peer.into(), datagram, &here, out);
+            }
+            Some(QueryPacket::Ask { nonce, cookie, first_player }) => {
+                if !cookie.is_some_and(|c| self.cookies.verify(now, from.peer, b"query", &c)) {
+                    let cookie = self.cookies.issue(now, from.peer, b"query");
+                    let challenge = QueryPacket::Challenge { nonce, cookie }.encoded();
+                    answer_unproven(from, datagram, &challenge, out);
+                } else if self.admit(now, from) {
+                    let status = |players, more| {
+                        let (key, slot, info) = (self.key, details.slot, details.info.clone());
+                        QueryPacket::Status { nonce, key, slot, info, first_player, players, more }
+                            .encoded()
+                    };
+                    let mut room = Room::after(status(vec![PlayerStatus::default()], true).len());
+                    let rest = players().into_iter().skip(first_player.into());
+                    let mut rest = rest.map(PlayerStatus::bounded).peekable();
+                    let page = std::iter::from_fn(|| rest.next_if(|p| room.admit(p))).collect();
+                    out.push(from, &status(page, rest.peek().is_some()));
+                }
+            }
+            None if has_other_version(datagram) => {
+                out.push(from, &[QUERY_VERSION_REFUSAL, VERSION])
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// Whether the datagram was understood.
+    pub(super) fn valve_query(
+        &mut self,
+        now: Time,
+        from: Route,
+        datagram: &[u8],
+        server: &valve::Server<'_>,
+        players: impl FnOnce() -> Vec<PlayerStatus>,
+        out: &mut Outbox,
+    ) -> bool {
+        let Some((question, offered)) = valve::question(datagram) else { return false };
+        // Valve's challenge has four bytes, so it is the front of a cookie, of this period or the last.
+        let challenge = |at| valve::challenge(self.cookies.issue(at, from.peer, b"valve"));
+        let valid = [now, now - crate::session::COOKIE_PERIOD].map(challenge);
+        if !offered.is_some_and(|offered| valid.contains(&offered)) {
+            answer_unproven(from, datagram, &valve::challenge_answer(valid[0]), out);
+        } else if self.admit(now, from) {
+            let answer = valve::answer(question, server, players);
+            valve::send(from, &answer, self.rng.next_u64() as u32, out);
+        }
+        true
+    }
+}
