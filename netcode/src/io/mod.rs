@@ -17,11 +17,13 @@
 
 #[cfg(feature = "agones")]
 mod agones;
+mod discovery;
 mod files;
 mod filter_file;
 #[cfg(feature = "http")]
 mod http;
 mod interfaces;
+mod key_file;
 mod resolve;
 mod socket;
 mod system;
@@ -31,11 +33,13 @@ mod upnp;
 
 #[cfg(feature = "agones")]
 pub use agones::Agones;
+pub use discovery::{LocateHubError, LocatingHub, lan_targets, locate_hub};
 pub use files::{FileError, TextFile, read_file, update_file, write_file};
 pub use filter_file::FilterFile;
 #[cfg(feature = "http")]
 pub use http::{HttpResponse, HttpServer};
 pub use interfaces::{Interface, interfaces, local_addresses};
+pub use key_file::KeyFile;
 pub use resolve::{ResolveError, Resolving, resolve};
 pub use socket::{ALL_ADDRESSES, Socket, SocketTraffic};
 pub use system::{now, os_rng, unix_seconds};
