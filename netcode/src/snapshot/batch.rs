@@ -1,0 +1,64 @@
+//! The content of a snapshot, in terms that do not depend on its baseline.
+
+use crate::base::EntityId;
+use crate::schema::{Audience, KindId};
+
+/// What a record weighs apart from its words, so that empty kinds count against the limit too.
+pub(super) const RECORD_WEIGHT: usize = 8;
+/// The most that one datagram carries. A well-predicted word costs almost no bits, so the size
+/// of a datagram does not bound the work of decoding it.
+pub(super) const MAX_DATAGRAM_WEIGHT: usize = 1 << 15;
+
+/// Why a client no longer holds an entity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Removal {
+    /// It is gone from the world.
+    Destroyed,
+    /// It is no longer relevant to this client, and may come back.
+    LeftView,
+}
+
+/// The news about one index.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Record {
+    pub id: EntityId,
+    pub news: News,
+    /// Where a state's words start in its batch.
+    pub words_at: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum News {
+    /// The entity's whole state. Only the server knows the access.
+    State { kind: KindId, access: Audience },
+    /// The index is empty. Any entity there other than the record's own was destroyed.
+    Removed(Removal),
+}
+
+/// Records, and the words of those that are states.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Batch {
+    pub records: Vec<Record>,
+    pub words: Vec<u32>,
+}
+
+impl Batch {
+    pub fn clear(&mut self) {
+        self.records.clear();
+        self.words.clear();
+    }
+
+    pub fn weight(&self) -> usize {
+        self.records.len() * RECORD_WEIGHT + self.words.len()
+    }
+
+    /// Orders the records by index, and says whether each has an index of its own.
+    pub fn sort(&mut self) -> bool {
+        self.records.sort_unstable_by_key(|record| record.id.index());
+        self.records.is_sorted_by(|a, b| a.id.index() < b.id.index())
+    }
+
+    pub fn words_of(&self, record: &Record, len: usize) -> &[u32] {
+        &self.words[record.words_at as usize..][..len]
+    }
+}

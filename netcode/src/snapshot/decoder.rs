@@ -1,0 +1,261 @@
+use super::baseline::{Baseline, Moment};
+use super::batch::{Batch, MAX_DATAGRAM_WEIGHT, Removal};
+use super::body::{Overrun, Walk};
+use super::header::{self, Acks, Label, LearnedMask};
+use super::layout::Layout;
+use super::model::{self, Channel, Decision};
+use super::view::{Seen, View};
+use crate::base::{EntityId, Tick};
+use crate::schema::Schema;
+use crate::wire::{Direction, RangeReader};
+use bitvec::vec::BitVec;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+/// Why a snapshot was not decoded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DecodeError {
+    /// It came late or twice, which is normal.
+    #[error("the snapshot is no newer than one that was already decoded")]
+    Stale,
+    /// It builds on a snapshot that this decoder does not hold.
+    #[error("the snapshot builds on one that was never decoded")]
+    MissingBaseline,
+    /// No encoder with this schema writes it.
+    #[error("the snapshot is malformed")]
+    Malformed,
+}
+
+impl From<Overrun> for DecodeError {
+    fn from(_: Overrun) -> Self {
+        Self::Malformed
+    }
+}
+
+/// A decoded snapshot that the server may yet learn.
+#[derive(Debug, Default)]
+struct Decoded {
+    moment: Moment,
+    baseline: Option<Tick>,
+    /// The snapshot that the server sent before it.
+    previous: Option<Tick>,
+    batch: Batch,
+    lesson: Vec<Decision>,
+}
+
+/// Reads the snapshots of one epoch.
+#[derive(Debug)]
+pub struct Decoder {
+    layout: Layout,
+    depth_ticks: u64,
+    baseline: Baseline,
+    /// A second copy, which learns first. A snapshot must be learned up to before it can be read,
+    /// and this way one that proves malformed leaves no trace.
+    trial: Baseline,
+    /// The baseline's own baseline.
+    older_baseline: Option<Tick>,
+    /// Sorted by tick.
+    waiting: VecDeque<Decoded>,
+    /// Used buffers, so that a steady tick does not allocate.
+    spare: Vec<Decoded>,
+    /// The positions in `waiting` of the snapshots to learn.
+    to_learn: BitVec,
+    mask: LearnedMask,
+    quiet: BitVec,
+    decisions: Vec<Decision>,
+    acks: Option<Acks>,
+    view: View,
+}
+
+impl Decoder {
+    /// A decoder that holds nothing yet. The tick rate must be the encoder's, and the depth at
+    /// least that of the server's history.
+    pub fn new(schema: Arc<Schema>, tick_rate_hz: u32, depth_ticks: u64) -> Self {
+        let layout = Layout::new(&schema, tick_rate_hz);
+        Self {
+            baseline: Baseline::new(&layout),
+            trial: Baseline::new(&layout),
+            layout,
+            depth_ticks,
+            older_baseline: None,
+            waiting: VecDeque::new(),
+            spare: Vec::new(),
+            to_learn: BitVec::new(),
+            mask: LearnedMask::default(),
+            quiet: BitVec::new(),
+            decisions: Vec::new(),
+            acks: None,
+            view: View::default(),
+        }
+    }
+
+    /// Decodes the snapshot that fills `bytes`, and returns its tick. An error changes nothing.
+    pub fn decode(&mut self, bytes: &[u8]) -> Result<Tick, DecodeError> {
+        self.read(bytes, None)
+    }
+
+    /// Decodes what [`Encoder::encode_labelled`](super::Encoder::encode_labelled) wrote.
+    pub fn decode_labelled(&mut self, bytes: &[u8], label: Label) -> Result<Tick, DecodeError> {
+        self.read(bytes, Some(label))
+    }
+
+    fn read(&mut self, bytes: &[u8], label: Option<Label>) -> Result<Tick, DecodeError> {
+        let newest = self.acks.map(|acks| acks.newest);
+        let mut stream = RangeReader::new(bytes);
+        let (tick, baseline) =
+            header::code_ticks(&mut stream, label, newest.unwrap_or_default(), None);
+        if Some(tick) <= newest {
+            return Err(DecodeError::Stale);
+        }
+        let older_baseline = self.choose_lessons(&mut stream, baseline)?;
+
+        let mut decoded = self.spare.pop().unwrap_or_default();
+        decoded.moment = Moment { tick, clock: label.map_or(tick.0, |label| label.clock) };
+        decoded.baseline = baseline;
+        // A recording may hold the whole view in one snapshot, but no more.
+        let max_weight = label.map_or(MAX_DATAGRAM_WEIGHT, |_| self.layout.max_weight());
+        let read = learn(&mut self.trial, &self.layout, &self.waiting, &self.to_learn)
+            .and_then(|()| self.read_body(stream, bytes.len(), max_weight, &mut decoded));
+        if let Err(error) = read {
+            if self.to_learn.any() {
+                self.trial.clone_from(&self.baseline);
+            }
+            self.spare.push(decoded);
+            return Err(error.into());
+        }
+        learn(&mut self.baseline, &self.layout, &self.waiting, &self.to_learn)?;
+        self.older_baseline = older_baseline;
+
+        let known = self.baseline.known.iter().zip(self.quiet.iter().by_vals());
+        let quiet = known.filter(|(known, is_quiet)| known.is_present && *is_quiet);
+        self.view.apply(&self.layout, tick, &decoded.batch, quiet.map(|(known, _)| known.id));
+
+        // The server had not learned these when it wrote this snapshot, and by then they were
+        // behind its baseline or out of its history.
+        let is_dead = |old: &mut Decoded| {
+            Some(old.moment.tick) <= baseline || old.moment.tick < tick - self.depth_ticks
+        };
+        while let Some(old) = self.waiting.pop_front_if(is_dead) {
+            self.spare.push(old);
+        }
+        self.waiting.push_back(decoded);
+        let earlier = self.acks.map_or(0, |acks| {
+            let shift = (tick.since(acks.newest) - 1).min(32);
+            ((u64::from(acks.earlier) << 1 | 1) << shift) as u32
+        });
+        self.acks = Some(Acks { newest: tick, earlier });
+        Ok(tick)
+    }
+
+    /// Reads the mask, fills `to_learn`, and returns the baseline's own baseline.
+    fn choose_lessons(
+        &mut self,
+        stream: &mut impl Direction,
+        baseline: Option<Tick>,
+    ) -> Result<Option<Tick>, DecodeError> {
+        let learned = self.baseline.tick();
+        let position = |tick| {
+            let found = self.waiting.binary_search_by_key(&tick, |waiting| waiting.moment.tick);
+            found.map_err(|_| DecodeError::MissingBaseline)
+        };
+        self.to_learn.clear();
+        self.to_learn.resize(self.waiting.len(), false);
+        let Some(baseline) = baseline else {
+            return if learned.is_none() { Ok(None) } else { Err(DecodeError::MissingBaseline) };
+        };
+        let older = match learned == Some(baseline) {
+            true => self.older_baseline,
+            false => self.waiting[position(baseline)?].baseline,
+        };
+        let len = older.map(|older| baseline.since(older).saturating_sub(1));
+        self.mask.code(stream, len, self.depth_ticks).ok_or(DecodeError::Malformed)?;
+
+        let mut masked = self.mask.ticks.iter_ones().map(|bit| baseline - (bit as u64 + 1));
+        let mut next = Some(baseline);
+        while let Some(tick) = next.filter(|&tick| Some(tick) > learned) {
+            let at = position(tick)?;
+            if self.to_learn.replace(at, true) {
+                return Err(DecodeError::Malformed);
+            }
+            next = if self.mask.is_unbroken { self.waiting[at].previous } else { masked.next() };
+        }
+        Ok(older)
+    }
+
+    fn read_body(
+        &mut self,
+        stream: RangeReader,
+        len_bytes: usize,
+        max_weight: usize,
+        decoded: &mut Decoded,
+    ) -> Result<(), Overrun> {
+        decoded.batch.clear();
+        self.decisions.clear();
+        let (model, decisions) = (&self.trial.model, &mut self.decisions);
+        let mut walk = Walk {
+            channel: Channel { stream, model, decisions, meter: None },
+            layout: &self.layout,
+            baseline: &self.trial,
+            moment: decoded.moment,
+            history: None,
+            batch: &mut decoded.batch,
+            // The writer may leave out the last bytes that it reckons with.
+            max_bytes: len_bytes + 4,
+            max_weight,
+        };
+        let preamble = walk.preamble(Default::default());
+        self.quiet.clear();
+        self.quiet.resize(self.trial.known.len(), !preamble.is_partial);
+        if preamble.is_partial {
+            walk.quiet_runs(&mut self.quiet, 0)?;
+            let index_bits = walk.index_bits(0);
+            while walk.listed(None, index_bits, false)? {}
+        } else {
+            walk.complete(&[])?;
+        }
+        let is_sound = walk.channel.stream.is_at_end()
+            && decoded.batch.sort()
+            && self.view.has_room_for(&decoded.batch, self.layout.max_entities);
+
+        let since_previous = u64::from(preamble.ticks_since_previous);
+        decoded.previous = (since_previous > 0).then(|| decoded.moment.tick - since_previous);
+        decoded.lesson.clear();
+        decoded.lesson.extend_from_slice(model::lesson(&self.decisions, preamble.is_brief));
+        if is_sound { Ok(()) } else { Err(Overrun) }
+    }
+
+    /// What to tell the server, once a snapshot has been decoded.
+    pub fn acks(&self) -> Option<Acks> {
+        self.acks
+    }
+
+    /// Every entity that the client holds, sorted by index.
+    pub fn entities(&self) -> impl ExactSizeIterator<Item = Seen<'_>> {
+        self.view.iter()
+    }
+
+    /// One entity, if the client holds it.
+    pub fn get(&self, id: EntityId) -> Option<Seen<'_>> {
+        self.view.at_index(id.index()).filter(|seen| seen.id == id)
+    }
+
+    /// The entities that the last decoded snapshot took out of the view.
+    pub fn removed(&self) -> &[(EntityId, Removal)] {
+        &self.view.removed
+    }
+}
+
+fn learn(
+    baseline: &mut Baseline,
+    layout: &Layout,
+    waiting: &VecDeque<Decoded>,
+    positions: &BitVec,
+) -> Result<(), Overrun> {
+    for decoded in positions.iter_ones().map(|at| &waiting[at]) {
+        baseline.learn(layout, decoded.moment, &decoded.batch, decoded.lesson.iter().copied());
+        if baseline.present > layout.max_entities {
+            return Err(Overrun);
+        }
+    }
+    Ok(())
+}

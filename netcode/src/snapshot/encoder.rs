@@ -1,0 +1,284 @@
+use super::baseline::{Baseline, Moment};
+use super::batch::{Batch, MAX_DATAGRAM_WEIGHT, News, Record, Removal};
+use super::body::{Preamble, Walk};
+use super::costs::{Account, Costs, Meter};
+use super::header::{self, Acks, Label, LearnedMask};
+use super::history::History;
+use super::layout::{Layout, rank};
+use super::model::{self, Channel, Decision};
+use super::packing::Packer;
+use super::tracker::{Candidate, Tracker};
+use crate::base::{EntityId, Tick};
+use crate::schema::{Audience, Schema};
+use crate::wire::RangeWriter;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+/// Once the lessons that await an ack hold this many decisions, new lessons are brief.
+const MAX_WAITING_DECISIONS: usize = 48 * 1024;
+
+/// How a snapshot turned out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Encoded {
+    /// Entities whose news did not fit.
+    pub deferred: usize,
+    /// Whether the budget was too small for a required entity or bundle, or for the most urgent
+    /// of the others. That one stays out until a snapshot has more room.
+    pub is_blocked: bool,
+}
+
+/// A snapshot that awaits its ack. Its states are in the history.
+#[derive(Clone, Copy, Debug)]
+struct Sent {
+    moment: Moment,
+    baseline: Option<Tick>,
+    records: usize,
+    decisions: usize,
+}
+
+/// A sent record in one word: the index, and above it the access or `REMOVED`.
+#[derive(Clone, Copy, Debug)]
+struct SentRecord(u32);
+
+impl SentRecord {
+    const REMOVED: u32 = 3;
+
+    fn new(record: &Record) -> Self {
+        let what = match record.news {
+            News::State { access, .. } => rank(access) as u32,
+            News::Removed(_) => Self::REMOVED,
+        };
+        Self(what * EntityId::MAX_INDEX + record.id.index())
+    }
+
+    fn index(self) -> u32 {
+        self.0 % EntityId::MAX_INDEX
+    }
+
+    fn access(self) -> Option<Audience> {
+        let by_rank = [Audience::Everyone, Audience::Group, Audience::Owner];
+        by_rank.get((self.0 / EntityId::MAX_INDEX) as usize).copied()
+    }
+}
+
+/// Writes the snapshots of one client, for one epoch.
+#[derive(Debug)]
+pub struct Encoder {
+    schema: Arc<Schema>,
+    layout: Layout,
+    baseline: Baseline,
+    /// The baseline's own baseline.
+    older_baseline: Option<Tick>,
+    /// The snapshots learned after `older_baseline`, the baseline included.
+    learned: VecDeque<Tick>,
+    /// The newest snapshot that will never be learned.
+    newest_skipped: Option<Tick>,
+    mask: LearnedMask,
+    newest_sent: Option<Tick>,
+    sent: VecDeque<Sent>,
+    sent_records: VecDeque<SentRecord>,
+    sent_decisions: VecDeque<Decision>,
+    tracker: Tracker,
+    packer: Packer,
+    /// Whether the last snapshot deferred news, so that a complete body is not worth a try.
+    is_behind: bool,
+    batch: Batch,
+    decisions: Vec<Decision>,
+    meter: Option<Meter>,
+}
+
+impl Encoder {
+    /// An encoder for a client that holds nothing yet.
+    pub fn new(schema: Arc<Schema>, tick_rate_hz: u32) -> Self {
+        let layout = Layout::new(&schema, tick_rate_hz);
+        Self {
+            baseline: Baseline::new(&layout),
+            schema,
+            layout,
+            older_baseline: None,
+            learned: VecDeque::new(),
+            newest_skipped: None,
+            mask: LearnedMask::default(),
+            newest_sent: None,
+            sent: VecDeque::new(),
+            sent_records: VecDeque::new(),
+            sent_decisions: VecDeque::new(),
+            tracker: Tracker::default(),
+            packer: Packer::default(),
+            is_behind: false,
+            batch: Batch::default(),
+            decisions: Vec::new(),
+            meter: None,
+        }
+    }
+
+    /// Appends a snapshot of the history's newest tick to `out`.
+    ///
+    /// `candidates` is the relevant set, sorted by index. The snapshot exceeds `budget_bytes` only
+    /// if its header alone does. A tick has one snapshot: a second call appends nothing.
+    pub fn encode(
+        &mut self,
+        history: &History,
+        candidates: &[Candidate],
+        budget_bytes: usize,
+        out: &mut Vec<u8>,
+    ) -> Encoded {
+        self.write(history, candidates, None, budget_bytes, out)
+    }
+
+    /// Appends a snapshot for a recording: of any size, and without what `label` says.
+    pub fn encode_labelled(
+        &mut self,
+        history: &History,
+        candidates: &[Candidate],
+        label: Label,
+        out: &mut Vec<u8>,
+    ) -> Encoded {
+        debug_assert_eq!(label.tick, history.newest());
+        self.write(history, candidates, Some(label), usize::MAX, out)
+    }
+
+    fn write(
+        &mut self,
+        history: &History,
+        candidates: &[Candidate],
+        label: Option<Label>,
+        max_bytes: usize,
+        out: &mut Vec<u8>,
+    ) -> Encoded {
+        let (tick, start) = (history.newest(), out.len());
+        if self.newest_sent >= Some(tick) {
+            return Encoded::default();
+        }
+        while self.sent.front().is_some_and(|sent| !history.holds(sent.moment.tick)) {
+            self.retire_oldest(None);
+        }
+        self.tracker.refresh(history, candidates, self.layout.max_entities);
+        let since_previous = self.newest_sent.replace(tick).map_or(0, |sent| tick.since(sent));
+        let mut preamble = Preamble {
+            is_brief: self.sent_decisions.len() >= MAX_WAITING_DECISIONS,
+            is_partial: self.is_behind,
+            ticks_since_previous: since_previous.try_into().unwrap_or(u32::MAX),
+        };
+
+        let mut stream = RangeWriter::new(out);
+        header::code_ticks(&mut stream, label, tick, self.baseline.tick());
+        if let Some(baseline) = self.baseline.tick() {
+            let len = self.older_baseline.map(|older| baseline.since(older) - 1);
+            self.mask.code(&mut stream, len, u64::MAX);
+        }
+        self.batch.clear();
+        self.decisions.clear();
+        let moment = Moment { tick, clock: label.map_or(tick.0, |label| label.clock) };
+        let (decisions, meter) = (&mut self.decisions, self.meter.as_mut());
+        let mut walk = Walk {
+            channel: Channel { stream, model: &self.baseline.model, decisions, meter },
+            layout: &self.layout,
+            baseline: &self.baseline,
+            moment,
+            history: Some(history),
+            batch: &mut self.batch,
+            max_bytes,
+            max_weight: if label.is_some() { usize::MAX } else { MAX_DATAGRAM_WEIGHT },
+        };
+        walk.channel.charge(Account::Header);
+        let mark = walk.mark();
+        if !preamble.is_partial {
+            walk.preamble(preamble);
+            preamble.is_partial = walk.complete(&self.tracker.due).is_err();
+        }
+        let is_blocked = preamble.is_partial && {
+            walk.rewind(mark);
+            walk.preamble(preamble);
+            self.packer.pack(&mut walk, &self.tracker)
+        };
+        walk.channel.stream.finish();
+        if let Some(meter) = &mut self.meter {
+            meter.finish_snapshot(out.len() - start);
+        }
+
+        self.await_ack(moment, preamble.is_brief);
+        let left_out = self.tracker.due.len() - self.batch.records.len();
+        self.is_behind = left_out > 0;
+        Encoded { deferred: left_out + self.tracker.unplaced, is_blocked }
+    }
+
+    fn await_ack(&mut self, moment: Moment, is_brief: bool) {
+        self.batch.sort();
+        let (records, lesson) = (&self.batch.records, model::lesson(&self.decisions, is_brief));
+        self.tracker.sent(moment.tick, records);
+        self.sent_records.extend(records.iter().map(SentRecord::new));
+        self.sent_decisions.extend(lesson);
+        let (records, decisions) = (records.len(), lesson.len());
+        self.sent.push_back(Sent { moment, baseline: self.baseline.tick(), records, decisions });
+    }
+
+    /// Learns the snapshots that `acks` names, oldest first. It ignores any that were never sent,
+    /// are older than the baseline or have left the history.
+    pub fn acknowledge(&mut self, history: &History, acks: Acks) {
+        let counts =
+            |sent: &Sent| acks.contains(sent.moment.tick) && history.holds(sent.moment.tick);
+        let reach = self.sent.partition_point(|sent| sent.moment.tick <= acks.newest);
+        let Some(last) = self.sent.range(..reach).rposition(counts) else { return };
+        for _ in 0..=last {
+            self.retire_oldest(counts(&self.sent[0]).then_some(history));
+        }
+
+        let baseline = self.baseline.tick().unwrap_or_default();
+        while self.learned.pop_front_if(|tick| Some(*tick) <= self.older_baseline).is_some() {}
+        self.mask.is_unbroken = self.newest_skipped <= self.older_baseline;
+        self.mask.ticks.clear();
+        if !self.mask.is_unbroken {
+            self.mask.ticks.resize(baseline.since(self.learned[0]) as usize, false);
+            for &tick in self.learned.iter().filter(|&&tick| tick < baseline) {
+                self.mask.ticks.set(baseline.since(tick) as usize - 1, true);
+            }
+        }
+    }
+
+    /// Stops waiting for the oldest snapshot, and learns it if a history is given.
+    fn retire_oldest(&mut self, learn_from: Option<&History>) {
+        let Some(sent) = self.sent.pop_front() else { return };
+        let tick = sent.moment.tick;
+        if let Some(history) = learn_from {
+            self.batch.clear();
+            for record in self.sent_records.range(..sent.records) {
+                let words_at = self.batch.words.len() as u32;
+                let state = record.access().zip(history.at_index(record.index(), tick));
+                let (id, news) = match state {
+                    Some((access, (id, kind, words))) => {
+                        self.batch.words.extend(self.layout.kind(kind).masked(words, access));
+                        (id, News::State { kind, access })
+                    }
+                    None => (EntityId::new(record.index(), 0), News::Removed(Removal::Destroyed)),
+                };
+                self.batch.records.push(Record { id, news, words_at });
+            }
+            let lesson = self.sent_decisions.range(..sent.decisions).copied();
+            self.baseline.learn(&self.layout, sent.moment, &self.batch, lesson);
+            self.tracker.learned(tick, &self.batch.records);
+            self.learned.push_back(tick);
+            self.older_baseline = sent.baseline;
+        } else {
+            self.newest_skipped = Some(tick);
+        }
+        self.sent_records.drain(..sent.records);
+        self.sent_decisions.drain(..sent.decisions);
+    }
+
+    /// The newest snapshot that has been learned.
+    pub fn baseline(&self) -> Option<Tick> {
+        self.baseline.tick()
+    }
+
+    /// Starts counting where the bits go, from zero, or stops. Counting slows the encoder.
+    pub fn set_profiling(&mut self, on: bool) {
+        self.meter = on.then(|| Meter::new(&self.schema));
+    }
+
+    /// What has been counted, if profiling is on.
+    pub fn costs(&self) -> Option<&Costs> {
+        self.meter.as_ref().map(|meter| &meter.costs)
+    }
+}

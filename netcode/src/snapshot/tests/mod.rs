@@ -1,0 +1,7 @@
+mod arbitrary;
+mod baselines;
+mod budget;
+mod history;
+mod hostile;
+mod lifetimes;
+mod rig;

@@ -1,0 +1,59 @@
+/// An adaptive estimate of how often a bit is set.
+///
+/// It is the plain average of the first bits, so it warms up fast, and then a moving one.
+/// The top 22 bits hold the probability and the rest count what it has seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Chance(u32);
+
+const COUNT_BITS: u32 = 10;
+const COUNT_MASK: u32 = (1 << COUNT_BITS) - 1;
+/// The moving average spans about this many bits.
+const MEMORY: usize = 256;
+/// The weight of the next bit, in 65,536ths: 1 / (count + 1.5).
+const WEIGHTS: [u16; MEMORY] = {
+    let mut weights = [0; MEMORY];
+    let mut count = 0;
+    while count < MEMORY {
+        weights[count] = (2 * 65_536 / (2 * count + 3)) as u16;
+        count += 1;
+    }
+    weights
+};
+
+impl Chance {
+    /// Knows nothing yet.
+    pub const EVEN: Self = Self(1 << 31);
+
+    /// The probability of a set bit in 65,536ths, never 0, so that either bit can be coded.
+    #[inline]
+    pub fn of_one(self) -> u16 {
+        (self.0 >> 16) as u16 | 1
+    }
+
+    /// Moves the estimate towards `bit`.
+    #[inline]
+    pub fn learn(&mut self, bit: bool) {
+        let count = self.0 & COUNT_MASK;
+        let probability = i64::from(self.0 >> COUNT_BITS);
+        let target = i64::from(bit) * i64::from(u32::MAX >> COUNT_BITS);
+        let weight = i64::from(WEIGHTS[count as usize % MEMORY]);
+        let moved = probability + (((target - probability) * weight) >> 16);
+        self.0 = (moved as u32) << COUNT_BITS | (count + 1).min(MEMORY as u32 - 1);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_estimate_follows_a_source_that_changes_and_never_becomes_certain() {
+        let mut chance = Chance::EVEN;
+        (0..10_000).for_each(|_| chance.learn(false));
+        assert_eq!(chance.of_one(), 1);
+        (0..10_000).for_each(|_| chance.learn(true));
+        assert!(chance.of_one() > 65_500);
+        (0..10_000).for_each(|step| chance.learn(step % 4 == 0));
+        assert!(chance.of_one().abs_diff(16_384) < 500);
+    }
+}
