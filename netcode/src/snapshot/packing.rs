@@ -88,7 +88,7 @@ impl Packer {
         let (mut misfits, mut is_blocked, mut is_first_ordinary) = (0, false, true);
         let mut removals_end = None;
         walk.max_bytes = budget;
-for parcel in &self.parcels {
+        for parcel in &self.parcels {
             if parcel.class == Class::Removal {
                 // A flood of removals leaves half of the room to the living.
                 let used = walk.channel.stream.len_bytes();

@@ -51,9 +51,9 @@ struct Track {
     sent_before: Tick,
     /// News of earlier ticks has been learned.
     learned_before: Tick,
-credit: f32,
-/// Its bundle when it was last relevant, so that a bundle also leaves in one piece.
-bundle: Option<u32>,
+    credit: f32,
+    /// Its bundle when it was last relevant, so that a bundle also leaves in one piece.
+    bundle: Option<u32>,
 }
 
 /// A record's claim to a place in a snapshot that cannot hold them all.
@@ -123,7 +123,7 @@ impl Tracker {
                 (track.id, track.access, track.stirred) = (id, Some(access), now);
             }
             track.bundle = candidate.bundle;
-self.keep(track, changed, News::State { kind, access }, candidate);
+            self.keep(track, changed, News::State { kind, access }, candidate);
         }
         for &track in &previous[at..] {
             self.withdraw(track, history);
@@ -142,8 +142,13 @@ self.keep(track, changed, News::State { kind, access }, candidate);
         let exists = history.last_change(track.id, Audience::Everyone).is_some();
         let removal = if exists { Removal::LeftView } else { Removal::Destroyed };
         // Inverting the number keeps it apart from the bundles of the present call.
-let bundle = track.bundle.map(|number| !number);
-self.keep(track, track.stirred, News::Removed(removal), &Candidate { bundle, ..Candidate::new(track.id) });
+        let bundle = track.bundle.map(|number| !number);
+        self.keep(
+            track,
+            track.stirred,
+            News::Removed(removal),
+            &Candidate { bundle, ..Candidate::new(track.id) },
+        );
     }
 
     #[inline]

@@ -97,7 +97,9 @@ impl View {
             if let Some(gone) = old.take_if(|old| (old.id, Some(old.kind)) != (id, kind)) {
                 let removal = if gone.id == id { removal } else { Removal::Destroyed };
                 // An entity that only changes its kind stays.
-if gone.id != id || kind.is_none() { self.removed.push((gone.id, removal)); }
+                if gone.id != id || kind.is_none() {
+                    self.removed.push((gone.id, removal));
+                }
                 self.arena.release(gone.words);
             }
             if let Some(kind) = kind {

@@ -66,10 +66,10 @@ pub fn churn(rig: &mut Rig, indices: &[u32], changes: u64) {
             }
             (_, 1) => rig.destroy(index),
             (Some(thing), 6) => {
-thing.kind = rng.below(kinds.len() as u64) as u16;
-thing.words = vec![0; kinds[usize::from(thing.kind)].fields.len()];
-}
-(Some(thing), 2 | 3) => thing.is_relevant ^= true,
+                thing.kind = rng.below(kinds.len() as u64) as u16;
+                thing.words = vec![0; kinds[usize::from(thing.kind)].fields.len()];
+            }
+            (Some(thing), 2 | 3) => thing.is_relevant ^= true,
             (Some(thing), 4 | 5) => {
                 let candidate = &mut thing.candidate;
                 candidate.access =

@@ -109,7 +109,7 @@ fn a_tick_has_one_snapshot_and_a_second_copy_is_stale() {
     let mut rig = arena(16);
     rig.spawn(0, MOVER);
     let first = rig.write();
-    assert_eq!(rig.write(), []);
+    assert!(rig.write().is_empty());
     assert_eq!(rig.decoder.decode(&first), Ok(rig.now));
     assert_eq!(rig.decoder.decode(&first), Err(DecodeError::Stale));
 }

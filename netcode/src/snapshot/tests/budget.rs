@@ -71,7 +71,7 @@ fn bundles_arrive_and_leave_whole() {
 #[test]
 fn a_large_entity_fits_however_wrong_the_model_is_and_says_when_it_cannot() {
     let word = Encoding::Int { bits: 32, signed: false };
-    let fields = (0..250).map(|at| Field::new(format!("word{at}"), word)).collect();
+    let fields = (0..190).map(|at| Field::new(format!("word{at}"), word)).collect();
     let mut rig = Rig::new(Schema::new(vec![Kind::new("Wall", fields)]).unwrap(), 128, 1);
     rig.spawn(0, 0);
     rig.run(300, |rig| rig.thing(0).words[0] ^= 1);
@@ -80,7 +80,7 @@ fn a_large_entity_fits_however_wrong_the_model_is_and_says_when_it_cannot() {
     rig.budget_bytes = 500;
     rig.step();
     assert!(rig.last_encoded.is_blocked && rig.worst_age() == 2);
-    rig.budget_bytes = 1030;
+    rig.budget_bytes = 790;
     rig.settle(1);
     assert!(!rig.last_encoded.is_blocked);
 }

@@ -21,7 +21,8 @@ fn every_tick_within_the_depth_reads_as_it_was_written() {
                 let is_held = (rig.now - DEPTH..=rig.now).contains(&tick);
                 let copy = copies.range(..=tick).next_back().filter(|_| is_held);
                 let thing = copy.and_then(|(_, things)| things.get(&index));
-                let expected = thing.map(|thing| (thing.candidate.id, thing.kind, &thing.words[..]));
+                let expected =
+                    thing.map(|thing| (thing.candidate.id, thing.kind, &thing.words[..]));
                 assert_eq!(rig.history.at_index(index, tick), expected);
             }
         }
