@@ -24,7 +24,17 @@ pub use base::{
     ConnectionId, DEFAULT_BASE_PORT, EntityId, HUB_PORT, MAX_DATAGRAM_BYTES, Node, Outbox,
     ParseKeyError, PeerAddr, PlayerId, PublicKey, Rng, Route, SLOTS, Tick, Time, printable,
 };
+pub use calls::{
+    Answer, CallError, Caller, Delivery, MAX_CALL_BYTES, MAX_NAME_BYTES, Outcome, PlayerInfo,
+    Rates, Recipients, Request, RequestId, Roster,
+};
+pub use client::{Change, Client, ClientConfig, ClientEvent, ClientStats};
 pub use glam;
+pub use server::{
+    ConfigError, ConnectionInfo, ConnectionStats, Interest, JoinRequest, Nearby, Server,
+    ServerConfig, ServerEvent, ServerStats, Viewer,
+};
+pub use sync::{Game, LinkError, Origin, PlayerInput, Rewound, Simulation, Step, View, World};
 #[allow(unused_imports)]
 pub use {schema::exports::*, session::exports::*};
 

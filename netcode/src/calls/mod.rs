@@ -1,1 +1,16 @@
-//! Typed messages and requests.
+//! Typed messages and requests, and what server and client tell each other beside snapshots.
+
+mod codec;
+mod control;
+mod limited;
+mod rates;
+mod roster;
+mod types;
+
+pub use codec::MAX_CALL_BYTES;
+pub(crate) use codec::{decode, decode_control, encode, encode_control};
+pub(crate) use control::{Hello, ToClient, ToServer, Welcome};
+pub use rates::Rates;
+pub(crate) use roster::{MAX_LOCAL_PLAYERS, player_name};
+pub use roster::{MAX_NAME_BYTES, PlayerInfo, Roster};
+pub use types::{Answer, CallError, Caller, Delivery, Outcome, Recipients, Request, RequestId};

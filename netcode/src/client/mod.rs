@@ -1,1 +1,328 @@
 //! The client: its session, ticks and events.
+
+mod config;
+mod drawing;
+mod event;
+mod feed;
+mod inputs;
+mod messages;
+mod replica;
+
+pub use config::ClientConfig;
+pub use event::{ClientEvent, ClientStats};
+pub use feed::Change;
+
+use crate::base::{EntityId, Node, Outbox, PeerAddr, PlayerId, PublicKey, Rng, Route, Time};
+use crate::calls::{Rates, RequestId, Roster, ToServer, Welcome, decode_control, encode_control};
+use crate::server::ConfigError;
+use crate::session::{Compatibility, Dialer, DialerEvent, DisconnectReason, SecretKey, Session};
+use crate::sync::{Game, Layout, Origin, Step};
+use event::Events;
+use feed::Feed;
+use replica::Replica;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+/// What the server said when it let this client in, and has said since.
+struct Joined {
+    tick_rate: u32,
+    players: Vec<PlayerId>,
+    loading_timeout: Duration,
+    epoch: u32,
+    /// The epoch that the game knew when the last `WorldStarted` was queued.
+    known_epoch: u32,
+    level: String,
+    eye: Option<EntityId>,
+}
+
+/// The side that predicts and draws. It is a [`Node`]: a socket or the simulator drives it.
+///
+/// In each frame, a game takes all [events](Self::poll_event), [sets its input](Self::set_input),
+/// steps all [ticks](Self::next_tick) that are due, and draws the [entities](Self::entities).
+/// A client serves one session; to join again, make another.
+pub struct Client<G: Game> {
+    config: ClientConfig,
+    layout: Arc<Layout>,
+    dialer: Dialer,
+    now: Time,
+    joined: Option<Joined>,
+    has_ended: bool,
+    /// `None` until the game is ready for the present world.
+    replica: Option<Box<Replica<G>>>,
+    roster: Roster,
+    events: Events<G>,
+    feed: Feed,
+    requests: BTreeMap<RequestId, Time>,
+    last_request: u64,
+    /// The library's own reliable messages that the session had no room for.
+    backlog: VecDeque<Vec<u8>>,
+    stats: ClientStats,
+    payload: Vec<u8>,
+}
+
+impl<G: Game> Client<G> {
+    /// A client that waits for [`connect`](Self::connect). The key is the player's identity.
+    pub fn new(config: ClientConfig, key: SecretKey, rng: Rng) -> Result<Self, ConfigError> {
+        let layout = Arc::new(Layout::of::<G>()?);
+        let hello = config.hello(&layout.input)?;
+        let compatibility = Compatibility {
+            game: G::NAME.to_owned(),
+            version: config.version.clone().unwrap_or_else(|| G::VERSION.to_owned()),
+            schema_hash: layout.hash(),
+        };
+        Ok(Self {
+            dialer: Dialer::new(
+                key,
+                compatibility,
+                config.server_key,
+                hello,
+                config.session.clone(),
+                rng,
+            ),
+            config,
+            layout,
+            now: Time::ZERO,
+            joined: None,
+            has_ended: false,
+            replica: None,
+            roster: Roster::default(),
+            events: Events::default(),
+            feed: Feed::default(),
+            requests: BTreeMap::new(),
+            last_request: 0,
+            backlog: VecDeque::new(),
+            stats: ClientStats::default(),
+            payload: Vec::new(),
+        })
+    }
+
+    /// Starts to join the server at this address. Call it for each address that the server may
+    /// have: the first to answer wins. It ends in `Connected` or `Disconnected`.
+    pub fn connect(&mut self, address: impl Into<Route>) {
+        self.dialer.add_route(address.into());
+    }
+
+    /// Leaves, or cancels the join. Drive the client until [`is_closed`](Self::is_closed), so that
+    /// the server hears of it through loss.
+    pub fn disconnect(&mut self) {
+        self.dialer.close(self.now);
+        self.handle_session_events();
+    }
+
+    /// Whether the client is in.
+    pub fn is_connected(&self) -> bool {
+        self.joined.is_some() && !self.has_ended
+    }
+
+    /// Whether the session has ended and nothing is left to send.
+    pub fn is_closed(&self) -> bool {
+        self.has_ended && !self.dialer.is_closing()
+    }
+
+    /// The next thing that happened, if any.
+    pub fn poll_event(&mut self) -> Option<ClientEvent<G>> {
+        if let Some(replica) = &mut self.replica {
+            replica.flush_effects(&mut self.events);
+        }
+        self.events.pop()
+    }
+
+    /// With [`loads_levels`](ClientConfig::loads_levels): says that the level of the last
+    /// `WorldStarted` that was polled is loaded, so that snapshots can start.
+    pub fn finish_loading(&mut self) {
+        if !self.events.has_unread_world() {
+            self.enter_world();
+        }
+    }
+
+    /// Sets a player's input for the ticks from now on. Its `pulse` fields act in exactly one tick,
+    /// even if this is called again first.
+    ///
+    /// Call it after reading what the input aims at: a shot is rewound to what is drawn now.
+    pub fn set_input(&mut self, player: PlayerId, input: &G::Input) {
+        if let Some(replica) = &mut self.replica {
+            replica.set_input(player, input);
+        }
+    }
+
+    /// The next tick to predict, or to replay after a correction. Call it until it gives `None`.
+    pub fn next_tick(&mut self) -> Option<Step<'_, G>> {
+        self.replica
+            .as_mut()
+            .filter(|_| !self.has_ended)?
+            .next_tick(&mut self.events, &mut self.stats)
+    }
+
+    /// Asks for other limits, and sends within them.
+    pub fn set_rates(&mut self, rates: Rates) {
+        self.config.rates = rates;
+        self.dialer.session_mut().into_iter().for_each(|session| session.set_rate(rates.bytes()));
+        self.tell(&ToServer::Rates(rates));
+    }
+
+    /// This client's players, in the order of [`ClientConfig::names`]. Empty until it is in.
+    pub fn players(&self) -> &[PlayerId] {
+        self.joined.as_ref().map_or(&[], |joined| &joined.players)
+    }
+
+    /// Everyone in the match.
+    pub fn roster(&self) -> &Roster {
+        &self.roster
+    }
+
+    /// The server's ticks a second, once the client is in.
+    pub fn tick_rate(&self) -> Option<u32> {
+        self.joined.as_ref().map(|joined| joined.tick_rate)
+    }
+
+    /// What the server gave its last [`reset`](crate::Server::reset).
+    pub fn level(&self) -> &str {
+        self.joined.as_ref().map_or("", |joined| &joined.level)
+    }
+
+    /// The key that the server has proven.
+    pub fn server_key(&self) -> Option<PublicKey> {
+        self.dialer.session().map(Session::key)
+    }
+
+    /// The address at which the server answered.
+    pub fn server_address(&self) -> Option<PeerAddr> {
+        self.dialer.session().map(|session| session.route().peer)
+    }
+
+    /// The time that the client was last given.
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    /// How the connection is doing.
+    pub fn stats(&self) -> ClientStats {
+        let timing = self.replica.as_ref().map(|replica| replica.timing()).unwrap_or_default();
+        let mut stats = self.stats.clone();
+        (stats.input_lead, stats.view_delay) = (timing.input_lead, timing.view_delay);
+        self.dialer.session().into_iter().for_each(|session| stats.link = session.stats());
+        stats
+    }
+
+    #[allow(dead_code)]
+    pub(crate) fn dialer(&self) -> &Dialer {
+        &self.dialer
+    }
+
+    #[allow(dead_code)]
+    pub(crate) fn dialer_mut(&mut self) -> &mut Dialer {
+        &mut self.dialer
+    }
+
+    fn handle_session_events(&mut self) {
+        while let Some(event) = self.dialer.poll_event() {
+            match event {
+                DialerEvent::Accepted { welcome } => self.join(&welcome),
+                DialerEvent::Closed { reason } => self.end(reason),
+            }
+        }
+    }
+
+    fn join(&mut self, welcome: &[u8]) {
+        let is_sane = |welcome: &Welcome| {
+            (1..=Origin::MAX_TICK_RATE).contains(&welcome.tick_rate)
+                && welcome.players.len() == self.config.player_count()
+        };
+        let Some(welcome) = decode_control(welcome).filter(is_sane) else {
+            return self.dialer.close_with(self.now, DisconnectReason::Malformed);
+        };
+        self.joined = Some(Joined {
+            tick_rate: welcome.tick_rate,
+            players: welcome.players,
+            loading_timeout: Duration::from_millis(welcome.loading_timeout_ms.into()),
+            epoch: welcome.epoch,
+            known_epoch: welcome.epoch,
+            level: String::new(),
+            eye: None,
+        });
+        self.dialer.session_mut().into_iter().for_each(|s| s.set_rate(self.config.rates.bytes()));
+        self.events.push(ClientEvent::Connected);
+        if !self.config.console {
+            self.start_world(welcome.epoch, &welcome.level);
+        }
+    }
+
+    fn end(&mut self, reason: DisconnectReason) {
+        if !self.has_ended {
+            // What the server said before it closed comes first.
+            self.receive_messages();
+            self.has_ended = true;
+            self.abandon_requests();
+            self.events.push(ClientEvent::Disconnected { reason });
+        }
+    }
+
+    fn start_world(&mut self, epoch: u32, level: &str) {
+        let Some(joined) = &mut self.joined else { return };
+        if !self.events.has_unread_world() {
+            joined.known_epoch = joined.epoch;
+        }
+        (joined.epoch, joined.eye) = (epoch, None);
+        joined.level = crate::base::printable(level, level.len());
+        self.replica = None;
+        self.events.push(ClientEvent::WorldStarted { level: joined.level.clone() });
+        if self.config.loads_levels {
+            let timeout = joined.loading_timeout.max(self.config.session.timeout);
+            self.dialer.session_mut().into_iter().for_each(|session| session.set_timeout(timeout));
+        } else {
+            self.enter_world();
+        }
+    }
+
+    fn enter_world(&mut self) {
+        let Some(joined) = self.joined.as_ref().filter(|_| self.replica.is_none()) else { return };
+        let (layout, epoch) = (self.layout.clone(), joined.epoch);
+        self.replica =
+            Some(Box::new(Replica::new(layout, joined.tick_rate, epoch, &joined.players)));
+        self.tell(&ToServer::Ready { epoch });
+    }
+
+    fn tell(&mut self, control: &ToServer<'_>) {
+        self.backlog.push_back(encode_control(control));
+        self.flush_backlog();
+    }
+}
+
+impl<G: Game> Node for Client<G> {
+    fn receive(&mut self, now: Time, from: Route, datagram: &[u8], out: &mut Outbox) {
+        self.now = self.now.max(now);
+        self.payload.clear();
+        let payload = self.dialer.receive(now, from, datagram, out);
+        let has_payload =
+            payload.map(|payload| self.payload.extend_from_slice(payload.bytes)).is_some();
+        self.handle_session_events();
+        self.receive_messages();
+        let session = self.dialer.session_mut().filter(|_| has_payload);
+        if let Some((replica, session)) = self.replica.as_mut().zip(session) {
+            // A snapshot shows that the level is behind both sides.
+            session.set_timeout(self.config.session.timeout);
+            replica.receive(self.now, &self.payload, session, &mut self.events, &mut self.stats);
+        }
+    }
+
+    fn update(&mut self, now: Time, out: &mut Outbox) {
+        self.now = self.now.max(now);
+        self.receive_messages();
+        self.flush_backlog();
+        self.expire_requests();
+        let session = self.dialer.session_mut().filter(|_| !self.has_ended);
+        if let Some((replica, session)) = self.replica.as_mut().zip(session) {
+            replica.advance(self.now, session, &self.config, &mut self.events);
+            replica.send(self.now, session, self.config.rates, &mut self.payload, out);
+        }
+        self.dialer.update(now, out);
+        self.handle_session_events();
+    }
+
+    fn next_wake(&self) -> Option<Time> {
+        let replica = self.replica.as_ref().filter(|_| !self.has_ended);
+        let others = [self.dialer.next_wake(), replica.and_then(|replica| replica.next_wake())];
+        others.into_iter().flatten().chain(self.requests.values().next().copied()).min()
+    }
+}

@@ -1,1 +1,295 @@
 //! The server: sessions, ticks and events.
+
+mod audience;
+mod config;
+mod congestion;
+mod event;
+mod interest;
+mod joining;
+mod messages;
+mod nearby;
+mod peer;
+mod seats;
+mod snapshots;
+mod stats;
+mod ticking;
+
+pub use config::{ConfigError, ServerConfig};
+pub use event::{JoinRequest, ServerEvent};
+pub use interest::{Interest, Viewer};
+pub use nearby::Nearby;
+pub use stats::{ConnectionInfo, ConnectionStats, ServerStats};
+
+use crate::base::{ConnectionId, EntityId, Node, Outbox, PublicKey, Rng, Route, Time, printable};
+use crate::calls::{Hello, Rates, Roster, ToClient};
+use crate::session::{Compatibility, DisconnectReason, Listener, SecretKey};
+use crate::snapshot::Encoder;
+use crate::sync::{Game, Origin, PlayerInput, Schedule, Simulation, World};
+use audience::Selection;
+use peer::Peer;
+use seats::Seats;
+use std::collections::{BTreeMap, VecDeque};
+
+/// A longer level name is cut, since it has to fit in the handshake.
+const MAX_LEVEL_BYTES: usize = 512;
+
+/// The side that owns the world. It is a [`Node`]: a socket or the simulator drives it.
+///
+/// Each time round its loop, a game takes all [events](Self::poll_event) and then steps all
+/// [ticks](Self::next_tick) that are due.
+pub struct Server<G: Game> {
+    config: ServerConfig,
+    key: PublicKey,
+    sessions: Listener,
+    simulation: Simulation<G>,
+    schedule: Schedule,
+    now: Time,
+    peers: BTreeMap<ConnectionId, Peer>,
+    /// Joins that wait for the game's answer.
+    applicants: BTreeMap<ConnectionId, (PublicKey, Hello)>,
+    seats: Seats,
+    events: VecDeque<ServerEvent<G>>,
+    interest: Box<dyn Interest<G>>,
+    epoch: u32,
+    level: String,
+    paused: bool,
+    stopped: bool,
+    /// Ticks that have been stepped since the last pause, which is as far as a rewind reaches.
+    ticks_since_pause: u64,
+    has_unsent_tick: bool,
+    stats: ServerStats,
+    /// Snapshots wait here for the next `update`.
+    outbox: Outbox,
+    inputs: Vec<PlayerInput<G>>,
+    selection: Selection,
+    payload: Vec<u8>,
+    words: Vec<u32>,
+}
+
+impl<G: Game> Server<G> {
+    /// A server with an empty world. Its ticks start when it is first given the time.
+    pub fn new(config: ServerConfig, key: SecretKey, rng: Rng) -> Result<Self, ConfigError> {
+        config.check()?;
+        let simulation = Simulation::new(Origin::new(config.tick_rate, config.first_tick))?;
+        let compatibility = Compatibility {
+            game: G::NAME.to_owned(),
+            version: config.version.clone().unwrap_or_else(|| G::VERSION.to_owned()),
+            schema_hash: simulation.layout().hash(),
+        };
+        Ok(Self {
+            key: key.public(),
+            sessions: Listener::new(key, compatibility, config.listener(), rng),
+            simulation,
+            schedule: Schedule::new(config.tick_rate, config.first_tick),
+            now: Time::ZERO,
+            peers: BTreeMap::new(),
+            applicants: BTreeMap::new(),
+            seats: Seats::default(),
+            events: VecDeque::new(),
+            interest: Box::new(interest::Everything),
+            epoch: 0,
+            level: String::new(),
+            paused: false,
+            stopped: false,
+            ticks_since_pause: u64::MAX,
+            has_unsent_tick: false,
+            stats: ServerStats::default(),
+            outbox: Outbox::default(),
+            inputs: Vec::new(),
+            selection: Selection::default(),
+            payload: Vec::new(),
+            words: Vec::new(),
+            config,
+        })
+    }
+
+    /// The settings in force.
+    pub fn config(&self) -> &ServerConfig {
+        &self.config
+    }
+
+    /// Changes the settings of a running server. Those who are in stay in.
+    pub fn reconfigure(&mut self, config: ServerConfig) -> Result<(), ConfigError> {
+        config.check()?;
+        self.config.check_change_to(&config)?;
+        self.sessions.set_max_sessions(config.listener().max_sessions);
+        self.config = config;
+        let connections: Vec<_> = self.peers.keys().copied().collect();
+        connections.into_iter().for_each(|connection| self.apply_rates(connection));
+        Ok(())
+    }
+
+    /// The key by which clients know this server.
+    pub fn key(&self) -> PublicKey {
+        self.key
+    }
+
+    /// The time that the server was last given.
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    /// The next thing that happened, if any.
+    pub fn poll_event(&mut self) -> Option<ServerEvent<G>> {
+        self.events.pop_front()
+    }
+
+    /// The world.
+    pub fn world(&self) -> &World<G> {
+        self.simulation.world()
+    }
+
+    /// The world, to change between ticks. Clients see changes with the next tick.
+    pub fn world_mut(&mut self) -> &mut World<G> {
+        self.simulation.world_mut()
+    }
+
+    /// The world with its origin, its last inputs and its hash, to record a match.
+    pub fn simulation(&self) -> &Simulation<G> {
+        &self.simulation
+    }
+
+    /// Everyone in the match.
+    pub fn roster(&self) -> &Roster {
+        self.seats.roster()
+    }
+
+    /// Ends the world and starts an empty one, as for a new map. Players and sessions stay; inputs,
+    /// ids and messages of the old world are void. Clients are told `level`, cut to 512 bytes.
+    pub fn reset(&mut self, level: &str) {
+        self.simulation.reset();
+        self.epoch = self.epoch.wrapping_add(1);
+        self.level = printable(level, MAX_LEVEL_BYTES);
+        self.has_unsent_tick = false;
+        self.interest.reset();
+        self.void_unread_calls();
+        for (&connection, peer) in &mut self.peers {
+            peer.leave_world();
+            if let Some(session) =
+                self.sessions.session_mut(connection).filter(|_| peer.loads_levels)
+            {
+                session.set_timeout(self.config.loading_timeout());
+            }
+        }
+        let level = self.level.clone();
+        self.tell_all(&ToClient::World { epoch: self.epoch, level: &level });
+    }
+
+    /// What the last [`reset`](Self::reset) was given.
+    pub fn level(&self) -> &str {
+        &self.level
+    }
+
+    /// Stops or resumes game time. Sessions, messages and snapshots go on, but no tick is stepped.
+    pub fn set_paused(&mut self, paused: bool) {
+        self.paused = paused;
+    }
+
+    /// Whether game time stands still.
+    pub fn is_paused(&self) -> bool {
+        self.paused
+    }
+
+    /// Decides what each client is sent. Until this is called, everyone is sent everything.
+    pub fn set_interest(&mut self, interest: impl Interest<G>) {
+        self.interest = Box::new(interest);
+    }
+
+    /// Sets the entity that a client looks through, whatever it controls. With `None`, that is its
+    /// first player's body.
+    pub fn look_through(&mut self, connection: ConnectionId, entity: Option<EntityId>) {
+        if let Some(peer) = self.peers.get_mut(&connection).filter(|peer| peer.eye != entity) {
+            peer.eye = entity;
+            self.tell(connection, &ToClient::LookThrough(entity));
+        }
+    }
+
+    /// Limits one client further than [`ServerConfig::rates`] and its own wishes do.
+    pub fn set_rates(&mut self, connection: ConnectionId, rates: Rates) {
+        if let Some(peer) = self.peers.get_mut(&connection) {
+            peer.granted_rates = rates;
+            self.apply_rates(connection);
+        }
+    }
+
+    /// Ends a session and tells the client why. Its players leave.
+    pub fn disconnect(&mut self, connection: ConnectionId, reason: DisconnectReason) {
+        self.sessions.close(self.now, connection, reason.clone());
+        self.forget(connection, reason);
+    }
+
+    /// Tells every client that the server stops, and lets nobody else in. Drive the server until
+    /// [`is_stopped`](Self::is_stopped), so that the news gets through loss.
+    pub fn stop(&mut self) {
+        self.stopped = true;
+        let connections: Vec<_> =
+            self.peers.keys().chain(self.applicants.keys()).copied().collect();
+        for connection in connections {
+            self.disconnect(connection, DisconnectReason::ServerStopped);
+        }
+    }
+
+    /// Whether [`stop`](Self::stop) was called and nothing is left to send.
+    pub fn is_stopped(&self) -> bool {
+        self.stopped && !self.sessions.is_closing()
+    }
+
+    #[allow(dead_code)]
+    pub(crate) fn sessions(&self) -> &Listener {
+        &self.sessions
+    }
+
+    #[allow(dead_code)]
+    pub(crate) fn sessions_mut(&mut self) -> &mut Listener {
+        &mut self.sessions
+    }
+
+    #[allow(dead_code)]
+    pub(crate) fn encoder_mut(&mut self, connection: ConnectionId) -> Option<&mut Encoder> {
+        Some(&mut self.peers.get_mut(&connection)?.play.as_mut()?.encoder)
+    }
+
+    fn apply_rates(&mut self, connection: ConnectionId) {
+        let peer = self.peers.get_mut(&connection);
+        if let Some((peer, session)) = peer.zip(self.sessions.session_mut(connection)) {
+            peer.rates =
+                peer.asked_rates.capped_by(peer.granted_rates).capped_by(self.config.rates);
+            session.set_rate(peer.rates.bytes());
+        }
+    }
+
+    fn set_time(&mut self, now: Time) {
+        self.now = self.now.max(now);
+        self.schedule.observe(self.now);
+    }
+}
+
+impl<G: Game> Node for Server<G> {
+    fn receive(&mut self, now: Time, from: Route, datagram: &[u8], out: &mut Outbox) {
+        self.set_time(now);
+        if let Some((connection, payload)) = self.sessions.receive(now, from, datagram, out) {
+            let number = payload.number;
+            self.payload.clear();
+            self.payload.extend_from_slice(payload.bytes);
+            self.receive_inputs(connection, number);
+        }
+    }
+
+    fn update(&mut self, now: Time, out: &mut Outbox) {
+        self.set_time(now);
+        // Messages first, since a session's last ones go with it.
+        self.exchange_messages();
+        self.handle_session_events();
+        self.free_expired_seats();
+        self.send_snapshots();
+        self.outbox.iter().for_each(|(to, datagram)| out.push(to, datagram));
+        self.outbox.clear();
+        self.sessions.update(now, out);
+        self.handle_session_events();
+    }
+
+    fn next_wake(&self) -> Option<Time> {
+        let tick = self.schedule.next_due().unwrap_or(self.now);
+        Some(self.sessions.next_wake().map_or(tick, |wake| wake.min(tick)))
+    }
+}

@@ -1,1 +1,41 @@
 //! The game's loop: worlds, clocks, inputs, prediction, interpolation and rewinding.
+
+mod blend;
+mod clock;
+mod frame;
+mod game;
+mod input;
+mod input_packet;
+mod input_queue;
+mod layout;
+mod links;
+mod prediction;
+mod rewind;
+mod schedule;
+mod simulation;
+mod smoothing;
+mod step;
+mod timeline;
+mod view;
+mod world;
+
+pub(crate) use blend::{Pose, State};
+pub(crate) use clock::{Clocks, Timing, max_extrapolation};
+pub use game::Game;
+pub use input::PlayerInput;
+pub(crate) use input::{InputFormat, InputLog};
+pub(crate) use input_packet::{InputHeader, InputReader, InputWriter, SnapshotHeader};
+pub(crate) use input_queue::{InputQueue, Taken};
+pub(crate) use layout::{Layout, Role};
+pub use links::LinkError;
+pub(crate) use links::MAX_ANCESTORS;
+pub(crate) use prediction::{Finding, Prediction};
+pub use rewind::Rewound;
+pub(crate) use schedule::Schedule;
+pub(crate) use simulation::history_depth;
+pub use simulation::{Origin, Simulation};
+pub use step::Step;
+pub(crate) use timeline::Timeline;
+pub use view::View;
+pub(crate) use view::{Moment, Sight, ViewLimits};
+pub use world::World;

@@ -1,0 +1,66 @@
+//! The messages on a session's game lane, in postcard. A game's own message is the `body` of one.
+
+use super::Rates;
+use crate::base::{EntityId, PlayerId};
+use serde::{Deserialize, Serialize};
+
+/// What a client says in the handshake, once it has checked the server's key.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Hello {
+    pub names: Vec<String>,
+    /// A hash, so that it has one length and is compared in a time that tells nothing.
+    pub join_code: [u8; 32],
+    pub ticket: Vec<u8>,
+    pub console: bool,
+    pub loads_levels: bool,
+    pub rates: Rates,
+}
+
+impl Hello {
+    pub fn hash_join_code(code: &str) -> [u8; 32] {
+        use sha2::{Digest, Sha256};
+        Sha256::digest(code).into()
+    }
+}
+
+/// What the server answers when it lets a client in.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Welcome {
+    pub tick_rate: u32,
+    pub players: Vec<PlayerId>,
+    pub epoch: u32,
+    pub level: String,
+    pub loading_timeout_ms: u32,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum ToServer<'a> {
+    /// The client can take snapshots of this world.
+    Ready {
+        epoch: u32,
+    },
+    /// How many snapshots have arrived, late ones too, when the newest had this tick's low bits.
+    Arrivals {
+        tick: u16,
+        count: u16,
+    },
+    Rates(Rates),
+    Call {
+        epoch: u32,
+        request: Option<u64>,
+        target: Option<EntityId>,
+        body: &'a [u8],
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum ToClient<'a> {
+    World { epoch: u32, level: &'a str },
+    Player { id: PlayerId, name: &'a str, is_bot: bool },
+    PlayerLeft(PlayerId),
+    LookThrough(Option<EntityId>),
+    Message { epoch: u32, body: &'a [u8] },
+    Confirmed { request: u64 },
+    Changed { request: u64, body: &'a [u8] },
+    Refused { request: u64, reason: &'a str },
+}

@@ -1,0 +1,95 @@
+use super::Client;
+use super::replica::Replica;
+use crate::base::{EntityId, PlayerId, Tick};
+use crate::sync::{Game, Pose, World};
+
+impl<G: Game> Client<G> {
+    /// An entity as it should be drawn now: predicted if this client predicts it, and otherwise
+    /// interpolated a little in the past. `None` if the client does not hold it.
+    pub fn entity(&self, id: EntityId) -> Option<G::Entity> {
+        let replica = self.replica.as_ref()?;
+        Pose::placed::<G>(id, &replica.layout, &|id| replica.pose(id))
+    }
+
+    /// Every entity as it should be drawn now.
+    pub fn entities(&self) -> impl Iterator<Item = (EntityId, G::Entity)> {
+        let ids = self.replica.iter().flat_map(|replica| replica.ids());
+        ids.filter_map(|id| Some((id, self.entity(id)?)))
+    }
+
+    /// The newest state that the client has, with no blending: predicted entities as the last tick
+    /// left them, and the others as of the last snapshot. `None` until a snapshot has come.
+    pub fn world(&self) -> Option<&World<G>> {
+        let replica = self.replica.as_ref().filter(|replica| replica.clocks.is_some());
+        replica.map(|replica| replica.prediction.world())
+    }
+
+    /// The globals in the last snapshot.
+    pub fn globals(&self) -> Option<&G::Globals> {
+        self.world().map(World::globals)
+    }
+
+    /// The first entity that one of this client's players controls.
+    pub fn body(&self, player: PlayerId) -> Option<EntityId> {
+        self.world()?.body_id(player)
+    }
+
+    /// The entity that the server has this client [look through](crate::Server::look_through), or
+    /// else its first player's body.
+    pub fn eye(&self) -> Option<EntityId> {
+        self.joined.as_ref()?.eye.or_else(|| self.body(*self.players().first()?))
+    }
+
+    /// The player who owns an entity that is drawn.
+    pub fn owner(&self, id: EntityId) -> Option<PlayerId> {
+        self.replica.as_ref()?.pose(id)?.base.trailer().owner
+    }
+
+    /// Whether the server has stopped game time.
+    pub fn is_paused(&self) -> bool {
+        self.replica.as_ref().is_some_and(|replica| replica.is_paused)
+    }
+
+    /// The last tick that was predicted.
+    pub fn tick(&self) -> Tick {
+        self.world().map(World::tick).unwrap_or_default()
+    }
+
+    /// The tick of the last snapshot.
+    pub fn snapshot_tick(&self) -> Tick {
+        self.replica
+            .as_ref()
+            .map(|replica| replica.newest - replica.paused_ticks)
+            .unwrap_or_default()
+    }
+
+    /// The tick, with its fraction, at which others are drawn.
+    pub fn render_tick(&self) -> f64 {
+        let Some(replica) = &self.replica else { return 0.0 };
+        let render = replica.clocks.as_ref().map(|clocks| clocks.render()).unwrap_or_default();
+        if replica.is_paused {
+            return self.snapshot_tick().0 as f64;
+        }
+        (render.tick - replica.paused_ticks).0 as f64 + f64::from(render.since(render.tick))
+    }
+}
+
+impl<G: Game> Replica<G> {
+    /// The entities that may have a pose, each once.
+    pub(super) fn ids(&self) -> impl Iterator<Item = EntityId> {
+        let provisional = self.prediction.ids().filter(|id| self.timeline.newest(*id).is_none());
+        self.timeline.ids().chain(provisional)
+    }
+
+    pub(super) fn pose(&self, id: EntityId) -> Option<Pose<'_>> {
+        let clocks = self.clocks.as_ref()?;
+        let (due, share) = clocks.input_tick();
+        let share = if due > self.prediction.tick() { 1.0 } else { share };
+        self.prediction.pose(id, share).or_else(|| {
+            // One that the prediction has destroyed must not turn up again in the past.
+            let is_predicted = self.timeline.newest(id)?.trailer().is_predicted();
+            let is_deferred = self.prediction.world().get(id).is_some();
+            self.timeline.pose(id, clocks.render()).filter(|_| !is_predicted || is_deferred)
+        })
+    }
+}

@@ -1,0 +1,153 @@
+use crate::base::{EntityId, PlayerId};
+use crate::calls::{Outcome, RequestId};
+use crate::session::{DisconnectReason, SessionStats};
+use crate::sync::{Finding, Game};
+use std::collections::VecDeque;
+use std::time::Duration;
+
+/// While a game leaves this many events unread, messages wait in the session, and events about the
+/// world, which are soon out of date, are dropped.
+const MAX_UNREAD: usize = 4096;
+
+/// Something that happened on the client. What happens to entities is in
+/// [`changes`](crate::Client::changes).
+#[non_exhaustive]
+pub enum ClientEvent<G: Game> {
+    /// The client is in, and its [players](crate::Client::players) are known.
+    Connected,
+    /// The join failed or the session ended. This is the last event.
+    Disconnected {
+        /// Why. It prints as a sentence for the player.
+        reason: DisconnectReason,
+    },
+    /// A world begins: the first, or one after a reset. Everything of the one before is gone.
+    WorldStarted {
+        /// What the server gave [`reset`](crate::Server::reset).
+        level: String,
+    },
+    /// A player is new in the [roster](crate::Client::roster).
+    PlayerJoined {
+        /// Who.
+        player: PlayerId,
+    },
+    /// A player has left the roster.
+    PlayerLeft {
+        /// Who.
+        player: PlayerId,
+        /// The name that the player had.
+        name: String,
+    },
+    /// A short-lived event is due to be shown.
+    Event {
+        /// What happens.
+        event: G::Event,
+        /// Whether this client's own prediction fired it.
+        is_predicted: bool,
+    },
+    /// A snapshot showed a prediction to be wrong. The next ticks replay the inputs since.
+    Corrected {
+        /// Which entity.
+        id: EntityId,
+        /// What this client had for the snapshot's tick.
+        predicted: G::Entity,
+        /// What the server had.
+        actual: G::Entity,
+    },
+    /// The server made an entity that this client had [spawned ahead](crate::Step::spawn_predicted).
+    Confirmed {
+        /// The id that it had here.
+        provisional: EntityId,
+        /// The id that it has from now on.
+        id: EntityId,
+    },
+    /// The server did not make it, so it goes away.
+    Rejected {
+        /// The id that it had here.
+        provisional: EntityId,
+    },
+    /// The server sent a message.
+    Message {
+        /// What it says.
+        message: G::Message,
+    },
+    /// This client's own [notification](crate::Client::notify), to act on at once.
+    Notified {
+        /// What it is aimed at.
+        target: Option<EntityId>,
+        /// What it says.
+        message: G::Message,
+    },
+    /// A [request](crate::Client::request) ended.
+    Answered {
+        /// Which.
+        request: RequestId,
+        /// How.
+        outcome: Outcome<G::Message>,
+    },
+}
+
+impl<G: Game> From<Finding<G>> for ClientEvent<G> {
+    fn from(finding: Finding<G>) -> Self {
+        match finding {
+            Finding::Corrected { id, predicted, actual } => {
+                Self::Corrected { id, predicted, actual }
+            }
+            Finding::Confirmed { provisional, id } => Self::Confirmed { provisional, id },
+            Finding::Rejected { provisional } => Self::Rejected { provisional },
+        }
+    }
+}
+
+/// How a client's connection is doing.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ClientStats {
+    /// Round trip, jitter, loss, and bytes by frame type.
+    pub link: SessionStats,
+    /// Snapshots decoded.
+    pub snapshots: u64,
+    /// Authentic snapshots that were malformed, or named a baseline that this client lacked.
+    pub decode_failures: u64,
+    /// Ticks stepped with a new input.
+    pub predicted_ticks: u64,
+    /// Ticks stepped again, or to catch up.
+    pub replayed_ticks: u64,
+    /// Snapshots that showed a prediction to be wrong.
+    pub corrections: u64,
+    /// How much earlier than the fastest packet would need that inputs are sent.
+    pub input_lead: Duration,
+    /// How much later than the fastest snapshot would allow that others are drawn.
+    pub view_delay: Duration,
+}
+
+pub(super) struct Events<G: Game>(VecDeque<ClientEvent<G>>);
+
+impl<G: Game> Default for Events<G> {
+    fn default() -> Self {
+        Self(VecDeque::new())
+    }
+}
+
+impl<G: Game> Events<G> {
+    pub fn push(&mut self, event: ClientEvent<G>) {
+        self.0.push_back(event);
+    }
+
+    pub fn push_if_room(&mut self, event: ClientEvent<G>) {
+        if !self.is_full() {
+            self.push(event);
+        }
+    }
+
+    pub fn pop(&mut self) -> Option<ClientEvent<G>> {
+        self.0.pop_front()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.0.len() >= MAX_UNREAD
+    }
+
+    pub fn has_unread_world(&self) -> bool {
+        self.0.iter().any(|event| matches!(event, ClientEvent::WorldStarted { .. }))
+    }
+}

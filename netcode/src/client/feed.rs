@@ -1,0 +1,82 @@
+use super::Client;
+use super::replica::Replica;
+use crate::base::EntityId;
+use crate::snapshot::Removal;
+use crate::sync::{Game, MAX_ANCESTORS};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+/// What happened to a drawn entity. Read its state with [`Client::entity`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Change {
+    /// It is drawn from now on: it is new, or it came into this client's view.
+    Spawned(EntityId),
+    /// It is drawn differently.
+    Changed(EntityId),
+    /// It still exists, but this client is no longer sent it.
+    LeftView(EntityId),
+    /// It is gone. So is a predicted spawn's provisional id, once the real one has `Spawned`.
+    Destroyed(EntityId),
+}
+
+/// The entities that the game was last told of, each with a hash of how it was drawn.
+#[derive(Default)]
+pub(super) struct Feed {
+    told: Vec<(EntityId, u64)>,
+    drawn: Vec<(EntityId, u64)>,
+    /// Shared with the iterator, so that it does not borrow the client.
+    changes: Arc<Vec<Change>>,
+}
+
+impl<G: Game> Client<G> {
+    /// What differs in [`entities`](Self::entities) since the last call, so that an ECS can mirror
+    /// the world without comparing it. Removals come first. A game that never asks pays nothing.
+    pub fn changes(&mut self) -> impl Iterator<Item = Change> + use<G> {
+        let Feed { told, drawn, changes } = &mut self.feed;
+        let replica = self.replica.as_deref();
+        drawn.clear();
+        if let Some(replica) = replica {
+            drawn.extend(replica.ids().filter_map(|id| Some((id, replica.fingerprint(id)?))));
+        }
+        drawn.sort_unstable();
+        let find = |list: &[(EntityId, u64)], id| {
+            list.binary_search_by_key(&id, |entry| entry.0).ok().map(|position| list[position].1)
+        };
+        let changes = Arc::make_mut(changes);
+        changes.clear();
+        changes.extend(told.iter().filter(|(id, _)| find(drawn, *id).is_none()).map(|&(id, _)| {
+            match replica.and_then(|replica| replica.timeline.removal(id)) {
+                Some(Removal::LeftView) => Change::LeftView(id),
+                _ => Change::Destroyed(id),
+            }
+        }));
+        changes.extend(drawn.iter().filter_map(|&(id, hash)| match find(told, id) {
+            None => Some(Change::Spawned(id)),
+            Some(before) => (before != hash).then_some(Change::Changed(id)),
+        }));
+        std::mem::swap(told, drawn);
+        let changes = self.feed.changes.clone();
+        (0..changes.len()).map(move |index| changes[index])
+    }
+}
+
+impl<G: Game> Replica<G> {
+    /// Changes whenever the entity, or one of its ancestors, is drawn differently.
+    fn fingerprint(&self, mut id: EntityId) -> Option<u64> {
+        let mut hasher = DefaultHasher::new();
+        for _ in 0..=MAX_ANCESTORS {
+            let pose = self.pose(id)?;
+            (pose.base.kind, pose.base.words).hash(&mut hasher);
+            pose.with_shift(&self.layout, |shift| {
+                let moved = shift.iter().enumerate().filter(|(_, by)| **by != 0.0);
+                moved.for_each(|(field, by)| (field, by.to_bits()).hash(&mut hasher));
+            });
+            match pose.base.trailer().parent {
+                Some(parent) => id = parent,
+                None => return Some(hasher.finish()),
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,152 @@
+use super::{Client, ClientEvent};
+use crate::base::{EntityId, printable};
+use crate::calls::{
+    CallError, Delivery, Outcome, RequestId, ToClient, ToServer, decode, decode_control, encode,
+    encode_control,
+};
+use crate::session::{Lane, Session};
+use crate::sync::Game;
+
+/// The most requests that wait at one time.
+const MAX_REQUESTS: usize = 1024;
+
+impl<G: Game> Client<G> {
+    /// Sends a message to the server.
+    pub fn send(&mut self, delivery: Delivery, message: &G::Message) -> Result<(), CallError> {
+        self.call(delivery, None, None, message)
+    }
+
+    /// Tells the server of something that needs no permission, and hands it straight back as
+    /// [`Notified`](ClientEvent::Notified), so that it happens here without waiting.
+    pub fn notify(
+        &mut self,
+        target: Option<EntityId>,
+        message: G::Message,
+    ) -> Result<(), CallError> {
+        self.call(Delivery::Reliable, None, target, &message)?;
+        self.events.push(ClientEvent::Notified { target, message });
+        Ok(())
+    }
+
+    /// Asks the server for something. It ends in exactly one [`Answered`](ClientEvent::Answered).
+    pub fn request(
+        &mut self,
+        target: Option<EntityId>,
+        message: &G::Message,
+    ) -> Result<RequestId, CallError> {
+        if self.requests.len() >= MAX_REQUESTS {
+            return Err(CallError::QueueFull);
+        }
+        let request = RequestId(self.last_request + 1);
+        self.call(Delivery::Reliable, Some(request.0), target, message)?;
+        self.last_request = request.0;
+        self.requests.insert(request, self.now + self.config.request_timeout);
+        Ok(request)
+    }
+
+    /// Stops waiting for a request, unless it has ended already.
+    pub fn cancel(&mut self, request: RequestId) {
+        self.conclude(request, Outcome::Cancelled);
+    }
+
+    pub(super) fn receive_messages(&mut self) {
+        while !self.events.is_full()
+            && !self.has_ended
+            && self.joined.is_some()
+            && let Some(bytes) =
+                self.dialer.session_mut().and_then(|session| session.receive(Lane::Game))
+        {
+            if self.handle_message(&bytes).is_none() {
+                self.dialer.session_mut().into_iter().for_each(Session::report_malformed);
+            }
+        }
+    }
+
+    pub(super) fn flush_backlog(&mut self) {
+        if let Some(session) = self.dialer.session_mut() {
+            while self
+                .backlog
+                .pop_front_if(|bytes| session.send(Lane::Game, bytes).is_ok())
+                .is_some()
+            {}
+        }
+    }
+
+    pub(super) fn expire_requests(&mut self) {
+        while let Some((&request, _)) =
+            self.requests.first_key_value().filter(|(_, end)| **end <= self.now)
+        {
+            self.conclude(request, Outcome::TimedOut);
+        }
+    }
+
+    pub(super) fn abandon_requests(&mut self) {
+        while let Some((&request, _)) = self.requests.first_key_value() {
+            self.conclude(request, Outcome::Disconnected);
+        }
+    }
+
+    fn conclude(&mut self, request: RequestId, outcome: Outcome<G::Message>) {
+        if self.requests.remove(&request).is_some() {
+            self.events.push(ClientEvent::Answered { request, outcome });
+        }
+    }
+
+    fn call(
+        &mut self,
+        delivery: Delivery,
+        request: Option<u64>,
+        target: Option<EntityId>,
+        message: &G::Message,
+    ) -> Result<(), CallError> {
+        let joined = self.joined.as_ref().filter(|_| !self.has_ended);
+        let (joined, session) =
+            joined.zip(self.dialer.session_mut()).ok_or(CallError::NotConnected)?;
+        // A game that has not heard of the new world yet still speaks of the old one.
+        let epoch = if self.events.has_unread_world() { joined.known_epoch } else { joined.epoch };
+        let bytes =
+            encode_control(&ToServer::Call { epoch, request, target, body: &encode(message)? });
+        match delivery {
+            Delivery::Reliable if !self.backlog.is_empty() => Err(CallError::QueueFull),
+            Delivery::Reliable => Ok(session.send(Lane::Game, &bytes)?),
+            Delivery::Unreliable => Ok(session.send_unreliable(Lane::Game, &bytes)?),
+        }
+    }
+
+    /// `None` if it is malformed.
+    fn handle_message(&mut self, bytes: &[u8]) -> Option<()> {
+        match decode_control(bytes)? {
+            ToClient::World { epoch, level } => self.start_world(epoch, level),
+            ToClient::Player { id: player, name, is_bot } => {
+                if self.roster.get(player).is_none() {
+                    self.events.push(ClientEvent::PlayerJoined { player });
+                }
+                self.roster.insert(player, name, is_bot);
+            }
+            ToClient::PlayerLeft(player) => {
+                let name = self.roster.remove(player)?.name;
+                self.events.push(ClientEvent::PlayerLeft { player, name });
+            }
+            ToClient::LookThrough(entity) => self.joined.as_mut()?.eye = entity,
+            ToClient::Message { epoch, body } => {
+                let message = decode(body)?;
+                if epoch == self.joined.as_ref()?.epoch || G::outlives_world(&message) {
+                    self.events.push(ClientEvent::Message { message });
+                }
+            }
+            ToClient::Confirmed { request } => {
+                self.conclude(RequestId(request), Outcome::Confirmed)
+            }
+            ToClient::Changed { request, body } => {
+                self.conclude(RequestId(request), Outcome::Changed(decode(body)?));
+            }
+            ToClient::Refused { request, reason } => {
+                self.conclude(
+                    RequestId(request),
+                    Outcome::Refused(printable(reason, reason.len())),
+                );
+            }
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,150 @@
+use crate::base::{PublicKey, Tick};
+use crate::calls::Rates;
+use crate::schema::SchemaError;
+use crate::session::{HandshakeLimits, ListenerConfig, SessionConfig};
+use crate::sync::Origin;
+use std::time::Duration;
+
+/// Remote consoles at one time. One more pushes the oldest out.
+pub(super) const MAX_CONSOLES: usize = 8;
+const MAX_PLAYERS: usize = 4096;
+/// Half the history, so that both snapshots of the oldest view are still in it.
+const MAX_REWIND: Duration = Duration::from_secs(1);
+
+/// A server's settings. Start from `default()`.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct ServerConfig {
+    /// Ticks a second, from 1 to 1,000. Default 64.
+    pub tick_rate: u32,
+    /// Seats, up to 4,096. An observer takes one, and so does a player whose seat is held; a bot
+    /// takes none. Default 32.
+    pub max_players: usize,
+    /// How many of the seats only `reserved_keys` may take.
+    pub reserved_seats: usize,
+    /// Who may take a reserved seat.
+    pub reserved_keys: Vec<PublicKey>,
+    /// What a client must know to join.
+    pub join_code: Option<String>,
+    /// Stands in for [`Game::VERSION`](crate::Game::VERSION).
+    pub version: Option<String>,
+    /// Whether each join waits for the game's answer to a [`JoinRequest`](crate::JoinRequest).
+    pub vet_joins: bool,
+    /// Whether remote consoles may connect. They take no seat and need no join code.
+    pub allow_consoles: bool,
+    /// Each session's timeout and queues.
+    pub session: SessionConfig,
+    /// How many handshakes are computed.
+    pub handshakes: HandshakeLimits,
+    /// The timeout for a client that is loading a level. Default 2 min.
+    pub loading_timeout: Duration,
+    /// How long a player who timed out keeps id and seat, to return with the same key. Default 30 s.
+    pub seat_hold: Duration,
+    /// The most that any client is sent. Default: no limit.
+    pub rates: Rates,
+    /// The furthest that a shot is rewound, up to 1 s. Zero turns rewinding off. Default 500 ms.
+    pub max_rewind: Duration,
+    /// Calls taken from one client in a second; the rest wait. Default 200.
+    pub calls_per_second: u32,
+    /// The tick before the first. Tests set it to start near a wrap.
+    pub first_tick: Tick,
+}
+
+impl Default for ServerConfig {
+    fn default() -> Self {
+        Self {
+            tick_rate: 64,
+            max_players: 32,
+            reserved_seats: 0,
+            reserved_keys: Vec::new(),
+            join_code: None,
+            version: None,
+            vet_joins: false,
+            allow_consoles: false,
+            session: SessionConfig::default(),
+            handshakes: HandshakeLimits::default(),
+            loading_timeout: Duration::from_secs(120),
+            seat_hold: Duration::from_secs(30),
+            rates: Rates::UNLIMITED,
+            max_rewind: Duration::from_millis(500),
+            calls_per_second: 200,
+            first_tick: Tick(0),
+        }
+    }
+}
+
+/// Why a server or a client cannot start, or cannot take new settings.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ConfigError {
+    /// One of the game's types cannot be sent.
+    #[error(transparent)]
+    Schema(#[from] SchemaError),
+    /// A setting is out of its range.
+    #[error("`{setting}` must be {allowed}")]
+    OutOfRange {
+        /// The setting's name.
+        setting: &'static str,
+        /// Its range, in words.
+        allowed: &'static str,
+    },
+    /// A setting cannot change while the server runs.
+    #[error("`{0}` cannot change without a restart")]
+    NeedsRestart(&'static str),
+}
+
+impl ConfigError {
+    pub(crate) fn require(
+        holds: bool,
+        setting: &'static str,
+        allowed: &'static str,
+    ) -> Result<(), Self> {
+        if holds { Ok(()) } else { Err(Self::OutOfRange { setting, allowed }) }
+    }
+}
+
+impl ServerConfig {
+    pub(super) fn check(&self) -> Result<(), ConfigError> {
+        let require = ConfigError::require;
+        let tick_rates = 1..=Origin::MAX_TICK_RATE;
+        require(tick_rates.contains(&self.tick_rate), "tick_rate", "from 1 to 1,000")?;
+        require((1..=MAX_PLAYERS).contains(&self.max_players), "max_players", "from 1 to 4,096")?;
+        require(self.reserved_seats <= self.max_players, "reserved_seats", "at most max_players")?;
+        require(self.session.timeout >= Duration::from_secs(1), "session.timeout", "at least 1 s")?;
+        require(self.max_rewind <= MAX_REWIND, "max_rewind", "at most 1 s")?;
+        require(self.calls_per_second > 0, "calls_per_second", "at least 1")?;
+        require(self.first_tick.0 < 1 << 62, "first_tick", "below 2^62")
+    }
+
+    pub(super) fn check_change_to(&self, new: &Self) -> Result<(), ConfigError> {
+        let fixed = [
+            ("tick_rate", self.tick_rate == new.tick_rate),
+            ("version", self.version == new.version),
+            ("session.timeout", self.session.timeout == new.session.timeout),
+            ("first_tick", self.first_tick == new.first_tick),
+        ];
+        match fixed.into_iter().find(|(_, same)| !same) {
+            Some((setting, _)) => Err(ConfigError::NeedsRestart(setting)),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn loading_timeout(&self) -> Duration {
+        self.loading_timeout.max(self.session.timeout)
+    }
+
+    pub(super) fn duration(&self, ticks: f32) -> Duration {
+        Duration::from_secs_f32(ticks / self.tick_rate as f32)
+    }
+
+    /// Seats are counted by the server, so that their number can change. The sessions need only a
+    /// bound that leaves room for everyone to be replaced, vetted or refused at once.
+    pub(super) fn listener(&self) -> ListenerConfig {
+        ListenerConfig {
+            session: self.session.clone(),
+            handshakes: self.handshakes.clone(),
+            max_sessions: 2 * self.max_players.max(256) + MAX_CONSOLES,
+            ..ListenerConfig::default()
+        }
+    }
+}

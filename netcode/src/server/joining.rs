@@ -1,0 +1,177 @@
+use super::config::MAX_CONSOLES;
+use super::peer::Peer;
+use super::seats::Holder;
+use super::{JoinRequest, Server, ServerEvent};
+use crate::base::{ConnectionId, PeerAddr, PlayerId, PublicKey};
+use crate::calls::{
+    Hello, MAX_LOCAL_PLAYERS, ToClient, Welcome, decode_control, encode_control, player_name,
+};
+use crate::session::{DisconnectReason, ListenerEvent};
+use crate::sync::Game;
+
+impl<G: Game> Server<G> {
+    /// Lets in the client of a [`JoinRequest`]. It is still refused if the seats have gone meanwhile,
+    /// and nothing happens if it has given up.
+    pub fn accept(&mut self, connection: ConnectionId) {
+        let Some((key, hello)) = self.applicants.remove(&connection) else { return };
+        match self.check_room(key, &hello) {
+            Ok(()) => self.admit(connection, key, &hello),
+            Err(reason) => self.sessions.refuse(self.now, connection, reason),
+        }
+    }
+
+    /// Turns away the client of a [`JoinRequest`], and tells it why.
+    pub fn refuse(&mut self, connection: ConnectionId, reason: DisconnectReason) {
+        if self.applicants.remove(&connection).is_some() {
+            self.sessions.refuse(self.now, connection, reason);
+        }
+    }
+
+    pub(super) fn handle_session_events(&mut self) {
+        while let Some(event) = self.sessions.poll_event() {
+            match event {
+                ListenerEvent::Join { connection, key, address, hello } => {
+                    if let Err(reason) = self.consider(connection, key, address, &hello) {
+                        self.sessions.refuse(self.now, connection, reason);
+                    }
+                }
+                ListenerEvent::Closed { connection, reason } => self.forget(connection, reason),
+                ListenerEvent::Moved { connection } => {
+                    let play = self.peers.get_mut(&connection).and_then(|peer| peer.play.as_mut());
+                    play.into_iter().for_each(|play| play.congestion.forget_path());
+                }
+            }
+        }
+    }
+
+    /// Drops what is kept for a session that has ended.
+    pub(super) fn forget(&mut self, connection: ConnectionId, reason: DisconnectReason) {
+        self.applicants.remove(&connection);
+        let Some(peer) = self.peers.remove(&connection).filter(|peer| !peer.is_console) else {
+            return;
+        };
+        let may_return = reason == DisconnectReason::Replaced
+            || (reason == DisconnectReason::TimedOut && !self.config.seat_hold.is_zero());
+        self.events.push_back(ServerEvent::Disconnected { connection, reason });
+        for player in peer.players {
+            if may_return { self.hold_seat(player, peer.key) } else { self.unseat(player) }
+        }
+    }
+
+    fn consider(
+        &mut self,
+        connection: ConnectionId,
+        key: PublicKey,
+        address: PeerAddr,
+        hello: &[u8],
+    ) -> Result<(), DisconnectReason> {
+        let is_sane =
+            |hello: &Hello| hello.names.len() <= if hello.console { 0 } else { MAX_LOCAL_PLAYERS };
+        let hello: Hello =
+            decode_control(hello).filter(is_sane).ok_or(DisconnectReason::Malformed)?;
+        let join_code = self.config.join_code.as_deref().map(Hello::hash_join_code);
+        if hello.console && !self.config.allow_consoles {
+            return Err(DisconnectReason::Refused("this server has no remote console".to_owned()));
+        } else if !hello.console && join_code.is_some_and(|code| code != hello.join_code) {
+            return Err(DisconnectReason::WrongJoinCode);
+        }
+        self.check_room(key, &hello)?;
+        if self.config.vet_joins {
+            self.events.push_back(ServerEvent::JoinRequest(JoinRequest {
+                connection,
+                key,
+                address,
+                names: hello.names.iter().map(|name| player_name(name)).collect(),
+                ticket: hello.ticket.clone(),
+                is_console: hello.console,
+            }));
+            self.applicants.insert(connection, (key, hello));
+        } else {
+            self.admit(connection, key, &hello);
+        }
+        Ok(())
+    }
+
+    /// The seats that a key has already do not stand in its own way.
+    fn check_room(&self, key: PublicKey, hello: &Hello) -> Result<(), DisconnectReason> {
+        if self.stopped {
+            return Err(DisconnectReason::ServerStopped);
+        }
+        let seats = self.peers.values().map(|peer| (peer.key, peer.seats()));
+        let (mut own, mut others) = (0, 0);
+        for (holder, count) in seats.chain(self.seats.absent().map(|(_, key)| (key, 1))) {
+            *(if holder == key { &mut own } else { &mut others }) += count;
+        }
+        let is_listed = self.config.reserved_keys.contains(&key);
+        let open = self.config.max_players - if is_listed { 0 } else { self.config.reserved_seats };
+        let wanted = hello.names.len().max(1);
+        let fits = hello.console || wanted <= own || others + wanted <= open;
+        if fits { Ok(()) } else { Err(DisconnectReason::ServerFull) }
+    }
+
+    fn admit(&mut self, connection: ConnectionId, key: PublicKey, hello: &Hello) {
+        if let Some(displaced) = self.displaced_by(key, hello) {
+            self.disconnect(displaced, DisconnectReason::Replaced);
+        }
+        let is_own = |(_, holder): &(PlayerId, PublicKey)| *holder == key && !hello.console;
+        let held: Vec<_> = self.seats.absent().filter(is_own).map(|(player, _)| player).collect();
+        held.iter().skip(hello.names.len()).for_each(|&player| self.unseat(player));
+
+        if !hello.console {
+            self.events.push_back(ServerEvent::Connected { connection });
+        }
+        let mut players = Vec::new();
+        for (place, name) in hello.names.iter().enumerate() {
+            let returning = held.get(place).copied();
+            let player = returning.unwrap_or_else(|| self.seats.new_player());
+            self.seat(player, name, Holder::Client(connection));
+            self.events.push_back(match returning {
+                Some(_) => ServerEvent::PlayerReturned { player },
+                None => ServerEvent::PlayerJoined { player },
+            });
+            players.push(player);
+        }
+        self.welcome(connection, Peer::new(key, hello, players));
+    }
+
+    fn displaced_by(&self, key: PublicKey, hello: &Hello) -> Option<ConnectionId> {
+        let mut alike = self.peers.iter().filter(|(_, peer)| peer.is_console == hello.console);
+        let displaced = if hello.console {
+            alike.nth_back(MAX_CONSOLES - 1)
+        } else {
+            alike.find(|(_, peer)| peer.key == key)
+        };
+        displaced.map(|(connection, _)| *connection)
+    }
+
+    fn welcome(&mut self, connection: ConnectionId, mut peer: Peer) {
+        let loading_timeout = self.config.loading_timeout();
+        let welcome = Welcome {
+            tick_rate: self.config.tick_rate,
+            players: peer.players.clone(),
+            epoch: self.epoch,
+            level: if peer.is_console { String::new() } else { self.level.clone() },
+            loading_timeout_ms: loading_timeout.as_millis().try_into().unwrap_or(u32::MAX),
+        };
+        self.sessions.accept(self.now, connection, &encode_control(&welcome));
+        let is_console = peer.is_console;
+        if peer.loads_levels {
+            self.sessions
+                .session_mut(connection)
+                .into_iter()
+                .for_each(|s| s.set_timeout(loading_timeout));
+        } else if !is_console {
+            peer.enter_world::<G>(self.simulation.layout(), &self.config);
+        }
+        self.peers.insert(connection, peer);
+        self.apply_rates(connection);
+        if !is_console {
+            for (id, info) in self.roster().clone().iter() {
+                self.tell(
+                    connection,
+                    &ToClient::Player { id, name: &info.name, is_bot: info.is_bot },
+                );
+            }
+        }
+    }
+}

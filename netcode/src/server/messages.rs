@@ -1,0 +1,231 @@
+use super::peer::Peer;
+use super::{Server, ServerEvent};
+use crate::base::{ConnectionId, EntityId, printable};
+use crate::calls::{
+    Answer, CallError, Caller, Delivery, Recipients, Request, ToClient, ToServer, decode,
+    decode_control, encode, encode_control,
+};
+use crate::session::{DisconnectReason, Lane, Session};
+use crate::sync::Game;
+use std::time::Duration;
+
+/// Past this, a client is too far behind with its messages to ever catch up.
+const MAX_BACKLOG_BYTES: usize = 256 * 1024;
+/// While a game leaves this many events unread, calls wait in their sessions.
+const MAX_UNREAD_EVENTS: usize = 4096;
+/// A client may send this much of its rate of calls at once.
+const CALL_BURST: Duration = Duration::from_secs(1);
+const MAX_REFUSAL_BYTES: usize = 1024;
+
+impl<G: Game> Server<G> {
+    /// Sends a message.
+    ///
+    /// For one client, a full queue is an error. For several, a reliable message waits for those
+    /// whose queue is full, and a client that falls 256 KiB further behind is disconnected.
+    pub fn send(
+        &mut self,
+        to: Recipients,
+        delivery: Delivery,
+        message: &G::Message,
+    ) -> Result<(), CallError> {
+        let bytes =
+            encode_control(&ToClient::Message { epoch: self.epoch, body: &encode(message)? });
+        let single = match to {
+            Recipients::Connection(connection) => connection,
+            Recipients::Player(player) => match self.connection_of(player) {
+                Some(connection) => connection,
+                None if self.roster().get(player).is_some() => return Ok(()),
+                None => return Err(CallError::NotConnected),
+            },
+            _ => return self.send_to_many(to, delivery, &bytes),
+        };
+        let peer = self.peers.get(&single).filter(|peer| !peer.is_console);
+        let (peer, session) =
+            peer.zip(self.sessions.session_mut(single)).ok_or(CallError::NotConnected)?;
+        match delivery {
+            Delivery::Reliable if !peer.backlog.is_empty() => Err(CallError::QueueFull),
+            Delivery::Reliable => Ok(session.send(Lane::Game, &bytes)?),
+            Delivery::Unreliable => Ok(session.send_unreliable(Lane::Game, &bytes)?),
+        }
+    }
+
+    /// Ends a request. If a changed message cannot be sent, the request is refused with the error.
+    pub fn answer(&mut self, request: Request, answer: Answer<G::Message>) {
+        let Request { connection, id: request } = request;
+        let reason = match answer {
+            Answer::Confirm => return self.tell(connection, &ToClient::Confirmed { request }),
+            Answer::Change(message) => match encode(&message) {
+                Ok(body) => {
+                    return self.tell(connection, &ToClient::Changed { request, body: &body });
+                }
+                Err(error) => error.to_string(),
+            },
+            Answer::Refuse(reason) => printable(&reason, MAX_REFUSAL_BYTES),
+        };
+        self.tell(connection, &ToClient::Refused { request, reason: &reason });
+    }
+
+    pub(super) fn tell(&mut self, connection: ConnectionId, control: &ToClient<'_>) {
+        let peer = self.peers.get_mut(&connection);
+        if let Some((peer, session)) = peer.zip(self.sessions.session_mut(connection)) {
+            peer.send_or_keep(session, &encode_control(control));
+        }
+    }
+
+    pub(super) fn tell_all(&mut self, control: &ToClient<'_>) {
+        let sent = self.send_to_many(Recipients::All, Delivery::Reliable, &encode_control(control));
+        debug_assert!(sent.is_ok(), "reliable messages to many are kept");
+    }
+
+    /// Calls that the game has not seen yet must not reach the new world either.
+    pub(super) fn void_unread_calls(&mut self) {
+        for event in std::mem::take(&mut self.events) {
+            if event.outlives_world() {
+                self.events.push_back(event);
+            } else if let ServerEvent::Request { request, .. } = event {
+                self.answer(request, Answer::Refuse(WORLD_ENDED.to_owned()));
+            }
+        }
+    }
+
+    pub(super) fn exchange_messages(&mut self) {
+        let mut next = ConnectionId(0);
+        while let Some((&connection, peer)) = self.peers.range_mut(next..).next() {
+            next = ConnectionId(connection.0 + 1);
+            let Some(session) = self.sessions.session_mut(connection) else { continue };
+            peer.flush_backlog(session);
+            if peer.backlog_bytes > MAX_BACKLOG_BYTES {
+                self.disconnect(connection, DisconnectReason::Overloaded);
+                continue;
+            }
+            while let Some(bytes) = self.next_message(connection) {
+                if self.handle_message(connection, &bytes).is_none() {
+                    self.sessions
+                        .session_mut(connection)
+                        .into_iter()
+                        .for_each(Session::report_malformed);
+                }
+            }
+        }
+    }
+
+    fn send_to_many(
+        &mut self,
+        to: Recipients,
+        delivery: Delivery,
+        bytes: &[u8],
+    ) -> Result<(), CallError> {
+        let world = self.simulation.world();
+        for (&connection, peer) in &mut self.peers {
+            let in_group =
+                |group| peer.players.iter().any(|&p| world.player_group(p) == Some(group));
+            let is_addressed = match to {
+                Recipients::AllBut(other) => other != connection,
+                Recipients::Group(group) => in_group(group),
+                _ => true,
+            };
+            let session = self.sessions.session_mut(connection);
+            let Some(session) = session.filter(|_| is_addressed && !peer.is_console) else {
+                continue;
+            };
+            match delivery {
+                Delivery::Reliable => peer.send_or_keep(session, bytes),
+                Delivery::Unreliable => {
+                    let error =
+                        session.send_unreliable(Lane::Game, bytes).err().map(CallError::from);
+                    if error == Some(CallError::TooLarge) {
+                        return Err(CallError::TooLarge);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn next_message(&mut self, connection: ConnectionId) -> Option<Vec<u8>> {
+        let peer = self.peers.get(&connection)?;
+        if peer.calls_paid_until > self.now + CALL_BURST || self.events.len() >= MAX_UNREAD_EVENTS {
+            return None;
+        }
+        self.sessions.session_mut(connection)?.receive(Lane::Game)
+    }
+
+    /// `None` if it is malformed.
+    fn handle_message(&mut self, connection: ConnectionId, bytes: &[u8]) -> Option<()> {
+        let peer = self.peers.get_mut(&connection).filter(|peer| !peer.is_console)?;
+        match decode_control(bytes)? {
+            ToServer::Ready { epoch } if epoch == self.epoch && peer.play.is_none() => {
+                peer.enter_world::<G>(self.simulation.layout(), &self.config);
+                self.sessions.session_mut(connection)?.set_timeout(self.config.session.timeout);
+            }
+            ToServer::Ready { .. } => {}
+            ToServer::Arrivals { tick, count } => {
+                peer.play
+                    .iter_mut()
+                    .for_each(|play| play.congestion.arrivals(self.now, tick, count));
+            }
+            ToServer::Rates(rates) => {
+                peer.asked_rates = rates;
+                self.apply_rates(connection);
+            }
+            ToServer::Call { epoch, request, target, body } => {
+                let cost = Duration::from_secs(1) / self.config.calls_per_second;
+                peer.calls_paid_until = peer.calls_paid_until.max(self.now) + cost;
+                let request = request.map(|id| Request { connection, id });
+                self.handle_call(connection, epoch, request, target, decode(body)?);
+            }
+        }
+        Some(())
+    }
+
+    fn handle_call(
+        &mut self,
+        connection: ConnectionId,
+        epoch: u32,
+        request: Option<Request>,
+        target: Option<EntityId>,
+        message: G::Message,
+    ) {
+        let refusal = if epoch != self.epoch && !G::outlives_world(&message) {
+            Some(WORLD_ENDED)
+        } else {
+            target.filter(|&id| self.world().get(id).is_none()).map(|_| "the target is gone")
+        };
+        let players = self.peers.get(&connection).map_or(&[][..], |peer| &peer.players);
+        let owner = target.and_then(|id| self.world().owner(id));
+        let owns_target = owner.is_some_and(|owner| players.contains(&owner));
+        let from = Caller { connection, player: players.first().copied(), owns_target };
+        match (request, refusal) {
+            (Some(request), Some(reason)) => {
+                self.answer(request, Answer::Refuse(reason.to_owned()))
+            }
+            (Some(request), None) => {
+                self.events.push_back(ServerEvent::Request { request, from, target, message });
+            }
+            (None, None) => self.events.push_back(ServerEvent::Message { from, target, message }),
+            (None, Some(_)) => {}
+        }
+    }
+}
+
+const WORLD_ENDED: &str = "the world has ended";
+
+impl Peer {
+    fn send_or_keep(&mut self, session: &mut Session, bytes: &[u8]) {
+        let is_sent = self.backlog.is_empty() && session.send(Lane::Game, bytes).is_ok();
+        if !is_sent && self.backlog_bytes <= MAX_BACKLOG_BYTES {
+            self.backlog_bytes += bytes.len();
+            self.backlog.push_back(bytes.to_vec());
+        }
+    }
+
+    fn flush_backlog(&mut self, session: &mut Session) {
+        // Past the limit a message has been dropped, so those that are kept must not go either.
+        while self.backlog_bytes <= MAX_BACKLOG_BYTES
+            && let Some(sent) =
+                self.backlog.pop_front_if(|bytes| session.send(Lane::Game, bytes).is_ok())
+        {
+            self.backlog_bytes -= sent.len();
+        }
+    }
+}

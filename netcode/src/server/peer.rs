@@ -1,0 +1,85 @@
+use super::audience::ChosenEvents;
+use super::congestion::Congestion;
+use super::{ConnectionStats, ServerConfig};
+use crate::base::{EntityId, PlayerId, PublicKey, Tick, Time};
+use crate::calls::{Hello, Rates};
+use crate::snapshot::Encoder;
+use crate::sync::{Game, InputQueue, Layout};
+use std::collections::VecDeque;
+
+/// What the server keeps for one client.
+pub(super) struct Peer {
+    pub key: PublicKey,
+    pub players: Vec<PlayerId>,
+    pub is_console: bool,
+    pub loads_levels: bool,
+    pub asked_rates: Rates,
+    pub granted_rates: Rates,
+    pub rates: Rates,
+    pub eye: Option<EntityId>,
+    /// `None` until the client is ready for the present world.
+    pub play: Option<Box<Play>>,
+    /// Reliable messages that the session had no room for, and that must not be lost.
+    pub backlog: VecDeque<Vec<u8>>,
+    pub backlog_bytes: usize,
+    /// The time at which the calls taken so far would have been within the rate.
+    pub calls_paid_until: Time,
+    pub stats: ConnectionStats,
+}
+
+/// A client's part in one world.
+pub(super) struct Play {
+    pub encoder: Encoder,
+    pub inputs: InputQueue,
+    pub events: ChosenEvents,
+    pub congestion: Congestion,
+    pub next_snapshot: Tick,
+    /// The usual ticks between this client's snapshots, whatever limits them.
+    pub snapshot_spacing: f32,
+    pub last_snapshot: Option<Tick>,
+    /// Whether the last snapshot was too small for its most urgent entity.
+    pub was_blocked: bool,
+}
+
+impl Peer {
+    pub fn new(key: PublicKey, hello: &Hello, players: Vec<PlayerId>) -> Self {
+        Self {
+            key,
+            players,
+            is_console: hello.console,
+            loads_levels: hello.loads_levels,
+            asked_rates: hello.rates,
+            granted_rates: Rates::UNLIMITED,
+            rates: hello.rates,
+            eye: None,
+            play: None,
+            backlog: VecDeque::new(),
+            backlog_bytes: 0,
+            calls_paid_until: Time::ZERO,
+            stats: ConnectionStats::default(),
+        }
+    }
+
+    /// An observer takes a seat too.
+    pub fn seats(&self) -> usize {
+        if self.is_console { 0 } else { self.players.len().max(1) }
+    }
+
+    pub fn enter_world<G: Game>(&mut self, layout: &Layout, config: &ServerConfig) {
+        self.play = Some(Box::new(Play {
+            encoder: Encoder::new(layout.schema.clone(), config.tick_rate),
+            inputs: InputQueue::new::<G>(&layout.input, self.players.len(), config.tick_rate),
+            events: ChosenEvents::default(),
+            congestion: Congestion::default(),
+            next_snapshot: Tick(0),
+            snapshot_spacing: self.rates.ticks_between_snapshots(config.tick_rate) as f32,
+            last_snapshot: None,
+            was_blocked: false,
+        }));
+    }
+
+    pub fn leave_world(&mut self) {
+        self.play = None;
+        self.eye = None;
+    }
+}

@@ -1,0 +1,127 @@
+use super::{Server, ServerEvent};
+use crate::base::{ConnectionId, PlayerId, PublicKey, Time};
+use crate::calls::{Roster, ToClient};
+use crate::session::DisconnectReason;
+use crate::sync::Game;
+use std::collections::BTreeMap;
+
+/// Where a player's inputs come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Holder {
+    Client(ConnectionId),
+    /// Nobody, until the key returns or the time is up.
+    Absent {
+        key: PublicKey,
+        until: Time,
+    },
+    Bot,
+}
+
+pub(super) struct Seat {
+    pub holder: Holder,
+    /// The input while no client gives one.
+    pub input: Vec<u32>,
+}
+
+#[derive(Default)]
+pub(super) struct Seats {
+    pub by_player: BTreeMap<PlayerId, Seat>,
+    roster: Roster,
+    last_player: u32,
+}
+
+impl Seats {
+    pub fn roster(&self) -> &Roster {
+        &self.roster
+    }
+
+    /// The players whose seats are held, and for which key.
+    pub fn absent(&self) -> impl Iterator<Item = (PlayerId, PublicKey)> {
+        self.by_player.iter().filter_map(|(player, seat)| match seat.holder {
+            Holder::Absent { key, .. } => Some((*player, key)),
+            _ => None,
+        })
+    }
+
+    pub fn new_player(&mut self) -> PlayerId {
+        self.last_player += 1;
+        PlayerId(self.last_player)
+    }
+}
+
+impl<G: Game> Server<G> {
+    /// Adds a player with no connection, whose inputs the game [sets](Self::set_input).
+    pub fn add_bot(&mut self, name: &str) -> PlayerId {
+        let player = self.seats.new_player();
+        self.seat(player, name, Holder::Bot);
+        self.events.push_back(ServerEvent::PlayerJoined { player });
+        player
+    }
+
+    /// Sets a bot's input for the ticks from now on. Its `pulse` fields act in one of them.
+    pub fn set_input(&mut self, bot: PlayerId, input: &G::Input) {
+        let format = &self.simulation.layout().input;
+        if let Some(seat) =
+            self.seats.by_player.get_mut(&bot).filter(|seat| seat.holder == Holder::Bot)
+        {
+            format.hold(input, &mut seat.input, &mut self.words);
+        }
+    }
+
+    /// Removes a bot or frees a held seat. For a player who is connected, it ends the connection.
+    pub fn remove_player(&mut self, player: PlayerId) {
+        match self.connection_of(player) {
+            Some(connection) => {
+                self.disconnect(connection, DisconnectReason::Kicked(String::new()))
+            }
+            None => self.unseat(player),
+        }
+    }
+
+    /// The client that carries the player. `None` for a bot, or for one who has dropped.
+    pub fn connection_of(&self, player: PlayerId) -> Option<ConnectionId> {
+        match self.seats.by_player.get(&player)?.holder {
+            Holder::Client(connection) => Some(connection),
+            _ => None,
+        }
+    }
+
+    /// Seats a player, new or returning, and tells the clients that are in.
+    pub(super) fn seat(&mut self, player: PlayerId, name: &str, holder: Holder) {
+        let mut input = Vec::new();
+        self.simulation.layout().input.write(&G::Input::default(), &mut input);
+        self.seats.by_player.insert(player, Seat { holder, input });
+        let is_bot = holder == Holder::Bot;
+        self.seats.roster.insert(player, name, is_bot);
+        self.tell_all(&ToClient::Player {
+            id: player,
+            name: &crate::calls::player_name(name),
+            is_bot,
+        });
+    }
+
+    pub(super) fn hold_seat(&mut self, player: PlayerId, key: PublicKey) {
+        let Some(seat) = self.seats.by_player.get_mut(&player) else { return };
+        seat.holder = Holder::Absent { key, until: self.now + self.config.seat_hold };
+        self.events.push_back(ServerEvent::PlayerDropped { player });
+    }
+
+    pub(super) fn unseat(&mut self, player: PlayerId) {
+        if self.seats.by_player.remove(&player).is_some() {
+            self.seats.roster.remove(player);
+            self.events.push_back(ServerEvent::PlayerLeft { player });
+            self.tell_all(&ToClient::PlayerLeft(player));
+        }
+    }
+
+    pub(super) fn free_expired_seats(&mut self) {
+        let now = self.now;
+        let is_expired =
+            |seat: &Seat| matches!(seat.holder, Holder::Absent { until, .. } if until <= now);
+        while let Some((&player, _)) =
+            self.seats.by_player.iter().find(|(_, seat)| is_expired(seat))
+        {
+            self.unseat(player);
+        }
+    }
+}

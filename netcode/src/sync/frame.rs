@@ -1,0 +1,61 @@
+use super::blend::State;
+use super::world::provisional_id;
+use crate::base::{EntityId, Tick};
+use crate::schema::KindId;
+use std::ops::Range;
+
+/// The predicted entities at the end of one tick.
+#[derive(Clone, Default)]
+pub(super) struct Frame {
+    pub tick: Option<Tick>,
+    entries: Vec<(EntityId, KindId, Range<usize>)>,
+    words: Vec<u32>,
+}
+
+impl Frame {
+    pub fn start(&mut self, tick: Tick) {
+        self.tick = Some(tick);
+        self.entries.clear();
+        self.words.clear();
+    }
+
+    pub fn push(&mut self, id: EntityId, state: State<'_>) {
+        let start = self.words.len();
+        self.words.extend_from_slice(state.words);
+        self.entries.push((id, state.kind, start..self.words.len()));
+    }
+
+    /// Unlike a derived `clone_from`, this keeps the memory.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.tick = other.tick;
+        self.entries.clone_from(&other.entries);
+        self.words.clone_from(&other.words);
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (EntityId, State<'_>)> {
+        self.entries.iter().map(|(id, kind, range)| {
+            (*id, State { kind: *kind, words: &self.words[range.clone()] })
+        })
+    }
+
+    pub fn get(&self, id: EntityId) -> Option<State<'_>> {
+        self.iter().find(|(held, _)| *held == id).map(|(_, state)| state)
+    }
+
+    /// The entity with this [`lasting_id`].
+    pub fn find(&self, lasting: EntityId) -> Option<(EntityId, State<'_>)> {
+        self.iter().find(|(id, state)| lasting_id(*id, *state) == lasting)
+    }
+}
+
+/// An id that stays the same when the server confirms a predicted spawn.
+pub(super) fn lasting_id(id: EntityId, state: State<'_>) -> EntityId {
+    match state.trailer().token {
+        0 => id,
+        token => provisional_id(token),
+    }
+}

@@ -1,0 +1,50 @@
+use crate::base::DEFAULT_BASE_PORT;
+use crate::schema::Replicate;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// The types that a game sends, and the few choices that only it can make.
+///
+/// Use `()` for a type that the game has no need of.
+pub trait Game: Sized + 'static {
+    /// Tells this game from others, in handshakes and server lists.
+    const NAME: &'static str;
+    /// A client joins only a server of the same version. Raise it when the rules change.
+    const VERSION: &'static str = "1";
+    /// The UDP port of slot 0.
+    const BASE_PORT: u16 = DEFAULT_BASE_PORT;
+
+    /// A thing in the world; usually an enum of kinds.
+    type Entity: Replicate + Clone + Send + Sync;
+    /// What one player asks for in one tick.
+    type Input: Replicate + Clone + Default + Send + Sync;
+    /// State that is in every snapshot, such as scores and the round's clock.
+    type Globals: Replicate + Clone + Default + Send + Sync;
+    /// Something short-lived, such as a shot or an impact. See [`World::emit`](crate::World::emit).
+    type Event: Replicate + Clone + Send + Sync;
+    /// Messages, notifications and requests, in both directions; usually an enum.
+    type Message: Serialize + DeserializeOwned + Send + Sync;
+
+    /// Whether a prediction that differs from the server's state is wrong enough to be replayed.
+    ///
+    /// A game whose physics cannot repeat itself bit for bit allows a small error here.
+    fn needs_correction(_predicted: &Self::Entity, _actual: &Self::Entity) -> bool {
+        true
+    }
+
+    /// Turns the position of an [attached](crate::World::attach) entity, which is relative to its
+    /// parent, into one in the world. It applies to what is drawn and to what is rewound.
+    fn place(_child: &mut Self::Entity, _parent: &Self::Entity) {}
+
+    /// The input of a player from whom nothing has come for a second. Until then, the last one is
+    /// repeated without its `pulse` fields.
+    fn idle_input(_last: &Self::Input) -> Self::Input {
+        Self::Input::default()
+    }
+
+    /// Whether a message still counts if the world was [reset](crate::Server::reset) while it was
+    /// on its way, as a chat line does.
+    fn outlives_world(_message: &Self::Message) -> bool {
+        false
+    }
+}

@@ -1,0 +1,123 @@
+use super::view::PARTS;
+use super::{Game, InputFormat, InputLog, InputReader, Schedule, View, ViewLimits};
+use crate::base::{Tick, Time};
+use crate::wire::Truncated;
+
+/// How far ahead of the server an input may be.
+const AHEAD_SECONDS: u32 = 2;
+
+/// Where a tick's input came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Taken {
+    /// The client's own, after this many ticks that had to do without.
+    Arrived { missed_before: u64 },
+    /// A stand-in.
+    Repeated,
+}
+
+/// One connection's inputs, waiting for their ticks. A tick takes exactly one, so a client gains
+/// nothing by sending them faster or in bursts.
+#[derive(Debug)]
+pub(crate) struct InputQueue {
+    waiting: InputLog<()>,
+    /// The inputs of the last tick.
+    current: Vec<u32>,
+    /// The last view that arrived, held to the limits.
+    view: Option<View>,
+    /// Ticks since an input arrived; `None` before the first.
+    silent_ticks: Option<u64>,
+    idle_after: u64,
+    newest_packet: Option<u64>,
+    newest_tick: Option<Tick>,
+    least_slack_ms: Option<i64>,
+    row: Vec<u32>,
+}
+
+impl InputQueue {
+    pub fn new<G: Game>(format: &InputFormat, players: usize, tick_rate: u32) -> Self {
+        let mut current = Vec::new();
+        (0..players).for_each(|_| format.write(&G::Input::default(), &mut current));
+        Self {
+            waiting: InputLog::new((tick_rate * AHEAD_SECONDS) as usize),
+            row: current.clone(),
+            current,
+            view: None,
+            silent_ticks: None,
+            idle_after: tick_rate.into(),
+            newest_packet: None,
+            newest_tick: None,
+            least_slack_ms: None,
+        }
+    }
+
+    /// Takes in the rows of packet `number`, of which the first is for tick `newest`.
+    pub fn receive(
+        &mut self,
+        now: Time,
+        number: u64,
+        newest: Tick,
+        rows: &mut InputReader<'_>,
+        schedule: &Schedule,
+    ) -> Result<(), Truncated> {
+        let ran = schedule.last_tick();
+        let is_latest = self.newest_packet.is_none_or(|latest| number > latest);
+        let known = self.newest_tick.filter(|known| *known <= newest);
+        if is_latest {
+            // The client has set its clock back, and takes back what it sent beyond.
+            if known != self.newest_tick {
+                self.waiting.forget_after(newest);
+            }
+            (self.newest_packet, self.newest_tick) = (Some(number), Some(newest));
+        }
+        let mut tick = newest;
+        while let Some(view) = rows.row(&mut self.row)? {
+            let is_new = is_latest && known.is_none_or(|known| tick > known);
+            if is_new {
+                let slack = schedule.millis_until(tick, now);
+                self.least_slack_ms = Some(self.least_slack_ms.map_or(slack, |s| s.min(slack)));
+            }
+            let is_in_time = tick > ran && tick <= ran + self.waiting.capacity();
+            if is_in_time && (is_new || self.waiting.get(tick).is_none()) {
+                self.waiting.put(tick, &self.row, view, ());
+            }
+            tick = tick - 1;
+        }
+        Ok(())
+    }
+
+    /// Makes `tick`'s inputs [current](Self::current).
+    pub fn take<G: Game>(&mut self, tick: Tick, format: &InputFormat, limits: ViewLimits) -> Taken {
+        let Some(row) = self.waiting.get(tick) else {
+            format.clear_pulses(&mut self.current);
+            self.silent_ticks = self.silent_ticks.map(|ticks| ticks + 1);
+            if self.silent_ticks == Some(self.idle_after) {
+                format.make_idle::<G>(&mut self.current);
+            }
+            return Taken::Repeated;
+        };
+        let missed_before = self.silent_ticks.replace(0).unwrap_or(0);
+        // A view may stand still, but it never goes back. The part allows for rounding.
+        let standing =
+            |last: View| last.age_ticks() + (missed_before + 1) as f32 + 0.5 / PARTS as f32;
+        let age = self.view.map_or(limits.age, standing).min(limits.age);
+        self.view = Some(row.view.held_to(ViewLimits { age, ..limits }));
+        self.current.copy_from_slice(&row.words);
+        Taken::Arrived { missed_before }
+    }
+
+    /// The words of each player's input, and the view that goes with them.
+    pub fn current(&self) -> (&[u32], Option<View>) {
+        (&self.current, self.view)
+    }
+
+    /// Ticks in a pause take no input, and miss none.
+    pub fn pause(&mut self) {
+        self.silent_ticks = None;
+        self.view = None;
+    }
+
+    /// The newest input's tick, and the least slack since the last call.
+    pub fn report(&mut self) -> (Option<Tick>, Option<i64>) {
+        (self.newest_tick, self.least_slack_ms.take())
+    }
+}

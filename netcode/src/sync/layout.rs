@@ -1,0 +1,115 @@
+use super::Game;
+use super::input::InputFormat;
+use super::links::Trailer;
+use crate::base::{EntityId, Tick, expand_counter};
+use crate::schema::{Audience, Encoding, Field, Hint, Kind, KindId, Schema, SchemaError, kinds_of};
+use sha2::{Digest, Sha256};
+use std::sync::Arc;
+
+/// What a kind in a snapshot stands for, with its number among the game's own kinds of that role.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Entity(KindId),
+    Event(KindId),
+    Globals(KindId),
+}
+
+/// A game's entities, events and globals as one schema, each kind followed by the library's own
+/// fields, so that one coder carries them all.
+#[derive(Debug)]
+pub(crate) struct Layout {
+    pub schema: Arc<Schema>,
+    pub input: InputFormat,
+    first_event: KindId,
+    first_globals: KindId,
+}
+
+impl Layout {
+    /// The globals travel as the entity at index 0.
+    pub const GLOBALS: EntityId = EntityId::new(0, 0);
+
+    pub fn of<G: Game>() -> Result<Self, SchemaError> {
+        let word = Encoding::Int { bits: 32, signed: false };
+        let mut born = Field::new("(tick)", word);
+        born.hint = Hint::Timestamp;
+        let pause = [
+            Field::new("(paused)", Encoding::Choice { count: 2 }),
+            Field::new("(paused ticks).low", word),
+            Field::new("(paused ticks).high", word),
+        ];
+
+        let mut kinds = extended(kinds_of::<G::Entity>(), &Trailer::fields());
+        let first_event = kinds.len() as KindId;
+        kinds.extend(extended(kinds_of::<G::Event>(), &[born]));
+        let first_globals = kinds.len() as KindId;
+        kinds.extend(extended(kinds_of::<G::Globals>(), &pause));
+        Ok(Self {
+            schema: Arc::new(Schema::new(kinds)?),
+            input: InputFormat::of::<G::Input>()?,
+            first_event,
+            first_globals,
+        })
+    }
+
+    /// Covers everything that both sides must read alike.
+    pub fn hash(&self) -> [u8; 32] {
+        let both = Sha256::new().chain_update(self.schema.hash()).chain_update(self.input.hash());
+        both.finalize().into()
+    }
+
+    pub fn kind(&self, kind: KindId) -> &Kind {
+        &self.schema.kinds()[usize::from(kind)]
+    }
+
+    pub fn role(&self, kind: KindId) -> Role {
+        if kind >= self.first_globals {
+            Role::Globals(kind - self.first_globals)
+        } else if kind >= self.first_event {
+            Role::Event(kind - self.first_event)
+        } else {
+            Role::Entity(kind)
+        }
+    }
+
+    pub fn kind_id(&self, role: Role) -> KindId {
+        match role {
+            Role::Entity(kind) => kind,
+            Role::Event(kind) => self.first_event + kind,
+            Role::Globals(kind) => self.first_globals + kind,
+        }
+    }
+
+    /// The tick of an event, from the word that follows the game's own.
+    pub fn event_tick(words: &[u32], snapshot: Tick) -> Tick {
+        let low = words.last().copied().unwrap_or_default();
+        Tick(expand_counter(low.into(), 32, snapshot.0)).min(snapshot)
+    }
+
+    /// The words that follow the game's globals: whether time stands still, and for how many ticks
+    /// it has in all.
+    pub fn pause_words(is_paused: bool, paused_ticks: u64) -> [u32; 3] {
+        [is_paused.into(), paused_ticks as u32, (paused_ticks >> 32) as u32]
+    }
+
+    /// Reads [`pause_words`](Self::pause_words) at the end of the globals.
+    pub fn pause(words: &[u32]) -> (bool, u64) {
+        let [is_paused, low, high] = words.last_chunk().copied().unwrap_or_default();
+        (is_paused != 0, u64::from(high) << 32 | u64::from(low))
+    }
+
+    /// Zeroes what even the owner is never sent.
+    pub fn hide_server_fields(&self, kind: KindId, words: &mut [u32]) {
+        for (field, word) in self.kind(kind).fields.iter().zip(words) {
+            if field.audience == Audience::Server {
+                *word = 0;
+            }
+        }
+    }
+}
+
+fn extended(mut kinds: Vec<Kind>, fields: &[Field]) -> Vec<Kind> {
+    for kind in &mut kinds {
+        kind.fields.extend_from_slice(fields);
+    }
+    kinds
+}

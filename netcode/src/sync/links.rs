@@ -1,0 +1,300 @@
+//! What the library knows about an entity beside the game's own state: who owns it, who predicts
+//! it, and what it is tied to.
+
+use super::{Game, World};
+use crate::base::{EntityId, PlayerId};
+use crate::schema::{Audience, Encoding, Field};
+
+/// The most entities that one player controls, or that one bundle holds.
+const MAX_SET: usize = 32;
+/// The longest chain of parents.
+pub(crate) const MAX_ANCESTORS: usize = 8;
+
+/// Why entities could not be tied together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LinkError {
+    /// The entity was destroyed, or this side does not step it.
+    #[error("{0} does not exist, or only the server may change it")]
+    NoSuchEntity(EntityId),
+    /// The set cannot be promised to arrive in one snapshot.
+    #[error("a set holds at most {MAX_SET} entities, and all of them must fit in one datagram")]
+    TooLarge,
+    /// The parents would form a ring, or too long a chain.
+    #[error("an entity has at most {MAX_ANCESTORS} ancestors, and is not one of them")]
+    TooDeep,
+}
+
+/// Whether and why an entity's owner predicts it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Control {
+    #[default]
+    None,
+    /// The owner's input made it, as it does a rocket.
+    Spawned,
+    /// It has this place in the set that the owner controls.
+    Member(u8),
+}
+
+/// The words that follow the game's own in each entity.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Trailer {
+    pub owner: Option<PlayerId>,
+    pub control: Control,
+    /// What client and server both derive for a predicted spawn. Zero for any other entity.
+    pub token: u32,
+    /// Counts teleports, so that one is noticed even if its own snapshot is lost.
+    pub teleports: u8,
+    pub parent: Option<EntityId>,
+}
+
+impl Trailer {
+    pub const WORDS: usize = 6;
+    const TELEPORT_BITS: u8 = 3;
+
+    pub fn fields() -> [Field; Self::WORDS] {
+        let field = |name, bits, audience| {
+            let mut field = Field::new(name, Encoding::Int { bits, signed: false });
+            field.audience = audience;
+            field
+        };
+        [
+            field("(owner)", 32, Audience::Everyone),
+            field("(control)", 6, Audience::Owner),
+            field("(token)", 32, Audience::Owner),
+            field("(teleports)", Self::TELEPORT_BITS, Audience::Everyone),
+            field("(parent).index", 32, Audience::Everyone),
+            field("(parent).generation", 32, Audience::Everyone),
+        ]
+    }
+
+    pub fn words(self) -> [u32; Self::WORDS] {
+        let control = match self.control {
+            Control::None => 0,
+            Control::Spawned => 1,
+            Control::Member(place) => 2 + u32::from(place),
+        };
+        let owner = self.owner.map_or(0, |player| player.0.wrapping_add(1));
+        let parent = self.parent.unwrap_or_default();
+        [owner, control, self.token, self.teleports.into(), parent.index(), parent.generation()]
+    }
+
+    /// Reads the end of an entity's words.
+    pub fn of(words: &[u32]) -> Self {
+        let Some(&[owner, control, token, teleports, index, generation]) = words.last_chunk()
+        else {
+            return Self::default();
+        };
+        Self {
+            owner: owner.checked_sub(1).map(PlayerId),
+            control: match control {
+                0 => Control::None,
+                1 => Control::Spawned,
+                place => Control::Member((place - 2) as u8),
+            },
+            token,
+            teleports: teleports as u8,
+            parent: (index != 0).then(|| EntityId::new(index, generation)),
+        }
+    }
+
+    pub fn is_predicted(self) -> bool {
+        self.control != Control::None
+    }
+
+    /// Whether a blend from `self` to `later` would slide through places where it never was.
+    pub fn jumps_to(self, later: Self) -> bool {
+        self.teleports != later.teleports || self.parent != later.parent
+    }
+}
+
+impl<G: Game> World<G> {
+    /// Makes `ids` the set that `player` owns and predicts, in place of the last one. The first is
+    /// the player's [body](Self::body). The whole set is in every snapshot to that player, and is
+    /// restored and replayed together.
+    ///
+    /// Only the server decides this; on a client, the call does nothing.
+    pub fn control(&mut self, player: PlayerId, ids: &[EntityId]) -> Result<(), LinkError> {
+        if !self.is_server() {
+            return Ok(());
+        }
+        self.check_set(ids)?;
+        while let Some(&id) = self.controlled(player).last() {
+            self.release(id);
+        }
+        for (place, &id) in ids.iter().enumerate() {
+            self.release(id);
+            if let Some(slot) = self.slot_mut(id) {
+                slot.trailer.owner = Some(player);
+                slot.trailer.control = Control::Member(place as u8);
+                self.sets.entry(player).or_default().push(id);
+            }
+        }
+        Ok(())
+    }
+
+    /// The set that `player` controls. A client knows it only for its own players.
+    pub fn controlled(&self, player: PlayerId) -> &[EntityId] {
+        self.sets.get(&player).map_or(&[], Vec::as_slice)
+    }
+
+    /// The first entity that `player` controls.
+    pub fn body_id(&self, player: PlayerId) -> Option<EntityId> {
+        self.controlled(player).first().copied()
+    }
+
+    /// The first entity that `player` controls, to change.
+    pub fn body(&mut self, player: PlayerId) -> Option<&mut G::Entity> {
+        self.get_mut(self.body_id(player)?)
+    }
+
+    /// The player who is sent the entity's `owner_only` fields.
+    pub fn owner(&self, id: EntityId) -> Option<PlayerId> {
+        self.slot(id)?.trailer.owner
+    }
+
+    /// Gives the entity another owner, who does not predict it.
+    pub fn set_owner(&mut self, id: EntityId, owner: Option<PlayerId>) {
+        if self.owner(id) != owner {
+            self.release(id);
+        }
+        if let Some(slot) = self.slot_mut(id) {
+            slot.trailer.owner = owner;
+        }
+    }
+
+    /// Names the group, such as a team, that is sent the entity's `group_only` fields. With `None`,
+    /// it is the owner's group.
+    pub fn set_group(&mut self, id: EntityId, group: Option<u16>) {
+        if let Some(slot) = self.slot_mut(id) {
+            slot.group = group;
+        }
+    }
+
+    /// Puts a player in a group, for `group_only` fields and for messages to a group.
+    pub fn set_player_group(&mut self, player: PlayerId, group: Option<u16>) {
+        match group {
+            Some(group) => self.groups.insert(player, group),
+            None => self.groups.remove(&player),
+        };
+    }
+
+    /// The group that the player is in. Only the server knows.
+    pub fn player_group(&self, player: PlayerId) -> Option<u16> {
+        self.groups.get(&player).copied()
+    }
+
+    /// Makes `ids` arrive in one snapshot or not at all. A client to which one is relevant is sent
+    /// them all. Each leaves the bundle that it was in, so a bundle of one is a way out.
+    pub fn bundle(&mut self, ids: &[EntityId]) -> Result<(), LinkError> {
+        if !self.is_server() {
+            return Ok(());
+        }
+        self.check_set(ids)?;
+        self.last_bundle += 1;
+        let bundle = self.last_bundle;
+        for &id in ids {
+            self.unbundle(id);
+            if let Some(slot) = self.slot_mut(id).filter(|_| ids.len() > 1) {
+                slot.bundle = Some(bundle);
+                self.bundles.entry(bundle).or_default().push(id);
+            }
+        }
+        Ok(())
+    }
+
+    /// Says that the child's position is relative to `parent` from now on: see [`Game::place`].
+    /// A client that is sent the child is sent the parent too, and draws the child only with it,
+    /// so detach or destroy children along with their parent.
+    pub fn attach(&mut self, child: EntityId, parent: Option<EntityId>) -> Result<(), LinkError> {
+        if let Some(parent) = parent {
+            self.slot(parent).ok_or(LinkError::NoSuchEntity(parent))?;
+            let mut chain = std::iter::successors(Some(parent), |&id| self.parent(id)).enumerate();
+            if chain.any(|(depth, id)| id == child || depth >= MAX_ANCESTORS) {
+                return Err(LinkError::TooDeep);
+            }
+        }
+        self.slot_mut(child).ok_or(LinkError::NoSuchEntity(child))?.trailer.parent = parent;
+        Ok(())
+    }
+
+    /// What the entity is attached to.
+    pub fn parent(&self, id: EntityId) -> Option<EntityId> {
+        self.slot(id)?.trailer.parent
+    }
+
+    /// Says that the entity jumps in this tick, so that clients snap to it and do not slide.
+    pub fn teleport(&mut self, id: EntityId) {
+        if let Some(slot) = self.slot_mut(id) {
+            slot.trailer.teleports = (slot.trailer.teleports + 1) % (1 << Trailer::TELEPORT_BITS);
+        }
+    }
+
+    /// The most that a client with these players may see of an entity.
+    pub(crate) fn access(&self, id: EntityId, players: &[PlayerId]) -> Audience {
+        let Some(slot) = self.slot(id) else { return Audience::Everyone };
+        if slot.trailer.owner.is_some_and(|owner| players.contains(&owner)) {
+            return Audience::Owner;
+        }
+        let group = slot.group.or_else(|| self.player_group(slot.trailer.owner?));
+        if group.is_some() && players.iter().any(|&player| self.player_group(player) == group) {
+            Audience::Group
+        } else {
+            Audience::Everyone
+        }
+    }
+
+    /// The entities that arrive together with this one, itself included, if it is in a bundle.
+    pub(crate) fn bundle_of(&self, id: EntityId) -> Option<&[EntityId]> {
+        self.bundles.get(&self.slot(id)?.bundle?).map(Vec::as_slice)
+    }
+
+    /// Everything that the player predicts.
+    pub(crate) fn predicted_by(&self, player: PlayerId) -> impl Iterator<Item = EntityId> {
+        let spawned = self.spawned.iter().filter(move |(owner, _)| *owner == player);
+        self.controlled(player).iter().copied().chain(spawned.map(|(_, id)| *id))
+    }
+
+    /// Ends the prediction of an entity.
+    pub(super) fn release(&mut self, id: EntityId) {
+        let Some(slot) = self.slot_mut(id) else { return };
+        let Trailer { owner: Some(owner), control, .. } = slot.trailer else { return };
+        slot.trailer.control = Control::None;
+        slot.trailer.token = 0;
+        if control == Control::Spawned {
+            self.spawned.retain(|(_, spawned)| *spawned != id);
+        } else if let Some(set) = self.sets.get_mut(&owner) {
+            set.retain(|member| *member != id);
+            if set.is_empty() {
+                self.sets.remove(&owner);
+            }
+        }
+    }
+
+    pub(super) fn unbundle(&mut self, id: EntityId) {
+        let Some(bundle) = self.slot_mut(id).and_then(|slot| slot.bundle.take()) else { return };
+        if let Some(members) = self.bundles.get_mut(&bundle) {
+            members.retain(|member| *member != id);
+            if members.is_empty() {
+                self.bundles.remove(&bundle);
+            }
+        }
+    }
+
+    fn check_set(&self, ids: &[EntityId]) -> Result<(), LinkError> {
+        /// Leaves room in a datagram for the globals and for a coder that has learned nothing yet.
+        const MAX_SET_BITS: u32 = 6000;
+
+        let mut words = Vec::new();
+        let mut bits = 0;
+        for &id in ids.iter().take(MAX_SET) {
+            let entity = self.get(id).ok_or(LinkError::NoSuchEntity(id))?;
+            words.clear();
+            let kind = crate::schema::quantise(entity, &mut words).kind;
+            let own_fields = &self.layout.kind(kind).fields[..words.len()];
+            bits += own_fields.iter().map(|field| field.encoding.bits()).sum::<u32>();
+        }
+        let too_large = ids.len() > MAX_SET || (ids.len() > 1 && bits > MAX_SET_BITS);
+        if too_large { Err(LinkError::TooLarge) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,69 @@
+use super::blend::{State, placed};
+use super::links::MAX_ANCESTORS;
+use super::{Game, Moment, Pose, Sight, Timeline, World};
+use crate::base::{EntityId, PlayerId};
+use crate::snapshot::History;
+
+#[derive(Clone, Copy)]
+pub(super) enum Past<'a> {
+    Present,
+    History(&'a History, Sight),
+    Timeline(&'a Timeline, Moment),
+}
+
+/// The world as one player was shown it. Entities are rebuilt when asked for, so nothing is moved
+/// and nothing has to be put back.
+pub struct Rewound<'a, G: Game> {
+    world: &'a World<G>,
+    player: PlayerId,
+    past: Past<'a>,
+}
+
+impl<'a, G: Game> Rewound<'a, G> {
+    pub(super) fn new(world: &'a World<G>, player: PlayerId, past: Past<'a>) -> Self {
+        Self { world, player, past }
+    }
+
+    /// The entity as it was drawn, or `None` if it was not there yet.
+    pub fn get(&self, id: EntityId) -> Option<G::Entity> {
+        placed::<G>(id, MAX_ANCESTORS, &|id| {
+            let pose = match self.past {
+                Past::History(history, sight) if !self.is_own(id) => pose_in(history, id, sight),
+                Past::Timeline(timeline, at) if !self.is_own(id) => timeline.pose(id, at),
+                _ => return Some((self.world.get(id)?.clone(), self.world.parent(id))),
+            }?;
+            Some((pose.entity::<G>(&self.world.layout), pose.base.trailer().parent))
+        })
+    }
+
+    /// Every entity that was drawn and still exists, except those that the player predicts.
+    pub fn iter(&self) -> impl Iterator<Item = (EntityId, G::Entity)> {
+        self.matching(|_| true)
+    }
+
+    /// Like [`iter`](Self::iter), but rebuilds only entities whose present state passes `wanted`.
+    pub fn matching(
+        &self,
+        wanted: impl Fn(&G::Entity) -> bool,
+    ) -> impl Iterator<Item = (EntityId, G::Entity)> {
+        let others = self.world.iter().filter(move |(id, now)| wanted(now) && !self.is_own(*id));
+        others.filter_map(|(id, _)| Some((id, self.get(id)?)))
+    }
+
+    /// A player sees what it predicts in the present.
+    fn is_own(&self, id: EntityId) -> bool {
+        let trailer = self.world.slot(id).map(|slot| slot.trailer);
+        trailer.is_some_and(|trailer| trailer.is_predicted() && trailer.owner == Some(self.player))
+    }
+}
+
+fn pose_in(history: &History, id: EntityId, sight: Sight) -> Option<Pose<'_>> {
+    let state = |tick| history.get(id, tick).map(State::from);
+    match (state(sight.from), state(sight.to)) {
+        (Some(from), Some(to)) if sight.from < sight.to => {
+            let share = sight.at.since(sight.from) / sight.to.since(sight.from) as f32;
+            Some(Pose::between(from, to, share))
+        }
+        (from, to) => if sight.at.tick < sight.to { from } else { to }.map(Pose::still),
+    }
+}

@@ -1,0 +1,193 @@
+use super::rewind::Past;
+use super::{Game, PlayerInput, Prediction, Rewound, Simulation, Timeline, World};
+use crate::base::{EntityId, PlayerId, Tick};
+use sha2::{Digest, Sha256};
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+enum Side<'a, G: Game> {
+    Server(&'a mut Simulation<G>),
+    Client(&'a mut Prediction<G>, &'a Timeline),
+}
+
+/// One tick for the game to step, once for all players. It is the [`World`], with the tick's inputs.
+///
+/// The same code serves the server, a client's prediction and the replay of inputs after a
+/// correction. When the step is dropped, what changed is quantised and recorded.
+pub struct Step<'a, G: Game> {
+    side: Side<'a, G>,
+    tick_rate: u32,
+}
+
+impl<'a, G: Game> Step<'a, G> {
+    pub(super) fn on_server(simulation: &'a mut Simulation<G>) -> Self {
+        Self { tick_rate: simulation.origin().tick_rate(), side: Side::Server(simulation) }
+    }
+
+    pub(super) fn on_client(prediction: &'a mut Prediction<G>, timeline: &'a Timeline) -> Self {
+        Self { tick_rate: prediction.tick_rate, side: Side::Client(prediction, timeline) }
+    }
+
+    /// The length of a tick, in seconds.
+    pub fn dt(&self) -> f32 {
+        1.0 / self.tick_rate as f32
+    }
+
+    /// Ticks a second.
+    pub fn tick_rate(&self) -> u32 {
+        self.tick_rate
+    }
+
+    /// One input for each player, in the order of their ids: all players on the server, its own on
+    /// a client. The iterator does not borrow the step.
+    pub fn inputs(&self) -> impl Iterator<Item = (PlayerId, G::Input)> + use<G> {
+        let inputs = Arc::clone(self.player_inputs());
+        (0..inputs.len()).map(move |index| (inputs[index].player, inputs[index].input.clone()))
+    }
+
+    /// Whether the client is catching up with ticks whose moment has passed, as after a correction.
+    /// Sounds and other effects that the game makes by itself should stay off.
+    pub fn is_replay(&self) -> bool {
+        matches!(&self.side, Side::Client(prediction, _) if prediction.replaying)
+    }
+
+    /// Set on the first step after the predicted entities were put back to the server's state at
+    /// the end of this tick. A game restores its own state, such as a physics engine's, to match.
+    pub fn restored(&self) -> Option<Tick> {
+        match &self.side {
+            Side::Server(_) => None,
+            Side::Client(prediction, _) => prediction.restored,
+        }
+    }
+
+    /// Spawns what `player`'s input makes, such as a rocket. That player's client shows it at once
+    /// and goes on predicting it; it is later told [`Confirmed`](crate::ClientEvent::Confirmed) or
+    /// [`Rejected`](crate::ClientEvent::Rejected).
+    ///
+    /// The two sides match their objects by player, tick and order within the tick.
+    pub fn spawn_predicted(&mut self, player: PlayerId, entity: G::Entity) -> EntityId {
+        self.spawn_from(Cause::Player(player), player, entity)
+    }
+
+    /// Spawns what another entity makes, such as a grenade's shards. If someone predicts the parent,
+    /// they predict the child too. Call it before the parent is destroyed.
+    pub fn spawn_child(&mut self, parent: EntityId, entity: G::Entity) -> EntityId {
+        let trailer = self.slot(parent).map(|slot| slot.trailer).unwrap_or_default();
+        match trailer.owner.filter(|_| trailer.is_predicted()) {
+            Some(owner) if trailer.token != 0 => {
+                self.spawn_from(Cause::Token(trailer.token), owner, entity)
+            }
+            Some(owner) => self.spawn_from(Cause::Entity(parent), owner, entity),
+            None => self.spawn(entity),
+        }
+    }
+
+    /// Like [`emit`](World::emit), for what `player`'s client can foresee, such as its own shot.
+    /// That client shows it at once, and once only, however often the tick is replayed.
+    pub fn emit_predicted(&mut self, player: PlayerId, event: G::Event) {
+        if self.is_server() || (!self.is_replay() && self.input_of(player).is_some()) {
+            self.emitted.push((event, Some(player)));
+        }
+    }
+
+    /// The other entities as `player` saw them when giving this tick's input, to test a shot against.
+    /// For a bot, or with rewinding turned off, that is the present.
+    pub fn rewind(&self, player: PlayerId) -> Rewound<'_, G> {
+        let view = self.input_of(player).and_then(|input| input.view);
+        let past = match (&self.side, view) {
+            (_, None) => Past::Present,
+            (Side::Server(simulation), Some(view)) => {
+                Past::History(&simulation.history, view.sight(simulation.snapshot_tick()))
+            }
+            (Side::Client(prediction, timeline), Some(view)) => {
+                Past::Timeline(timeline, view.sight(prediction.tick()).at)
+            }
+        };
+        Rewound::new(self, player, past)
+    }
+
+    fn player_inputs(&self) -> &Arc<Vec<PlayerInput<G>>> {
+        match &self.side {
+            Side::Server(simulation) => &simulation.inputs,
+            Side::Client(prediction, _) => &prediction.inputs,
+        }
+    }
+
+    fn input_of(&self, player: PlayerId) -> Option<&PlayerInput<G>> {
+        self.player_inputs().iter().find(|input| input.player == player)
+    }
+
+    fn spawn_from(&mut self, cause: Cause, owner: PlayerId, entity: G::Entity) -> EntityId {
+        let (tick, is_local) = (self.tick(), self.input_of(owner).is_some());
+        let token = match &mut self.side {
+            Side::Server(simulation) => simulation.spawns.token(cause, tick),
+            Side::Client(..) if !is_local => return EntityId::default(),
+            Side::Client(prediction, _) => {
+                let token = prediction.spawns.token(cause, tick);
+                prediction.await_confirmation(token);
+                token
+            }
+        };
+        self.spawn_with_token(owner, token, entity)
+    }
+}
+
+impl<G: Game> Deref for Step<'_, G> {
+    type Target = World<G>;
+
+    fn deref(&self) -> &World<G> {
+        match &self.side {
+            Side::Server(simulation) => &simulation.world,
+            Side::Client(prediction, _) => &prediction.world,
+        }
+    }
+}
+
+impl<G: Game> DerefMut for Step<'_, G> {
+    fn deref_mut(&mut self) -> &mut World<G> {
+        match &mut self.side {
+            Side::Server(simulation) => &mut simulation.world,
+            Side::Client(prediction, _) => &mut prediction.world,
+        }
+    }
+}
+
+impl<G: Game> Drop for Step<'_, G> {
+    fn drop(&mut self) {
+        match &mut self.side {
+            Side::Server(simulation) => simulation.record(false),
+            Side::Client(prediction, _) => prediction.record(),
+        }
+    }
+}
+
+/// What made a predicted spawn, named so that client and server agree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Cause {
+    Player(PlayerId),
+    Entity(EntityId),
+    Token(u32),
+}
+
+/// The causes of one tick's predicted spawns so far.
+#[derive(Default)]
+pub(super) struct Spawns(Vec<Cause>);
+
+impl Spawns {
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    fn token(&mut self, cause: Cause, tick: Tick) -> u32 {
+        let ordinal = self.0.iter().filter(|earlier| **earlier == cause).count() as u32;
+        self.0.push(cause);
+        let cause = match cause {
+            Cause::Player(player) => [0, player.0, 0],
+            Cause::Entity(id) => [1, id.index(), id.generation()],
+            Cause::Token(token) => [2, token, 0],
+        };
+        let mut hash = Sha256::new().chain_update(tick.0.to_le_bytes());
+        cause.iter().chain([&ordinal]).for_each(|word| hash.update(word.to_le_bytes()));
+        hash.finalize().iter().take(4).fold(0, |sum, &byte| sum << 8 | u32::from(byte)).max(1)
+    }
+}
