@@ -1,1 +1,38 @@
+//! A light server list and NAT helper for Fragwire games.
+//!
+//! [`Service`] is all that the `fragwire-hub` program runs: sockets, store and web page.
+//!
+//! ```
+//! use fragwire_hub::{Service, ServiceConfig};
+//! use std::time::Duration;
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let config = ServiceConfig::new("127.0.0.1:0".parse()?, folder.path());
+//! let mut service = Service::start(config)?;
+//! println!("listening on {} with key {}", service.local_addr(), service.key());
+//! service.step(Duration::from_millis(10))?; // In a loop, until it is time to stop.
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`Hub`] is the protocol alone, as a [`fragwire::Node`] for a socket of your own or the simulator.
 
+#![warn(missing_docs)]
+
+mod callers;
+mod config;
+mod directory;
+mod hub;
+mod page;
+mod relay;
+mod requests;
+mod saver;
+mod service;
+mod stats;
+mod store;
+mod web;
+
+pub use config::{HubConfig, RelayConfig};
+pub use hub::Hub;
+pub use ipnet::IpNet;
+pub use service::{Service, ServiceConfig, ServiceError};
+pub use store::StoreError;

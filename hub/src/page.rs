@@ -1,0 +1,82 @@
+//! The page of servers. It needs no script and loads nothing else.
+
+use fragwire::PublicKey;
+use fragwire::discovery::Listing;
+use std::cmp::Reverse;
+use std::fmt::{self, Write};
+
+/// A browser is slow to lay out more, and nobody reads them.
+const MAX_ROWS: usize = 1000;
+const HEAD: &str = include_str!("page.html");
+
+/// Text from a server, written so that it stays text.
+struct Escaped<'a>(&'a str);
+
+impl fmt::Display for Escaped<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|character| match character {
+            '&' | '<' | '>' | '"' | '\'' => write!(f, "&#{};", u32::from(character)),
+            _ => f.write_char(character),
+        })
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn row(listing: &Listing) -> String {
+    let info = &listing.info;
+    let [name, game, version, map, mode, tag] =
+        [&info.name, &info.game, &info.version, &info.map, &info.mode, &info.tag]
+            .map(|text| Escaped(text));
+    let lock = if info.locked { " <small>locked</small>" } else { "" };
+    format!(
+        "<tr><th scope=row><bdi>{name}</bdi>{lock}<td class=count>{} / {}<td>{map}<td>{mode}\
+         <td>{game} <small>{version}</small><td>{tag}<td><code>{}</code><td><code>{}</code>\n",
+        info.players,
+        info.max_players,
+        listing.address,
+        listing.id(),
+    )
+}
+
+pub(crate) fn render(mut listings: Vec<&Listing>, key: PublicKey) -> String {
+    listings.sort_by_key(|&listing| (Reverse(listing.info.players), &listing.info.name));
+    let players = listings.iter().map(|listing| usize::from(listing.info.players)).sum();
+    let mut summary =
+        format!("{}, {}.", counted(listings.len(), "server"), counted(players, "player"));
+    if listings.len() > MAX_ROWS {
+        summary += &format!(" The {MAX_ROWS} busiest are shown.");
+    }
+    let rows: String = listings.iter().take(MAX_ROWS).map(|listing| row(listing)).collect();
+    let list = if rows.is_empty() {
+        "<p>A server appears here once it is started with this hub's address.</p>".to_owned()
+    } else {
+        format!(
+            "<div class=scroll><table>\n<thead><tr><th>Name<th class=count>Players<th>Map<th>Mode\
+             <th>Game<th>Tag<th>Address<th>Id\n<tbody>\n{rows}</table></div>"
+        )
+    };
+    format!(
+        "{HEAD}<p>{summary}</p>\n{list}\n<footer><a href=servers.json>servers.json</a> · \
+         <a href=metrics>metrics</a> · key <code>{key}</code></footer>\n"
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use fragwire::discovery::ServerInfo;
+
+    #[test]
+    fn markup_in_any_field_stays_text() {
+        let mut info = ServerInfo::default();
+        let ServerInfo { name, game, version, map, mode, tag, .. } = &mut info;
+        [name, game, version, map, mode, tag].into_iter().for_each(|text| *text = "<img>&".into());
+        let key = PublicKey([1; 32]);
+        let page = render(vec![&Listing::new(key, ([10, 0, 0, 1], 1).into(), info)], key);
+        assert_eq!(page.matches("&#60;img&#62;&#38;").count(), 6);
+        assert!(!page.contains("<img") && page.contains("1 server, 0 players."));
+    }
+}

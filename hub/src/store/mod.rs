@@ -1,0 +1,223 @@
+//! The hub's key and listings on disk.
+
+use crate::directory::Record;
+use fragwire::SecretKey;
+use fragwire::discovery::internals::Value;
+use fragwire::discovery::{Listing, ListingId, PrivateCode};
+use redb::{Builder, Database, DatabaseError, ReadableDatabase, ReadableTable, TableDefinition};
+use std::fs::{self, File};
+use std::io;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+const FORMAT_VERSION: u8 = 1;
+const SETTINGS: TableDefinition<&str, &[u8]> = TableDefinition::new("settings");
+const LISTINGS: TableDefinition<u64, &[u8]> = TableDefinition::new("listings");
+/// The hub reads the store only at its start, so a cache is of little use.
+const CACHE_BYTES: usize = 4 << 20;
+
+/// A listing, and the end of its lease in milliseconds since 1970.
+pub(crate) type Row = (Arc<Record>, u64);
+/// A row as nested pairs, which have an encoding. The hub's IP is stored with port 0.
+type Encoded = (Listing, (SocketAddr, (Option<SocketAddr>, (Option<PrivateCode>, u64))));
+
+/// Why the store cannot be used. The file is left as it is.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StoreError {
+    /// Another hub has the store open.
+    #[error("{} is in use by another hub; give each its own --data-dir", .0.display())]
+    InUse(PathBuf),
+    /// The content is not what a hub wrote.
+    #[error(
+        "{} is damaged ({cause}) and was left as it is. Restore a copy, or move it away to start \
+         afresh, with a new key",
+        path.display()
+    )]
+    Damaged {
+        /// The store.
+        path: PathBuf,
+        /// What is wrong.
+        cause: String,
+    },
+    /// The store is of another release.
+    #[error("{} has format version {found}, and this hub reads {FORMAT_VERSION}", path.display())]
+    Version {
+        /// The store.
+        path: PathBuf,
+        /// Its version.
+        found: u8,
+    },
+    /// The system refused.
+    #[error("cannot use {}: {cause}", path.display())]
+    Io {
+        /// The store.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+}
+
+/// A failure before it is tied to a path.
+enum Fault {
+    Database(redb::Error),
+    Content(&'static str),
+    Version(u8),
+}
+
+impl<E: Into<redb::Error>> From<E> for Fault {
+    fn from(error: E) -> Self {
+        Self::Database(error.into())
+    }
+}
+
+impl Fault {
+    fn at(self, path: &Path) -> StoreError {
+        use io::ErrorKind::{InvalidData, UnexpectedEof};
+        let path = path.to_owned();
+        match self {
+            Self::Database(redb::Error::DatabaseAlreadyOpen) => StoreError::InUse(path),
+            Self::Database(redb::Error::Io(cause))
+                if !matches!(cause.kind(), InvalidData | UnexpectedEof) =>
+            {
+                StoreError::Io { path, cause }
+            }
+            Self::Database(cause) => StoreError::Damaged { path, cause: cause.to_string() },
+            Self::Content(cause) => StoreError::Damaged { path, cause: cause.to_owned() },
+            Self::Version(found) => StoreError::Version { path, found },
+        }
+    }
+}
+
+pub(crate) struct Contents {
+    pub(crate) key: SecretKey,
+    pub(crate) rows: Vec<Row>,
+}
+
+pub(crate) struct Store {
+    path: PathBuf,
+    /// `None` after a failed write, which redb recovers from only by opening the file again.
+    database: Option<Database>,
+    _lock: File,
+}
+
+fn builder() -> Builder {
+    let mut builder = Builder::new();
+    builder.set_cache_size(CACHE_BYTES).set_check_integrity_on_open(true);
+    builder
+}
+
+impl Store {
+    /// Opens the store in `folder`, or makes one that holds `new_key`.
+    pub(crate) fn open(folder: &Path, new_key: &SecretKey) -> Result<(Self, Contents), StoreError> {
+        let path = folder.join("hub.redb");
+        let open = || {
+            fs::create_dir_all(folder)?;
+            let lock = File::create(folder.join(".hub.lock"))?;
+            if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
+                return Err(DatabaseError::DatabaseAlreadyOpen.into());
+            }
+            if !path.try_exists()? {
+                create(&path, new_key)?;
+            }
+            // Opening to write changes the file, so it is judged read-only first. That is not
+            // possible after a crash, which only a writer can recover from.
+            let judged = match builder().open_read_only(&path) {
+                Err(DatabaseError::RepairAborted) => None,
+                opened => Some(read(&opened?)?),
+            };
+            let database = builder().open(&path)?;
+            let contents = judged.map_or_else(|| read(&database), Ok)?;
+            Ok((Self { path: path.clone(), database: Some(database), _lock: lock }, contents))
+        };
+        // Some damage trips an assertion in redb before any checksum is compared.
+        let opened = std::panic::catch_unwind(std::panic::AssertUnwindSafe(open));
+        opened.unwrap_or(Err(Fault::Content("its structure is broken"))).map_err(|f| f.at(&path))
+    }
+
+    /// Writes or deletes listings: all of them, durably, or none.
+    pub(crate) fn write<'a>(
+        &mut self,
+        rows: impl IntoIterator<Item = (&'a ListingId, &'a Option<Row>)>,
+    ) -> Result<(), StoreError> {
+        let write = || {
+            let database = self.database.take().map_or_else(|| builder().open(&self.path), Ok)?;
+            commit(&database, |transaction| {
+                let mut table = transaction.open_table(LISTINGS)?;
+                for (id, row) in rows {
+                    match row {
+                        Some(row) => table.insert(id.0, encode(row).as_slice())?,
+                        None => table.remove(id.0)?,
+                    };
+                }
+                Ok(())
+            })?;
+            self.database = Some(database);
+            Ok(())
+        };
+        write().map_err(|fault: Fault| fault.at(&self.path))
+    }
+}
+
+fn commit(
+    database: &Database,
+    change: impl FnOnce(&redb::WriteTransaction) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    let mut transaction = database.begin_write()?;
+    // Without this, damage to the last commit passes for a crash and is rolled back in silence.
+    transaction.set_two_phase_commit(true);
+    change(&transaction)?;
+    Ok(transaction.commit()?)
+}
+
+/// The store gets its name only when it is whole, so that a store without a key is always damage.
+fn create(path: &Path, key: &SecretKey) -> Result<(), Fault> {
+    let unfinished = path.with_extension("new");
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true).truncate(true).open(&unfinished)?;
+    commit(&builder().create(&unfinished)?, |transaction| {
+        let mut settings = transaction.open_table(SETTINGS)?;
+        settings.insert("version", [FORMAT_VERSION].as_slice())?;
+        settings.insert("key", key.to_bytes().as_slice())?;
+        transaction.open_table(LISTINGS)?;
+        Ok(())
+    })?;
+    fs::rename(unfinished, path)?;
+    // This makes the name last through a power cut. Not every system can open a folder.
+    let _ = path.parent().map(|folder| File::open(folder).and_then(|folder| folder.sync_all()));
+    Ok(())
+}
+
+fn read(database: &impl ReadableDatabase) -> Result<Contents, Fault> {
+    let transaction = database.begin_read()?;
+    let settings = transaction.open_table(SETTINGS)?;
+    let version = settings.get("version")?.and_then(|version| u8::take(version.value()));
+    match version.ok_or(Fault::Content("it has no format version"))? {
+        FORMAT_VERSION => {}
+        other => return Err(Fault::Version(other)),
+    }
+    let key = settings.get("key")?.and_then(|key| Value::take(key.value()));
+    let key = SecretKey::from_bytes(key.ok_or(Fault::Content("it has no key"))?);
+    let mut rows = Vec::new();
+    for row in transaction.open_table(LISTINGS)?.iter()? {
+        rows.push(decode(row?.1.value()).ok_or(Fault::Content("a listing is malformed"))?);
+    }
+    Ok(Contents { key, rows })
+}
+
+fn encode((record, expires): &Row) -> Vec<u8> {
+    let hub = record.hub_ip.map(|ip| SocketAddr::new(ip, 0));
+    let row: Encoded = (record.listing.clone(), (record.observed, (hub, (record.code, *expires))));
+    row.encoded()
+}
+
+fn decode(bytes: &[u8]) -> Option<Row> {
+    let (listing, (observed, (hub, (code, expires)))) = Encoded::take(bytes)?;
+    Some((Arc::new(Record { listing, observed, hub_ip: hub.map(|hub| hub.ip()), code }), expires))
+}
+
+#[cfg(test)]
+mod tests;

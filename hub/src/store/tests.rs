@@ -1,0 +1,98 @@
+use super::*;
+use fragwire::discovery::ServerInfo;
+use fragwire::{PublicKey, Rng};
+use std::collections::BTreeMap;
+
+fn key(seed: u8) -> SecretKey {
+    SecretKey::from_bytes([seed; 32])
+}
+
+fn rows() -> BTreeMap<ListingId, Option<Row>> {
+    let row = |number: u8| {
+        let observed = SocketAddr::from(([203, 0, 113, number], 27800));
+        let listing = Listing::new(PublicKey([number; 32]), observed, ServerInfo::default());
+        let code = (number == 1).then(|| PrivateCode::generate(&mut Rng::seeded(1)));
+        let record = Record { listing, observed, hub_ip: Some([10, 0, 0, 1].into()), code };
+        (record.listing.id(), Some((Arc::new(record), u64::from(number))))
+    };
+    (0..40).map(row).collect()
+}
+
+/// The bytes of a store with listings: as a killed hub leaves them, and as a stopped one does.
+fn filled_stores() -> [Vec<u8>; 2] {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut store, _) = Store::open(folder.path(), &key(1)).unwrap();
+    store.write(&rows()).unwrap();
+    let path = store.path.clone();
+    let killed = fs::read(&path).unwrap();
+    drop(store);
+    [killed, fs::read(path).unwrap()]
+}
+
+/// Whether a store of these bytes opens. It must then be whole, and otherwise be untouched.
+fn opens(bytes: &[u8]) -> bool {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("hub.redb");
+    fs::write(&path, bytes).unwrap();
+    match Store::open(folder.path(), &key(2)) {
+        Ok((_, contents)) => {
+            assert_eq!(contents.key.public(), key(1).public());
+            assert_eq!(contents.rows, rows().into_values().flatten().collect::<Vec<_>>());
+            true
+        }
+        Err(error) => {
+            assert!(error.to_string().contains("hub.redb is damaged"), "{error}");
+            assert!(fs::read(path).unwrap() == bytes, "changed after: {error}");
+            false
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_flipped_bit_is_reported_or_harmless_and_never_read_as_data() {
+    let mut rng = Rng::seeded(1);
+    for whole in filled_stores() {
+        assert!(opens(&whole));
+        let used: Vec<_> = (0..whole.len()).filter(|&index| whole[index] != 0).collect();
+        let mut flip_is_noticed = || {
+            let mut bytes = whole.clone();
+            bytes[used[rng.below(used.len() as u64) as usize]] ^= 1 << rng.below(8);
+            !opens(&bytes)
+        };
+        assert!((0..30).filter(|_| flip_is_noticed()).count() > 0);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_empty_cut_or_foreign_file_is_not_replaced_by_a_new_store() {
+    let [_, whole] = filled_stores();
+    for bytes in [&[][..], b"not a store", &whole[..5000], &[0; 8192]] {
+        assert!(!opens(bytes));
+    }
+}
+
+#[test]
+fn a_store_of_a_later_release_is_refused_and_left_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let (store, _) = Store::open(folder.path(), &key(1)).unwrap();
+    let raised = commit(store.database.as_ref().unwrap(), |transaction| {
+        transaction.open_table(SETTINGS)?.insert("version", [2].as_slice())?;
+        Ok(())
+    });
+    assert!(raised.is_ok());
+    let path = store.path.clone();
+    drop(store);
+    let before = fs::read(&path).unwrap();
+    let refusal = Store::open(folder.path(), &key(1)).err();
+    assert!(matches!(refusal, Some(StoreError::Version { found: 2, .. })));
+    assert!(fs::read(path).unwrap() == before);
+}
+
+#[test]
+fn two_hubs_cannot_share_a_store() {
+    let folder = tempfile::tempdir().unwrap();
+    let _first = Store::open(folder.path(), &key(1)).unwrap();
+    assert!(matches!(Store::open(folder.path(), &key(2)), Err(StoreError::InUse(_))));
+}
