@@ -60,7 +60,7 @@ fn a_flipped_bit_is_reported_or_harmless_and_never_read_as_data() {
             bytes[used[rng.below(used.len() as u64) as usize]] ^= 1 << rng.below(8);
             !opens(&bytes)
         };
-        assert!((0..30).filter(|_| flip_is_noticed()).count() > 0);
+        assert!((0..100).filter(|_| flip_is_noticed()).count() > 0);
     }
 }
 

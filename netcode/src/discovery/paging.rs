@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 /// Pages in flight: no more than a socket's default receive buffer holds.
-const WINDOW: usize = 64;
+const WINDOW: usize = 80;
 /// A range is split in at most this many, so that the flow grows over a few round trips.
 const MAX_SPLIT: usize = 8;
 /// These two bound the memory and the time that a hub can make a client spend.
@@ -34,6 +34,7 @@ pub(super) struct Paging {
     ranges: BTreeMap<u64, Range>,
     listings: Vec<Listing>,
     round_trip: Option<Duration>,
+    has_lost: bool,
     started: Option<Time>,
     progressed: Time,
     failure: Option<HubError>,
@@ -60,6 +61,7 @@ impl Paging {
             ranges: BTreeMap::from([(0, Range::to(u64::MAX))]),
             listings: Vec::new(),
             round_trip: None,
+            has_lost: false,
             started: None,
             progressed: Time::ZERO,
             failure: None,
@@ -73,7 +75,7 @@ impl Paging {
                 let Some(range) = self.ranges.remove(&first) else { return };
                 self.progressed = now;
                 if let Some((request, sent)) = range.asked {
-                    self.measure(now.since(sent), request == answers);
+                    self.measure(now.since(sent), answers >= request);
                 }
                 let hub = self.link.address().map(|hub| hub.ip());
                 self.listings
@@ -134,12 +136,18 @@ impl Paging {
             return Some(Err(self.link.trouble()));
         }
         self.link.update(now, out);
+        // At the start and the end each loss holds up everything, and the window has room to spare.
+        let has_room = self.ranges.len() <= WINDOW / 4;
         for (&first, range) in &mut self.ranges {
             if self.link.is_open() && range.due(self.round_trip) <= now {
                 let request =
                     Request::List { filter: self.filter.clone(), first, last: range.last };
                 range.asked = self.link.send(&request, out).map(|request| (request, now));
+                self.has_lost |= range.tries > 0;
                 range.tries += 1;
+                if self.has_lost && has_room {
+                    self.link.send(&request, out);
+                }
             }
         }
         None

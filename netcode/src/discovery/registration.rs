@@ -189,6 +189,7 @@ impl Registration {
     pub(super) fn next_wake(&self) -> Option<Time> {
         let never_called = self.withdrawing && self.link.address().is_none();
         let wake = if never_called { Time::ZERO } else { self.link.next_wake(self.next_send) };
+        let wake = self.unanswered_since.map_or(wake, |since| wake.min(since + HUB_TIMEOUT));
         (self.status != RegistrationStatus::Withdrawn).then_some(wake)
     }
 }
