@@ -1,0 +1,253 @@
+//! One recorded tick.
+
+use super::ReplayError;
+use super::container::{Packed, Place};
+use super::table::{Row, Table, put_number, take_number};
+use crate::base::{EntityId, PlayerId, PublicKey, Tick, printable};
+use crate::schema::{quantise, restore};
+use crate::sync::{Game, PlayerInput, Simulation, View};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+/// The most players, commands or messages in one tick.
+const MAX_ITEMS: usize = 4096;
+const MAX_NAME_BYTES: usize = 256;
+/// An input's row starts with whether it has a view, and the view's three numbers.
+const VIEW_WORDS: usize = 4;
+
+/// A player in a recorded match.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Participant {
+    /// The id that the world and the inputs use.
+    pub player: PlayerId,
+    /// The name, safe to print.
+    pub name: String,
+    /// The key of the player's client, or `None` for a bot and while a dropped player is away.
+    pub key: Option<PublicKey>,
+}
+
+/// Values in postcard, one after another.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Batch {
+    count: usize,
+    bytes: Vec<u8>,
+}
+
+impl Batch {
+    pub fn clear(&mut self) {
+        self.count = 0;
+        self.bytes.clear();
+    }
+
+    pub fn push(&mut self, value: &impl Serialize) -> Result<(), ReplayError> {
+        if self.count == MAX_ITEMS {
+            return Err(ReplayError::Unrecordable(
+                "it has over 4,096 players, commands or messages",
+            ));
+        }
+        let start = self.bytes.len();
+        if postcard::to_io(value, &mut self.bytes).is_err() {
+            self.bytes.truncate(start);
+            return Err(ReplayError::Unrecordable("postcard cannot write a command or message"));
+        }
+        self.count += 1;
+        Ok(())
+    }
+
+    pub fn values<T: DeserializeOwned>(&self) -> Option<Vec<T>> {
+        let mut rest = &self.bytes[..];
+        let mut take = || postcard::take_from_bytes(rest).ok().map(|(v, left)| (rest = left, v).1);
+        (0..self.count).map(|_| take()).collect()
+    }
+
+    /// One byte if it equals `before`.
+    fn encode(&self, before: &Self, out: &mut Vec<u8>) {
+        if self == before {
+            return out.push(0);
+        }
+        put_number(self.count as u64 + 1, out);
+        put_number(self.bytes.len() as u64, out);
+        out.extend(&self.bytes);
+    }
+
+    fn decode(&mut self, before: &Self, input: &mut &[u8]) -> Option<()> {
+        let (count, bytes) = match usize::try_from(take_number(input)?).ok()? {
+            0 => (before.count, &before.bytes[..]),
+            count => {
+                let size = usize::try_from(take_number(input)?).ok()?;
+                (count - 1, input.split_off(..size)?)
+            }
+        };
+        self.count = count;
+        bytes.clone_into(&mut self.bytes);
+        (count <= MAX_ITEMS).then_some(())
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Frame {
+    pub tick: Tick,
+    /// Ticks of a pause since the last frame. They age what players saw.
+    pub paused_ticks: u64,
+    pub state_hash: u64,
+    pub roster: Batch,
+    pub commands: Batch,
+    pub messages: Batch,
+    pub inputs: Table,
+    pub scene: Scene,
+}
+
+/// What can be seen of a tick.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Scene {
+    pub entities: Table,
+    pub globals: Table,
+    pub events: Table,
+}
+
+impl Scene {
+    /// Takes the state that the last step left, and its events from the serial after `last_event`.
+    pub fn capture<G: Game>(&mut self, simulation: &Simulation<G>, last_event: &mut u64) {
+        let (world, now) = (simulation.world(), simulation.snapshot_tick());
+        self.entities.clear();
+        for (id, _) in world.iter() {
+            let Some((kind, state)) = simulation.history().get(id, now) else { continue };
+            self.entities.push(key_of(id), |words| (words.extend_from_slice(state), kind).1);
+        }
+        self.globals.clear();
+        self.globals.push(0, |words| quantise(world.globals(), words).kind);
+        self.events.clear();
+        let live = simulation.events();
+        let new = live.range(live.partition_point(|event| event.serial <= *last_event)..);
+        for (event, key) in new.zip(0..) {
+            self.events.push(key, |words| quantise(&event.value, words).kind);
+            *last_event = event.serial;
+        }
+    }
+
+    fn tables(&self) -> [&Table; 3] {
+        [&self.entities, &self.globals, &self.events]
+    }
+}
+
+impl Frame {
+    pub fn set_inputs<G: Game>(&mut self, inputs: &[PlayerInput<G>]) {
+        self.inputs.clear();
+        for input in inputs {
+            self.inputs.push(input.player.0.into(), |words| {
+                let parts = input.view.and_then(|view| recast::<[u16; 3]>(&view));
+                words.push(parts.is_some().into());
+                words.extend(parts.unwrap_or_default().map(u32::from));
+                quantise(&input.input, words).kind
+            });
+        }
+    }
+
+    pub fn inputs<G: Game>(&self) -> Option<Vec<PlayerInput<G>>> {
+        let input = |row: Row<'_>| {
+            let (&[has_view, parts @ ..], words) = row.words.split_first_chunk::<VIEW_WORDS>()?;
+            let view = if has_view == 0 { None } else { Some(recast::<View>(&parts)?) };
+            let player = PlayerId(row.key.try_into().ok()?);
+            Some(PlayerInput::new(player, restore(row.kind, words), view))
+        };
+        self.inputs.iter().map(input).collect()
+    }
+
+    pub fn participants(&self) -> Option<Vec<Participant>> {
+        let mut roster: Vec<Participant> = self.roster.values()?;
+        for participant in &mut roster {
+            participant.name = printable(&participant.name, MAX_NAME_BYTES);
+        }
+        Some(roster)
+    }
+
+    pub fn fits_a_reader(&self) -> bool {
+        self.inputs.len() <= MAX_ITEMS
+            && self.scene.tables().into_iter().chain([&self.inputs]).all(Table::fits_a_reader)
+    }
+
+    pub fn encode(&self, before: &Self, out: &mut Vec<u8>) {
+        put_number(self.tick.0.wrapping_sub(before.tick.0), out);
+        put_number(self.paused_ticks, out);
+        out.extend(self.state_hash.to_le_bytes());
+        self.roster.encode(&before.roster, out);
+        self.commands.encode(&before.commands, out);
+        self.messages.encode(&before.messages, out);
+        self.inputs.encode(&before.inputs, out);
+        for (table, before) in self.scene.tables().into_iter().zip(before.scene.tables()) {
+            table.encode(before, out);
+        }
+    }
+
+    fn decode(&mut self, before: &Self, input: &mut &[u8]) -> Option<()> {
+        self.tick = Tick(before.tick.0.wrapping_add(take_number(input)?));
+        self.paused_ticks = take_number(input)?;
+        self.state_hash = u64::from_le_bytes(input.split_off(..8)?.try_into().ok()?);
+        self.roster.decode(&before.roster, input)?;
+        self.commands.decode(&before.commands, input)?;
+        self.messages.decode(&before.messages, input)?;
+        self.inputs.decode(&before.inputs, input)?;
+        let Scene { entities, globals, events } = &mut self.scene;
+        for (table, before) in [entities, globals, events].into_iter().zip(before.scene.tables()) {
+            table.decode(before, input)?;
+        }
+        self.fits_a_reader().then_some(())
+    }
+}
+
+/// Goes through the frames of one chunk. The first is coded against an empty frame, so that playback
+/// can start at any chunk.
+#[derive(Debug)]
+pub(super) struct Frames {
+    place: Place,
+    bytes: Vec<u8>,
+    read: usize,
+    left: u32,
+    current: Frame,
+    spare: Frame,
+}
+
+impl Frames {
+    pub fn new(chunk: &Packed) -> Result<Self, ReplayError> {
+        let (current, spare) = Default::default();
+        Ok(Self {
+            place: chunk.place,
+            bytes: chunk.unpack()?,
+            read: 0,
+            left: chunk.ticks,
+            current,
+            spare,
+        })
+    }
+
+    pub fn next(&mut self) -> Result<Option<&Frame>, ReplayError> {
+        if self.left == 0 {
+            return Ok(None);
+        }
+        let mut input = &self.bytes[self.read..];
+        self.spare.decode(&self.current, &mut input).ok_or(self.place.damaged())?;
+        (self.read, self.left) = (self.bytes.len() - input.len(), self.left - 1);
+        std::mem::swap(&mut self.current, &mut self.spare);
+        Ok(Some(&self.current))
+    }
+
+    /// The frame that `next` last gave.
+    pub fn current(&self) -> &Frame {
+        &self.current
+    }
+}
+
+/// Keys are in the order of ids.
+pub(super) fn key_of(id: EntityId) -> u64 {
+    u64::from(id.index()) << 32 | u64::from(id.generation())
+}
+
+pub(super) fn id_of(key: u64) -> EntityId {
+    EntityId::new((key >> 32) as u32, key as u32)
+}
+
+/// Turns a view into its numbers and back, through the stored form that it defines for itself.
+fn recast<T: DeserializeOwned>(value: &impl Serialize) -> Option<T> {
+    postcard::from_bytes(postcard::to_slice(value, &mut [0; 16]).ok()?).ok()
+}

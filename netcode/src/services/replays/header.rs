@@ -1,0 +1,93 @@
+//! What a recording says once: about the game, and about each level.
+
+use super::ReplayError;
+use super::container::{ChunkKind, ChunkReader, Packed};
+use crate::base::printable;
+use crate::schema::{Kind, Schema, kinds_of};
+use crate::sync::{Game, Layout, Origin};
+use serde::{Deserialize, Serialize};
+use std::io::Read;
+
+/// A parsed schema is about ten times the size of a stored one.
+const MAX_HEADER_BYTES: usize = 4 << 20;
+const MAX_NAME_BYTES: usize = 256;
+
+/// What a world is played on. The recording holds it, so that it needs no other file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Level {
+    /// Its name.
+    pub name: String,
+    /// Whatever the game needs to load it, such as a map's text.
+    pub data: Vec<u8>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct LevelStart {
+    pub origin: Origin,
+    pub level: Level,
+}
+
+impl LevelStart {
+    pub fn read(chunk: &Packed) -> Result<Self, ReplayError> {
+        let mut start: Self = chunk.content()?;
+        start.level.name = printable(&start.level.name, MAX_NAME_BYTES);
+        let has_room = start.origin.tick().0 <= u64::MAX / 2;
+        has_room.then_some(start).ok_or(chunk.place.damaged())
+    }
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Schemas {
+    /// With the library's own fields, so that these too are matched by name in later releases.
+    pub entities: Schema,
+    pub globals: Schema,
+    pub events: Schema,
+    pub inputs: Schema,
+}
+
+impl Schemas {
+    pub fn of<G: Game>(layout: &Layout) -> Self {
+        let checked = |kinds: Vec<Kind>| Schema::new(kinds).expect("the layout has checked them");
+        let entity_kinds = kinds_of::<G::Entity>().len();
+        Self {
+            entities: checked(layout.schema.kinds()[..entity_kinds].to_vec()),
+            globals: checked(kinds_of::<G::Globals>()),
+            events: checked(kinds_of::<G::Event>()),
+            inputs: checked(kinds_of::<G::Input>()),
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Header {
+    pub game: String,
+    pub game_version: String,
+    pub rules_version: u32,
+    pub tick_rate: u32,
+    pub schemas: Schemas,
+}
+
+impl Header {
+    /// Reads the first chunk, which must be the header of a recording of `G`.
+    pub fn read<G: Game>(chunks: &mut ChunkReader<impl Read>) -> Result<Self, ReplayError> {
+        let chunk = chunks.next()?.ok_or(ReplayError::Empty)?;
+        if chunk.kind != ChunkKind::Header || chunk.size > MAX_HEADER_BYTES {
+            return Err(chunk.place.damaged());
+        }
+        let header: Self = chunk.content()?;
+        if header.game != G::NAME {
+            return Err(ReplayError::OtherGame(printable(&header.game, MAX_NAME_BYTES)));
+        }
+        let is_possible = (1..=Origin::MAX_TICK_RATE).contains(&header.tick_rate);
+        is_possible.then_some(header).ok_or(chunk.place.damaged())
+    }
+
+    /// Whether a chunk may follow the header, or a level if `has_level`.
+    pub fn admits(&self, chunk: &Packed, has_level: bool) -> Result<(), ReplayError> {
+        match chunk.kind {
+            ChunkKind::Level => Ok(()),
+            ChunkKind::Ticks if has_level && (1..=self.tick_rate).contains(&chunk.ticks) => Ok(()),
+            _ => Err(chunk.place.damaged()),
+        }
+    }
+}

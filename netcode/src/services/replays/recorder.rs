@@ -1,0 +1,135 @@
+use super::container::{Chunk, ChunkKind};
+use super::frame::{Batch, Frame};
+use super::header::{Header, LevelStart, Schemas};
+use super::{Level, ReplayError, Rules};
+use crate::server::Server;
+use crate::sync::{Game, Origin};
+use std::collections::VecDeque;
+use std::marker::PhantomData;
+
+/// A very large world's chunks end before the second does, to stay within what a reader takes.
+const FULL_CHUNK_BYTES: usize = 8 << 20;
+
+/// Turns a server's ticks into [`Chunk`]s for a [`ReplayWriter`](super::ReplayWriter).
+///
+/// It touches no file, and leaves compression to the writer. It allocates one buffer a second.
+#[derive(Debug)]
+pub struct Recorder<R> {
+    header: Chunk,
+    origin: Option<Origin>,
+    open: Chunk,
+    done: VecDeque<Chunk>,
+    frame: Frame,
+    before: Frame,
+    messages: Batch,
+    last_event: u64,
+    /// All ticks that the server had spent paused by the last frame.
+    paused_ticks: u64,
+    rules: PhantomData<fn() -> R>,
+}
+
+impl<R: Rules> Recorder<R> {
+    /// A recorder for this server.
+    pub fn new(server: &Server<R::Game>) -> Self {
+        let simulation = server.simulation();
+        let header = Header {
+            game: R::Game::NAME.into(),
+            game_version: R::Game::VERSION.into(),
+            rules_version: R::VERSION,
+            tick_rate: simulation.origin().tick_rate(),
+            schemas: Schemas::of::<R::Game>(simulation.layout()),
+        };
+        Self {
+            header: Chunk::holding(ChunkKind::Header, &header),
+            origin: None,
+            open: Chunk { kind: ChunkKind::Ticks, ticks: 0, bytes: Vec::new() },
+            done: VecDeque::new(),
+            frame: Frame::default(),
+            before: Frame::default(),
+            messages: Batch::default(),
+            last_event: 0,
+            paused_ticks: 0,
+            rules: PhantomData,
+        }
+    }
+
+    /// What every file of this recorder starts with.
+    pub fn header(&self) -> &Chunk {
+        &self.header
+    }
+
+    /// Records the tick that has just ended. Call it after each one, before the world changes again.
+    ///
+    /// `commands` are all changes to the world since the tick before, in order. Those made during a
+    /// [pause](Server::set_paused) must wait for its end. `level` is asked once for each world.
+    ///
+    /// A world whose recording lacks a tick can be played, but not verified.
+    pub fn record(
+        &mut self,
+        server: &Server<R::Game>,
+        commands: &[R::Command],
+        level: impl FnOnce() -> Level,
+    ) -> Result<(), ReplayError> {
+        let simulation = server.simulation();
+        let (origin, tick) = (simulation.origin(), simulation.world().tick());
+        let paused_ticks = simulation.snapshot_tick().since(tick);
+        if self.origin.replace(origin) != Some(origin) {
+            self.flush();
+            let start = LevelStart { origin, level: level() };
+            self.done.push_back(Chunk::holding(ChunkKind::Level, &start));
+            self.paused_ticks = paused_ticks;
+        }
+
+        let frame = &mut self.frame;
+        frame.tick = tick;
+        frame.paused_ticks = paused_ticks.saturating_sub(self.paused_ticks);
+        self.paused_ticks = paused_ticks;
+        frame.state_hash = simulation.state_hash();
+        frame.set_inputs(simulation.last_inputs());
+        frame.scene.capture(simulation, &mut self.last_event);
+        std::mem::swap(&mut frame.messages, &mut self.messages);
+        self.messages.clear();
+        frame.commands.clear();
+        commands.iter().try_for_each(|command| frame.commands.push(command))?;
+        frame.roster.clear();
+        for (player, info) in server.roster().iter() {
+            let client = server.connection_of(player).and_then(|id| server.connection(id));
+            // In postcard, this tuple is a `Participant`.
+            frame.roster.push(&(player, &info.name, client.map(|client| client.key)))?;
+        }
+        if !frame.fits_a_reader() {
+            return Err(ReplayError::Unrecordable("the world has over 4,194,304 words"));
+        }
+
+        let nothing = Frame::default();
+        frame.encode(
+            if self.open.ticks == 0 { &nothing } else { &self.before },
+            &mut self.open.bytes,
+        );
+        std::mem::swap(frame, &mut self.before);
+        self.open.ticks += 1;
+        if self.open.ticks == origin.tick_rate() || self.open.bytes.len() >= FULL_CHUNK_BYTES {
+            self.flush();
+        }
+        Ok(())
+    }
+
+    /// Adds a message, such as a chat line, to the next tick. Playback hands it out; no rule sees it.
+    pub fn message(&mut self, message: &<R::Game as Game>::Message) -> Result<(), ReplayError> {
+        self.messages.push(message)
+    }
+
+    /// Ends the present chunk early, as before a file is finished.
+    pub fn flush(&mut self) {
+        if self.open.ticks > 0 {
+            let bytes = Vec::with_capacity(self.open.bytes.len() * 5 / 4);
+            let next = Chunk { kind: ChunkKind::Ticks, ticks: 0, bytes };
+            self.done.push_back(std::mem::replace(&mut self.open, next));
+        }
+    }
+
+    /// The next finished chunk. They wait in memory until they are taken.
+    pub fn poll_chunk(&mut self) -> Option<Chunk> {
+        self.done.pop_front()
+    }
+}

@@ -1,0 +1,83 @@
+//! Finds any frame of a file by its number.
+
+use super::container::{ChunkKind, ChunkReader, Place};
+use super::frame::{Frame, Frames};
+use super::header::{Header, LevelStart};
+use super::{Level, ReplayError};
+use crate::sync::Game;
+use std::io::{Read, Seek};
+
+/// Twelve days of play, whose index takes about 60 MB.
+const MAX_CHUNKS: usize = 1 << 20;
+
+#[derive(Debug)]
+struct Entry {
+    place: Place,
+    first_frame: u64,
+    level: usize,
+}
+
+#[derive(Debug)]
+pub(super) struct Reel<R> {
+    chunks: ChunkReader<R>,
+    pub header: Header,
+    pub frame_count: u64,
+    levels: Vec<Place>,
+    index: Vec<Entry>,
+    /// The entry that is being read, its frames, and the number of the next of them.
+    cursor: Option<(usize, Frames, u64)>,
+}
+
+impl<R: Read + Seek> Reel<R> {
+    /// Reads the whole file once, so that damage anywhere is found before anything is shown.
+    pub fn open<G: Game>(mut input: R) -> Result<Self, ReplayError> {
+        input.rewind()?;
+        let mut chunks = ChunkReader::new(input)?;
+        let header = Header::read::<G>(&mut chunks)?;
+        let (mut levels, mut index, mut frame_count) = (Vec::new(), Vec::new(), 0);
+        while let Some(chunk) = chunks.next()? {
+            header.admits(&chunk, !levels.is_empty())?;
+            if levels.len() + index.len() == MAX_CHUNKS {
+                return Err(ReplayError::TooLong { limit: MAX_CHUNKS });
+            }
+            if chunk.kind == ChunkKind::Level {
+                levels.push(chunk.place);
+            } else {
+                index.push(Entry {
+                    place: chunk.place,
+                    first_frame: frame_count,
+                    level: levels.len() - 1,
+                });
+                frame_count += u64::from(chunk.ticks);
+            }
+        }
+        if frame_count == 0 {
+            return Err(ReplayError::Empty);
+        }
+        Ok(Self { chunks, header, frame_count, levels, index, cursor: None })
+    }
+
+    pub fn is_cut_short(&self) -> bool {
+        self.chunks.cut_short
+    }
+
+    pub fn level(&mut self, number: usize) -> Result<Level, ReplayError> {
+        Ok(LevelStart::read(&self.chunks.at(self.levels[number])?)?.level)
+    }
+
+    /// A frame, with its level's number and its chunk. Reading forwards is cheapest.
+    pub fn frame(&mut self, number: u64) -> Result<(&Frame, usize, Place), ReplayError> {
+        let wanted = self.index.partition_point(|entry| entry.first_frame <= number) - 1;
+        let entry = &self.index[wanted];
+        let (mut frames, mut next) = match self.cursor.take() {
+            Some((open, frames, next)) if open == wanted && next <= number + 1 => (frames, next),
+            _ => (Frames::new(&self.chunks.at(entry.place)?)?, entry.first_frame),
+        };
+        while next <= number {
+            frames.next()?.ok_or(entry.place.damaged())?;
+            next += 1;
+        }
+        let (_, frames, _) = self.cursor.insert((wanted, frames, next));
+        Ok((frames.current(), entry.level, entry.place))
+    }
+}

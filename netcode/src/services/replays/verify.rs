@@ -1,0 +1,139 @@
+use super::container::{ChunkKind, ChunkReader, Place};
+use super::frame::{Batch, Frame, Frames, Scene};
+use super::header::{Header, LevelStart, Schemas};
+use super::{Level, Participant, ReplayError};
+use crate::base::{Tick, printable};
+use crate::sync::{Game, Origin, Simulation, Step, World, history_depth};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::io::Read;
+
+const MAX_PROBLEM_BYTES: usize = 1000;
+
+/// What changes a game's world: the same code that the server runs, in a form that can run again.
+///
+/// Levels, commands and inputs come from a file, so no value of them may cause a panic.
+pub trait Rules {
+    /// The game.
+    type Game: Game;
+    /// A change to the world between two ticks, such as giving a new player a body.
+    type Command: Serialize + DeserializeOwned;
+    /// Raise it when the same inputs and commands would give another match.
+    const VERSION: u32;
+
+    /// Prepares for a new, empty world, or says why the level cannot be loaded.
+    fn begin(&mut self, _level: &Level) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Makes one change between ticks.
+    fn apply(&mut self, world: &mut World<Self::Game>, command: &Self::Command);
+
+    /// Steps one tick.
+    fn step(&mut self, step: &mut Step<'_, Self::Game>);
+
+    /// Sees the world after each tick that matched its recording, to work out a result.
+    fn observe(&mut self, _world: &World<Self::Game>, _players: &[Participant]) {}
+}
+
+/// A recording whose inputs lead to its states.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Verified {
+    /// How many ticks were run.
+    pub ticks: u64,
+    /// Ticks a second.
+    pub tick_rate: u32,
+    /// Whether the file stops without its end, as after a crash. All its whole seconds were run.
+    pub cut_short: bool,
+    /// The last link of the hash chain, which stands for the whole recording.
+    pub digest: [u8; 32],
+}
+
+/// Runs a recording again from its inputs and commands, and compares each tick with the recorded
+/// state hash and snapshot. It holds one second of the file in memory at a time.
+pub fn verify<R: Rules>(input: impl Read, rules: &mut R) -> Result<Verified, ReplayError> {
+    let mut chunks = ChunkReader::new(input)?;
+    let header = Header::read::<R::Game>(&mut chunks)?;
+    if header.rules_version != R::VERSION {
+        return Err(ReplayError::OtherRules {
+            recorded: header.rules_version,
+            current: R::VERSION,
+        });
+    }
+    let mut run = Run::<R::Game>::new(Origin::new(header.tick_rate, Tick(0)))?;
+    if header.schemas != Schemas::of::<R::Game>(run.simulation.layout()) {
+        return Err(ReplayError::OtherSchema);
+    }
+
+    let (mut ticks, mut has_level) = (0, false);
+    while let Some(chunk) = chunks.next()? {
+        header.admits(&chunk, has_level)?;
+        if chunk.kind == ChunkKind::Level {
+            let start = LevelStart::read(&chunk)?;
+            let bad_level = |why: String| ReplayError::BadLevel(printable(&why, MAX_PROBLEM_BYTES));
+            if start.origin.tick_rate() != header.tick_rate {
+                return Err(chunk.place.damaged());
+            }
+            rules.begin(&start.level).map_err(bad_level)?;
+            (run, has_level) = (Run::new(start.origin)?, true);
+            continue;
+        }
+        let mut frames = Frames::new(&chunk)?;
+        while let Some(frame) = frames.next()? {
+            run.repeat(frame, chunk.place, rules)?;
+            ticks += 1;
+        }
+    }
+    if ticks == 0 {
+        return Err(ReplayError::Empty);
+    }
+    let (cut_short, digest) = (chunks.cut_short, chunks.place.link);
+    Ok(Verified { ticks, tick_rate: header.tick_rate, cut_short, digest })
+}
+
+/// One world while it is run again.
+struct Run<G: Game> {
+    simulation: Simulation<G>,
+    scene: Scene,
+    last_event: u64,
+    roster: Batch,
+    players: Vec<Participant>,
+}
+
+impl<G: Game> Run<G> {
+    fn new(origin: Origin) -> Result<Self, ReplayError> {
+        let (scene, last_event, roster, players) = Default::default();
+        Ok(Self { simulation: Simulation::new(origin)?, scene, last_event, roster, players })
+    }
+
+    fn repeat<R>(&mut self, frame: &Frame, place: Place, rules: &mut R) -> Result<(), ReplayError>
+    where
+        R: Rules<Game = G>,
+    {
+        let simulation = &mut self.simulation;
+        let tick = simulation.world().tick() + 1;
+        if frame.tick != tick {
+            return Err(ReplayError::MissingTick { tick });
+        }
+        // Once a pause has filled the history, more of it changes nothing that a step can see.
+        let depth = history_depth(simulation.origin().tick_rate());
+        (0..frame.paused_ticks.min(depth)).for_each(|_| simulation.idle());
+        for command in frame.commands.values::<R::Command>().ok_or(place.damaged())? {
+            rules.apply(simulation.world_mut(), &command);
+        }
+        rules.step(&mut simulation.step(&frame.inputs().ok_or(place.damaged())?));
+
+        // The snapshot is compared too, or a recording could show one match and prove another.
+        self.scene.capture(simulation, &mut self.last_event);
+        if simulation.state_hash() != frame.state_hash || self.scene != frame.scene {
+            return Err(ReplayError::Diverged { tick });
+        }
+        if self.roster != frame.roster {
+            self.players = frame.participants().ok_or(place.damaged())?;
+            self.roster = frame.roster.clone();
+        }
+        rules.observe(simulation.world(), &self.players);
+        Ok(())
+    }
+}
