@@ -31,9 +31,11 @@ fn row(listing: &Listing) -> String {
         [&info.name, &info.game, &info.version, &info.map, &info.mode, &info.tag]
             .map(|text| Escaped(text));
     let lock = if info.locked { " <small>locked</small>" } else { "" };
+    let bots = if info.bots > 0 { counted(info.bots.into(), "bot") } else { String::new() };
     format!(
-        "<tr><th scope=row><bdi>{name}</bdi>{lock}<td class=count>{} / {}<td>{map}<td>{mode}\
-         <td>{game} <small>{version}</small><td>{tag}<td><code>{}</code><td><code>{}</code>\n",
+        "<tr><th scope=row><bdi>{name}</bdi>{lock}<td class=count>{} / {} <small>{bots}</small>\
+         <td>{map}<td>{mode}<td>{game} <small>{version}</small><td>{tag}\
+         <td><code>{}</code><td><code>{}</code>\n",
         info.players,
         info.max_players,
         listing.address,

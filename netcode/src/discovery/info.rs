@@ -26,10 +26,12 @@ pub struct ServerInfo {
     pub mode: String,
     /// A label to filter by, such as a region or a league, up to 32 bytes.
     pub tag: String,
-    /// Seats that are taken.
+    /// Seats that are taken. The server's own bots take none.
     pub players: u16,
     /// Seats in all.
     pub max_players: u16,
+    /// The server's own bots.
+    pub bots: u16,
     /// Whether joining takes a code or a ticket.
     pub locked: bool,
     /// Whatever else the game wants to show.
@@ -38,6 +40,7 @@ pub struct ServerInfo {
 
 record!(ServerInfo {
     1 name, 2 game, 3 version, 4 map, 5 mode, 6 tag, 7 players, 8 max_players, 9 locked, 10 keys,
+    11 bots,
 } then ServerInfo::bounded);
 
 impl ServerInfo {

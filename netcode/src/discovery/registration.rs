@@ -15,7 +15,9 @@ const MIN_RENEWAL_INTERVAL: Duration = Duration::from_millis(100);
 /// However often the description changes or a nudge comes, the hub hears no more often than this.
 const CHANGE_INTERVAL: Duration = Duration::from_millis(500);
 const RETRY_AFTER_REFUSAL: Duration = Duration::from_secs(10);
-/// A removal is not waited for, so it is sent this often at once.
+/// A server that stops waits no longer than this for a hub.
+const REMOVAL_TIMEOUT: Duration = Duration::from_secs(1);
+/// A game may not wait for a removal at all, so it is sent this often at once.
 const REMOVAL_COPIES: usize = 3;
 
 /// How a server stands with one hub.
@@ -91,6 +93,10 @@ impl Registration {
         }
     }
 
+    fn timeout(&self) -> Duration {
+        if self.withdrawing { REMOVAL_TIMEOUT } else { HUB_TIMEOUT }
+    }
+
     fn hurry(&mut self) {
         self.next_send = self.next_send.min(self.last_sent + CHANGE_INTERVAL);
     }
@@ -159,7 +165,7 @@ impl Registration {
             return;
         }
         let never_called = self.link.address().is_none();
-        let silent = now.since(*self.unanswered_since.get_or_insert(now)) >= HUB_TIMEOUT;
+        let silent = now.since(*self.unanswered_since.get_or_insert(now)) >= self.timeout();
         if self.withdrawing && (silent || never_called) {
             return self.set_status(RegistrationStatus::Withdrawn);
         } else if silent {
@@ -189,7 +195,7 @@ impl Registration {
     pub(super) fn next_wake(&self) -> Option<Time> {
         let never_called = self.withdrawing && self.link.address().is_none();
         let wake = if never_called { Time::ZERO } else { self.link.next_wake(self.next_send) };
-        let wake = self.unanswered_since.map_or(wake, |since| wake.min(since + HUB_TIMEOUT));
+        let wake = self.unanswered_since.map_or(wake, |since| wake.min(since + self.timeout()));
         (self.status != RegistrationStatus::Withdrawn).then_some(wake)
     }
 }

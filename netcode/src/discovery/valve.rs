@@ -73,7 +73,6 @@ pub(super) fn answer(
             for text in [&info.name, &info.map, &info.game, description] {
                 put_text(text, &mut out);
             }
-            let bots = players().iter().filter(|player| player.ping_ms.is_none()).count();
             let system = match std::env::consts::OS {
                 "windows" => b'w',
                 "macos" => b'm',
@@ -81,7 +80,9 @@ pub(super) fn answer(
             };
             let (steam_app, anti_cheat) = ([0, 0], 0);
             out.extend(steam_app);
-            out.extend([info.players.into(), info.max_players.into(), bots].map(count));
+            // Valve counts bots among the players.
+            let players = info.players.saturating_add(info.bots);
+            out.extend([players, info.max_players, info.bots].map(usize::from).map(count));
             out.extend([if server.dedicated { b'd' } else { b'l' }, system]);
             out.extend([info.locked.into(), anti_cheat]);
             put_text(&info.version, &mut out);

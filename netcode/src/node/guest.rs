@@ -1,0 +1,146 @@
+use crate::base::{Node, Outbox, PublicKey, Rng, Route, Time};
+use crate::client::{Client, ClientConfig};
+use crate::discovery::internals::Pathfinder;
+use crate::discovery::{HubAddress, JoinError, Listing, Path, Target};
+use crate::server::ConfigError;
+use crate::session::{DisconnectReason, RouteOutcome, SecretKey};
+use crate::sync::Game;
+use std::ops::{Deref, DerefMut};
+
+/// A [`Client`] that can also join through a hub, by the best path that works.
+pub struct Guest<G: Game> {
+    client: Client<G>,
+    /// The key that the player insists on, whatever a hub lists.
+    pinned_key: Option<PublicKey>,
+    pathfinder: Option<Box<Pathfinder>>,
+    rng: Rng,
+    /// What the client has sent, before the relay's header is put on.
+    queued: Outbox,
+}
+
+impl<G: Game> Guest<G> {
+    /// A client that waits for [`join`](Self::join) or [`connect`](Client::connect).
+    pub fn new(config: ClientConfig, key: SecretKey, mut rng: Rng) -> Result<Self, ConfigError> {
+        Ok(Self {
+            pinned_key: config.server_key,
+            client: Client::new(config, key, rng.fork())?,
+            pathfinder: None,
+            rng,
+            queued: Outbox::default(),
+        })
+    }
+
+    /// Starts to join the server that `hub` knows by this id or code. Only the listed key is
+    /// accepted. It ends in `Connected` or `Disconnected`, and [`disconnect`](Client::disconnect)
+    /// cancels it. A guest serves one join, so a second call does nothing.
+    pub fn join(&mut self, hub: HubAddress, target: impl Into<Target>) {
+        if self.pathfinder.is_none() {
+            self.pathfinder = Some(Box::new(Pathfinder::new(hub, target.into(), &mut self.rng)));
+            self.client.dialer_mut().expect_more_routes(true);
+        }
+    }
+
+    /// The server being joined, once the hub has named it.
+    pub fn listing(&self) -> Option<&Listing> {
+        self.pathfinder.as_ref()?.listing()
+    }
+
+    /// The way to the server, once the client is in. A join by address is [`Path::Direct`].
+    pub fn path(&self) -> Option<Path> {
+        let server = self.client.server_address()?;
+        Some(
+            self.pathfinder
+                .as_ref()
+                .and_then(|paths| paths.path_to(server))
+                .unwrap_or(Path::Direct),
+        )
+    }
+
+    /// Why the server was never reached, if that is what ended the join.
+    pub fn join_error(&self) -> Option<&JoinError> {
+        self.pathfinder.as_ref()?.failure()
+    }
+
+    fn is_searching(&self) -> bool {
+        let mut outcomes = self.client.dialer().route_outcomes();
+        !self.client.is_closed() && outcomes.all(|(_, outcome)| *outcome != RouteOutcome::Chosen)
+    }
+
+    /// Hands paths to the handshake, and its verdicts back. Gives the reason to give up, if any.
+    fn search(&mut self, now: Time, out: &mut Outbox) -> Option<DisconnectReason> {
+        let pathfinder = self.pathfinder.as_mut()?;
+        for (route, outcome) in self.client.dialer().route_outcomes() {
+            match outcome {
+                RouteOutcome::Failed(DisconnectReason::WrongServerKey { .. }) => {
+                    pathfinder.reject(route.peer);
+                }
+                RouteOutcome::Failed(DisconnectReason::NoAnswer) => {}
+                // The server is there and has said no. It would say the same on any path.
+                RouteOutcome::Failed(reason) => return Some(reason.clone()),
+                _ => {}
+            }
+        }
+        if let Some(offered) = pathfinder.listing().map(|listing| listing.key) {
+            if let Some(expected) = self.pinned_key.filter(|&pinned| pinned != offered) {
+                return Some(DisconnectReason::WrongServerKey { expected, offered });
+            }
+            self.client.dialer_mut().expect_key(offered);
+        }
+        if let Some(route) = pathfinder.poll_route(now) {
+            self.client.connect(route);
+        }
+        pathfinder.update(now, out);
+        pathfinder.failure().map(|_| DisconnectReason::NoAnswer)
+    }
+
+    fn flush(&mut self, out: &mut Outbox) {
+        match &self.pathfinder {
+            Some(pathfinder) => pathfinder.relays.flush(&mut self.queued, out),
+            None => self.queued.iter().for_each(|(to, datagram)| out.push(to, datagram)),
+        }
+        self.queued.clear();
+    }
+}
+
+impl<G: Game> Deref for Guest<G> {
+    type Target = Client<G>;
+
+    fn deref(&self) -> &Client<G> {
+        &self.client
+    }
+}
+
+impl<G: Game> DerefMut for Guest<G> {
+    fn deref_mut(&mut self) -> &mut Client<G> {
+        &mut self.client
+    }
+}
+
+impl<G: Game> Node for Guest<G> {
+    fn receive(&mut self, now: Time, from: Route, datagram: &[u8], out: &mut Outbox) {
+        let for_client = match &mut self.pathfinder {
+            Some(pathfinder) => pathfinder.filter(now, from, datagram, out),
+            None => Some((from, datagram)),
+        };
+        if let Some((from, datagram)) = for_client {
+            self.client.receive(now, from, datagram, &mut self.queued);
+            self.flush(out);
+        }
+    }
+
+    fn update(&mut self, now: Time, out: &mut Outbox) {
+        if self.is_searching()
+            && let Some(reason) = self.search(now, out)
+        {
+            self.client.dialer_mut().close_with(now, reason);
+        }
+        self.client.update(now, &mut self.queued);
+        self.flush(out);
+    }
+
+    fn next_wake(&self) -> Option<Time> {
+        let searching = self.pathfinder.as_ref().filter(|_| self.is_searching());
+        let wakes = [self.client.next_wake(), searching.and_then(|paths| paths.next_wake())];
+        wakes.into_iter().flatten().min()
+    }
+}

@@ -1,0 +1,237 @@
+use crate::base::{Node, Outbox, PlayerId, Rng, Route, SLOTS, Time};
+use crate::discovery::internals::Presence;
+use crate::discovery::{
+    GameKeys, HostConfig, HubAddress, ListingId, PlayerStatus, PrivateCode, RegistrationStatus,
+    ServerInfo,
+};
+use crate::server::{ConfigError, Server, ServerConfig};
+use crate::session::SecretKey;
+use crate::sync::Game;
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::ops::{Deref, DerefMut};
+use std::time::Duration;
+
+/// How often the description is compared with the server.
+const REFRESH_INTERVAL: Duration = Duration::from_millis(100);
+
+/// What queries report about a player beyond the roster.
+struct Standing {
+    score: i32,
+    since: Time,
+}
+
+/// A [`Server`] that hubs list, that answers queries, and that is reached through NATs.
+///
+/// The game, its version, the level and the numbers of players come from the server. The rest of
+/// the description is set here. Text is cut to the limits of [`ServerInfo`].
+pub struct Host<G: Game> {
+    server: Server<G>,
+    presence: Presence,
+    /// The level that the description was last made from, or `None` once the game names maps.
+    level: Option<String>,
+    locked: bool,
+    standings: BTreeMap<PlayerId, Standing>,
+    next_refresh: Time,
+    /// What the server has sent, before the relay's header is put on.
+    queued: Outbox,
+}
+
+impl<G: Game> Host<G> {
+    /// A server that starts to register at its first update.
+    ///
+    /// `key` also controls its listings, so each server needs its own.
+    pub fn new(
+        server: ServerConfig,
+        config: HostConfig,
+        key: SecretKey,
+        mut rng: Rng,
+    ) -> Result<Self, ConfigError> {
+        let slot = config.port.checked_sub(G::BASE_PORT).and_then(|slot| u8::try_from(slot).ok());
+        let slot = slot.filter(|&slot| slot < SLOTS);
+        let version = server.version.clone().unwrap_or_else(|| G::VERSION.to_owned());
+        let mut host = Self {
+            server: Server::new(server, key.clone(), rng.fork())?,
+            presence: Presence::new(config, slot, key, rng),
+            level: Some(String::new()),
+            locked: false,
+            standings: BTreeMap::new(),
+            next_refresh: Time::ZERO,
+            queued: Outbox::default(),
+        };
+        host.describe(|info| (info.game, info.version) = (G::NAME.to_owned(), version));
+        Ok(host)
+    }
+
+    /// What lists and queries show.
+    pub fn info(&self) -> &ServerInfo {
+        &self.presence.details().info
+    }
+
+    /// Renames the server.
+    pub fn set_name(&mut self, name: &str) {
+        self.describe(|info| name.clone_into(&mut info.name));
+    }
+
+    /// Names the map. Until this is first called, the server's [level](Server::level) is shown.
+    pub fn set_map(&mut self, map: &str) {
+        self.level = None;
+        self.describe(|info| map.clone_into(&mut info.map));
+    }
+
+    /// Names the rules being played.
+    pub fn set_mode(&mut self, mode: &str) {
+        self.describe(|info| mode.clone_into(&mut info.mode));
+    }
+
+    /// Sets the label that lists can be filtered by.
+    pub fn set_tag(&mut self, tag: &str) {
+        self.describe(|info| tag.clone_into(&mut info.tag));
+    }
+
+    /// Sets the game's own part of the description.
+    pub fn set_keys(&mut self, keys: GameKeys) {
+        self.describe(|info| info.keys = keys);
+    }
+
+    /// Shows the server as locked even with no join code, as when it wants tickets.
+    pub fn set_locked(&mut self, locked: bool) {
+        self.locked = locked;
+    }
+
+    /// Sets the score that queries report for a player. It is cheap enough to call every tick.
+    pub fn set_score(&mut self, player: PlayerId, score: i32) {
+        let since = self.server.now();
+        self.standings.entry(player).or_insert(Standing { score, since }).score = score;
+    }
+
+    /// Changes [`HostConfig::advertise`], as when a router has granted a port mapping.
+    pub fn set_advertised(&mut self, address: Option<SocketAddr>) {
+        self.presence.set_advertised(address);
+    }
+
+    /// Registers with one more hub, such as one whose name has only now been resolved.
+    pub fn add_hub(&mut self, hub: HubAddress) {
+        self.presence.add_hub(hub);
+    }
+
+    /// Each hub, and how the server stands with it.
+    pub fn registrations(&self) -> impl Iterator<Item = (&HubAddress, &RegistrationStatus)> {
+        self.presence.registrations()
+    }
+
+    /// Whether at least one hub lists the server.
+    pub fn is_registered(&self) -> bool {
+        self.registrations()
+            .any(|(_, status)| matches!(status, RegistrationStatus::Registered { .. }))
+    }
+
+    /// What players join a public server by, on any of its hubs.
+    pub fn listing_id(&self) -> ListingId {
+        self.presence.id()
+    }
+
+    /// What players join by, if the game is private.
+    pub fn private_code(&self) -> Option<PrivateCode> {
+        self.presence.details().code
+    }
+
+    /// Stops the server and takes it off its hubs' lists. Drive it until
+    /// [`is_stopped`](Self::is_stopped), so that the news gets through loss.
+    pub fn stop(&mut self) {
+        self.server.stop();
+        self.presence.withdraw();
+    }
+
+    /// Whether the server has stopped, and each hub has confirmed that or had a second to.
+    pub fn is_stopped(&self) -> bool {
+        self.server.is_stopped() && self.presence.next_wake().is_none()
+    }
+
+    fn describe(&mut self, change: impl FnOnce(&mut ServerInfo)) {
+        let mut info = self.info().clone();
+        change(&mut info);
+        self.presence.set_info(info);
+    }
+
+    /// Allocates only when something has changed.
+    fn refresh(&mut self, now: Time) {
+        let (roster, config) = (self.server.roster(), self.server.config());
+        self.standings.retain(|&player, _| roster.get(player).is_some());
+        for (player, _) in roster.iter() {
+            self.standings.entry(player).or_insert(Standing { score: 0, since: now });
+        }
+        let bots = roster.iter().filter(|(_, player)| player.is_bot).count();
+        let counts = [self.server.seats_taken(), config.max_players, bots];
+        let counts = counts.map(|count| count.try_into().unwrap_or(u16::MAX));
+        let locked = self.locked || config.join_code.is_some();
+        let info = self.info();
+        if ([info.players, info.max_players, info.bots], info.locked) != (counts, locked) {
+            self.describe(|info| {
+                ([info.players, info.max_players, info.bots], info.locked) = (counts, locked);
+            });
+        }
+        if self.level.as_ref().is_some_and(|level| level != self.server.level()) {
+            let level = self.level.insert(self.server.level().to_owned()).clone();
+            self.describe(|info| info.map = level);
+        }
+    }
+}
+
+fn players<G: Game>(
+    server: &Server<G>,
+    standings: &BTreeMap<PlayerId, Standing>,
+) -> Vec<PlayerStatus> {
+    let status = |(player, name): (PlayerId, &String)| {
+        let standing = standings.get(&player);
+        let stats = server.connection_of(player).and_then(|connection| server.stats(connection));
+        PlayerStatus {
+            name: name.clone(),
+            score: standing.map_or(0, |standing| standing.score),
+            ping_ms: stats.map(|s| s.link.round_trip.as_millis().try_into().unwrap_or(u16::MAX)),
+            seconds: standing.map_or(0, |s| server.now().since(s.since).as_secs() as u32),
+        }
+    };
+    server.roster().iter().map(|(player, info)| (player, &info.name)).map(status).collect()
+}
+
+impl<G: Game> Deref for Host<G> {
+    type Target = Server<G>;
+
+    fn deref(&self) -> &Server<G> {
+        &self.server
+    }
+}
+
+impl<G: Game> DerefMut for Host<G> {
+    fn deref_mut(&mut self) -> &mut Server<G> {
+        &mut self.server
+    }
+}
+
+impl<G: Game> Node for Host<G> {
+    fn receive(&mut self, now: Time, from: Route, datagram: &[u8], out: &mut Outbox) {
+        let players = || players(&self.server, &self.standings);
+        if let Some((from, datagram)) = self.presence.filter(now, from, datagram, players, out) {
+            self.server.receive(now, from, datagram, &mut self.queued);
+            self.presence.relays.flush(&mut self.queued, out);
+        }
+    }
+
+    fn update(&mut self, now: Time, out: &mut Outbox) {
+        self.server.update(now, &mut self.queued);
+        self.presence.relays.flush(&mut self.queued, out);
+        if self.server.is_stopped() {
+            // Code that is handed only the server may have stopped it.
+            self.presence.withdraw();
+        } else if now >= self.next_refresh {
+            self.next_refresh = now + REFRESH_INTERVAL;
+            self.refresh(now);
+        }
+        self.presence.update(now, out);
+    }
+
+    fn next_wake(&self) -> Option<Time> {
+        [self.server.next_wake(), self.presence.next_wake()].into_iter().flatten().min()
+    }
+}
