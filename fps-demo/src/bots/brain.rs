@@ -2,9 +2,9 @@ use super::between;
 use super::fighting::Fighting;
 use super::roaming::Roaming;
 use crate::game::movement::{angles, direction};
-use crate::game::{Body, Entity, Input, Map, Pickup};
-use fragwire::Rng;
+use crate::game::{Arena, Body, Entity, Input, Map, Pickup, Seat, body_of};
 use fragwire::glam::Vec3;
+use fragwire::{Client, Rng, Tick};
 use std::f32::consts::{PI, TAU};
 
 /// The share of the way to its aim that a bot would turn in a second, at its starting speed.
@@ -42,12 +42,38 @@ pub struct Brain {
     fighting: Fighting,
     yaw: f32,
     pitch: f32,
+    /// For a bot on a client: what it saw when it last thought, and at which tick.
+    seen: (Scene, Tick),
 }
 
 impl Brain {
     pub fn new(mut rng: Rng) -> Self {
         let yaw = between(&mut rng, -PI, PI);
-        Self { rng, roaming: Roaming::default(), fighting: Fighting::default(), yaw, pitch: 0.0 }
+        let (roaming, fighting, seen) = Default::default();
+        Self { rng, roaming, fighting, yaw, pitch: 0.0, seen }
+    }
+
+    /// Plays on a client. Call it in each frame, before [`Seat::update`]; it thinks once a tick.
+    pub fn drive(&mut self, seat: &mut Seat, client: &mut Client<Arena>) {
+        let (Some(world), Some(map), Some(player), Some(tick_rate)) =
+            (client.world(), seat.map(), seat.player(), client.tick_rate())
+        else {
+            return;
+        };
+        let Some(me) = body_of(world, player).filter(|_| world.tick() != self.seen.1) else {
+            return;
+        };
+        let (mut scene, last_thought) = std::mem::take(&mut self.seen);
+        // Shots are rewound to what is drawn. Blending only the enemy keeps a crowd of bots cheap.
+        let enemy = self.fighting.enemy();
+        scene.look(world.iter().filter_map(|(id, entity)| match entity {
+            Entity::Body(body) if Some(body.player) == enemy => client.entity(id),
+            _ => Some(*entity),
+        }));
+        let dt = (world.tick().since(last_thought).max(1) as f32 / tick_rate as f32).min(0.25);
+        let input = self.think(map, me, &scene, dt);
+        self.seen = (scene, world.tick());
+        seat.set_input(client, input);
     }
 
     /// The input for the next `dt` seconds.

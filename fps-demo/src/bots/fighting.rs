@@ -44,6 +44,10 @@ struct Enemy {
 }
 
 impl Fighting {
+    pub fn enemy(&self) -> Option<PlayerId> {
+        self.enemy.as_ref().map(|enemy| enemy.player)
+    }
+
     pub fn attack(
         &mut self,
         map: &Map,

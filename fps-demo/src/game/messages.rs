@@ -1,7 +1,7 @@
 //! What travels reliably, outside snapshots.
 
 use super::state::Team;
-use fragwire::PlayerId;
+use fragwire::{PlayerId, printable};
 use serde::{Deserialize, Serialize};
 
 /// A longer chat line is cut.
@@ -60,4 +60,12 @@ pub struct Leader {
     pub deaths: u64,
     pub matches: u32,
     pub wins: u32,
+}
+
+/// A message of the day, cut to its limit. Line breaks are the only control characters left.
+pub(super) fn printable_motd(text: &str) -> String {
+    let text = text.trim_start_matches('\u{FEFF}').trim_end();
+    let lines = text[..text.floor_char_boundary(MAX_MOTD_BYTES)].lines();
+    let lines = lines.map(|line| printable(&line.replace('\t', " "), MAX_MOTD_BYTES));
+    lines.collect::<Vec<_>>().join("\n")
 }

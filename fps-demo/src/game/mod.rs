@@ -1,14 +1,43 @@
-//! The rules of the game. Nothing here draws, or touches a socket or a file.
+//! The game. Nothing here draws, or touches a socket or a file.
+//!
+//! - [`step`] and [`Command`] are the rules: all that ever changes the world.
+//! - [`Match`] runs them on a server, and [`Seat`] on a client.
+//! - [`Scrimmage`] puts both on a simulated network.
 //!
 //! Lengths are metres and Y is up. A yaw of 0 faces -Z, and a positive yaw turns left.
 
+mod arena;
+mod combat;
+mod command;
+mod items;
+mod lives;
 pub mod map;
 mod messages;
 pub mod movement;
+mod referee;
+mod scores;
+mod scrimmage;
+mod seat;
 mod state;
 mod weapons;
 
+pub use arena::{Arena, RULES_VERSION, body_of, step};
+pub use command::Command;
 pub use map::{Item, Level, Map};
 pub use messages::*;
+pub use referee::{MAX_BOTS, Match, MatchEvent, MatchSettings, Played, SetError, Standing};
+pub use scores::{score_of, scoreboard};
+pub use scrimmage::{Contestant, Scrimmage};
+pub use seat::{Kill, Seat};
 pub use state::*;
 pub use weapons::Weapon;
+
+use std::collections::VecDeque;
+
+/// Adds to a log that forgets its oldest entry once it holds `limit`.
+fn remember<T>(log: &mut VecDeque<T>, limit: usize, entry: T) {
+    if log.len() >= limit {
+        log.pop_front();
+    }
+    log.push_back(entry);
+}

@@ -32,6 +32,9 @@ pub struct Body {
     #[net(range = -1.6..1.6, step = 0.005)]
     pub pitch: f32,
     pub weapon: Weapon,
+    /// Counts the repeater's shots, and wraps. So many shots would cost too much as events.
+    #[net(bits = 2)]
+    pub rounds: u8,
     #[net(group_only)]
     pub health: u8,
     #[net(group_only)]
@@ -75,6 +78,8 @@ pub struct Score {
     pub deaths: u32,
     pub ping_ms: u16,
     pub bot: bool,
+    /// The player has had a team in this match, and so has a result.
+    pub played: bool,
     /// The player has dropped, and the seat is held.
     pub away: bool,
 }

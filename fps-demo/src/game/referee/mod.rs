@@ -1,0 +1,226 @@
+//! The server's side of the game.
+
+mod chat;
+mod members;
+mod perception;
+mod settings;
+
+pub use members::Standing;
+pub use settings::{MAX_BOTS, MatchSettings, SetError};
+
+use super::{Arena, ChatLine, Command, Leader, Map, Message, body_of, remember};
+use crate::bots::{Brain, Scene};
+use fragwire::{Answer, PlayerId, PublicKey, Rng, Server, ServerEvent};
+use members::Member;
+use perception::Perception;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+const MAX_UNREAD_EVENTS: usize = 256;
+
+/// Something for a host to log or act on.
+#[derive(Clone, Debug)]
+pub enum MatchEvent {
+    Started(Arc<Map>),
+    Ended(Vec<Standing>),
+    Chat(ChatLine),
+}
+
+/// A tick that has just been stepped, with what a recording needs beside its inputs.
+pub struct Played<'a> {
+    pub map: &'a Arc<Map>,
+    /// Applied, in this order, since the tick before.
+    pub commands: &'a [Command],
+    /// The tick is a match's first: before the commands, the world was empty.
+    pub first: bool,
+}
+
+/// Runs one match after another on a server.
+///
+/// Pass it each of the server's events, then let it [run the ticks](Self::run_ticks) that are due.
+pub struct Match {
+    settings: MatchSettings,
+    map: Arc<Map>,
+    /// The place in the cycle of the map that comes next.
+    next_map: usize,
+    members: BTreeMap<PlayerId, Member>,
+    /// The results of those who have left this match.
+    leavers: VecDeque<Standing>,
+    bots: BTreeMap<PlayerId, Brain>,
+    scene: Scene,
+    /// By key, so that joining again does not lift it.
+    muted: BTreeSet<PublicKey>,
+    leaders: Vec<Leader>,
+    commands: Vec<Command>,
+    has_announced_end: bool,
+    events: VecDeque<MatchEvent>,
+    rng: Rng,
+}
+
+impl Match {
+    /// Starts the first match on a new server.
+    pub fn new(settings: MatchSettings, server: &mut Server<Arena>, rng: Rng) -> Self {
+        let settings = settings.tidied();
+        let mut this = Self {
+            map: settings.maps[0].clone(),
+            settings,
+            next_map: 0,
+            members: BTreeMap::new(),
+            leavers: VecDeque::new(),
+            bots: BTreeMap::new(),
+            scene: Scene::default(),
+            muted: BTreeSet::new(),
+            leaders: Vec::new(),
+            commands: Vec::new(),
+            has_announced_end: false,
+            events: VecDeque::new(),
+            rng,
+        };
+        this.start_next_match(server);
+        this.fill_with_bots(server);
+        this
+    }
+
+    pub fn handle(&mut self, server: &mut Server<Arena>, event: ServerEvent<Arena>) {
+        match event {
+            ServerEvent::Connected { connection } => self.greet(server, connection),
+            ServerEvent::PlayerJoined { player } => self.admit(server, player),
+            ServerEvent::PlayerDropped { player } => self.hold_seat(server, player),
+            ServerEvent::PlayerReturned { player } => self.return_seat(server, player),
+            ServerEvent::PlayerLeft { player } => self.dismiss(server, player),
+            ServerEvent::Message { from, message, .. } => match (from.player, message) {
+                (Some(player), Message::Say { to, text }) => self.relay(server, player, to, &text),
+                (Some(player), Message::Follow(other)) => self.follow(player, other),
+                _ => {}
+            },
+            ServerEvent::Request { request, from, message, .. } => {
+                let answer = match (from.player, message) {
+                    (Some(player), Message::Choose(team)) => self.choose(server, player, team),
+                    _ => Answer::Refuse("only a player can ask, and only for a team".into()),
+                };
+                server.answer(request, answer);
+            }
+            _ => {}
+        }
+    }
+
+    /// Steps the ticks that are due, and returns how many there were.
+    pub fn run_ticks(&mut self, server: &mut Server<Arena>) -> usize {
+        self.run_ticks_with(server, |_, _| {})
+    }
+
+    /// Like [`run_ticks`](Self::run_ticks), and calls `witness` after each tick.
+    pub fn run_ticks_with(
+        &mut self,
+        server: &mut Server<Arena>,
+        mut witness: impl FnMut(&Server<Arena>, Played),
+    ) -> usize {
+        let mut ticks = 0;
+        loop {
+            match server.next_tick() {
+                Some(mut step) => super::step(&mut step, &self.map),
+                None => return ticks,
+            }
+            ticks += 1;
+            let first = self.commands.first() == Some(&Command::Begin);
+            witness(server, Played { map: &self.map, commands: &self.commands, first });
+            self.commands.clear();
+
+            self.look_after_members(server);
+            self.let_bots_think(server);
+            self.see_out_the_match(server);
+        }
+    }
+
+    /// The oldest event that has not been read. Only the last 256 are kept.
+    pub fn poll_event(&mut self) -> Option<MatchEvent> {
+        self.events.pop_front()
+    }
+
+    pub fn map(&self) -> &Arc<Map> {
+        &self.map
+    }
+
+    /// Whether the match has ended and its result is being shown.
+    pub fn is_over(&self, server: &Server<Arena>) -> bool {
+        server.world().globals().ended_at.is_some()
+    }
+
+    /// Ends the match as a limit would.
+    pub fn end(&mut self, server: &mut Server<Arena>) {
+        self.command(server, Command::End);
+    }
+
+    /// Abandons the match for a new one on `map`. Everyone stays, and on the same team.
+    pub fn change_map(&mut self, server: &mut Server<Arena>, map: Arc<Map>) {
+        if let Some(place) = self.settings.maps.iter().position(|m| m.level() == map.level()) {
+            self.next_map = place + 1;
+        }
+        self.start_match(server, map);
+    }
+
+    fn start_next_match(&mut self, server: &mut Server<Arena>) {
+        let place = self.next_map % self.settings.maps.len();
+        self.next_map = place + 1;
+        self.start_match(server, self.settings.maps[place].clone());
+    }
+
+    fn start_match(&mut self, server: &mut Server<Arena>, map: Arc<Map>) {
+        server.reset(&map.level().to_string());
+        self.map = map;
+        self.commands.clear();
+        self.leavers.clear();
+        self.has_announced_end = false;
+        self.command(server, Command::Begin);
+        self.publish_settings(server);
+        self.seat_everyone(server);
+        self.report(MatchEvent::Started(self.map.clone()));
+    }
+
+    fn publish_settings(&mut self, server: &mut Server<Arena>) {
+        let MatchSettings { maps, rules, withhold, .. } = &self.settings;
+        server.set_interest(Perception::new(
+            self.map.clone(),
+            server.config().tick_rate,
+            *withhold,
+        ));
+        let next_map = maps[self.next_map % maps.len()].name().to_owned();
+        self.command(server, Command::Configure { rules: *rules, next_map });
+    }
+
+    fn see_out_the_match(&mut self, server: &mut Server<Arena>) {
+        if !self.is_over(server) {
+            return;
+        }
+        if !std::mem::replace(&mut self.has_announced_end, true) {
+            self.report(MatchEvent::Ended(self.standings(server)));
+        }
+        let world = server.world();
+        if world.globals().seconds_left(world.tick(), server.config().tick_rate) == Some(0.0) {
+            self.start_next_match(server);
+        }
+    }
+
+    fn let_bots_think(&mut self, server: &mut Server<Arena>) {
+        if self.bots.is_empty() {
+            return;
+        }
+        self.scene.look(server.world().iter().map(|(_, entity)| *entity));
+        let dt = 1.0 / server.config().tick_rate as f32;
+        for (&bot, brain) in &mut self.bots {
+            if let Some(body) = body_of(server.world(), bot) {
+                let input = brain.think(&self.map, body, &self.scene, dt);
+                server.set_input(bot, &input);
+            }
+        }
+    }
+
+    fn command(&mut self, server: &mut Server<Arena>, command: Command) {
+        command.apply(server.world_mut(), &self.map);
+        self.commands.push(command);
+    }
+
+    fn report(&mut self, event: MatchEvent) {
+        remember(&mut self.events, MAX_UNREAD_EVENTS, event);
+    }
+}

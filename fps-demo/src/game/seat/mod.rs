@@ -1,0 +1,242 @@
+//! A client's side of the game, without the drawing.
+
+mod news;
+mod tracers;
+
+pub use news::Kill;
+
+use super::{
+    Arena, Body, ChatLine, Entity, Event, Input, Leader, Level, Map, Message, Scope, Team, score_of,
+};
+use fragwire::{Client, ClientEvent, Delivery, DisconnectReason, Outcome, PlayerId, Time};
+use news::News;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use tracers::Tracers;
+
+/// Messages that wait for the connection. More are dropped.
+const MAX_UNSENT: usize = 16;
+
+/// One player at a client that has one name and `loads_levels` set.
+///
+/// In each frame, call [`set_input`](Self::set_input) and then [`update`](Self::update).
+#[derive(Default)]
+pub struct Seat {
+    player: Option<PlayerId>,
+    /// The map of the present world, once it is loaded.
+    map: Option<Arc<Map>>,
+    /// The map of the world before, which saves a download when it is played again.
+    last_map: Option<Arc<Map>>,
+    missing_level: Option<Level>,
+    unsent: Vec<Message>,
+    following: Option<PlayerId>,
+    /// The fire and jump buttons, if they have been down since the last tick.
+    latched: (bool, bool),
+    news: News,
+    /// `None` until someone asks for effects, so that a bot spends nothing on them.
+    tracers: Option<Tracers>,
+    disconnect_reason: Option<DisconnectReason>,
+    predicted_ticks: u64,
+    corrections: u64,
+}
+
+impl Seat {
+    /// A seat that asks for `team` as soon as it is connected.
+    pub fn new(team: Team) -> Self {
+        // A player who returns to a held seat keeps that team, unless another is asked for.
+        let unsent = (team != Team::Observers).then_some(Message::Choose(team));
+        Self { unsent: unsent.into_iter().collect(), ..Self::default() }
+    }
+
+    /// Handles the client's events, then predicts the ticks that are due.
+    pub fn update(&mut self, client: &mut Client<Arena>, now: Time) {
+        self.handle_all(client, now);
+        self.run_ticks(client);
+        // The player's own shots show in the frame in which they are fired.
+        self.handle_all(client, now);
+    }
+
+    pub fn handle(&mut self, client: &mut Client<Arena>, event: ClientEvent<Arena>, now: Time) {
+        match event {
+            ClientEvent::Connected => {
+                self.player = client.players().first().copied();
+                for message in std::mem::take(&mut self.unsent) {
+                    self.send(client, message);
+                }
+            }
+            ClientEvent::Disconnected { reason } => {
+                self.disconnect_reason.get_or_insert(reason);
+            }
+            ClientEvent::WorldStarted { level } => self.start_world(client, &level),
+            ClientEvent::PlayerLeft { player, .. } => {
+                self.following.take_if(|followed| *followed == player);
+            }
+            ClientEvent::Event { event, .. } => self.news.witness(client, event, now),
+            ClientEvent::Corrected {
+                predicted: Entity::Body(a), actual: Entity::Body(b), ..
+            } => {
+                self.corrections += u64::from(a.position != b.position);
+            }
+            ClientEvent::Message { message } => self.news.read(message, now),
+            ClientEvent::Answered { outcome: Outcome::Refused(reason), .. } => {
+                self.news.notice(&reason, now);
+            }
+            _ => {}
+        }
+    }
+
+    pub fn run_ticks(&mut self, client: &mut Client<Arena>) {
+        let Some(map) = &self.map else { return };
+        while let Some(mut step) = client.next_tick() {
+            super::step(&mut step, map);
+            if !step.is_replay() {
+                self.predicted_ticks += 1;
+                self.latched = (false, false);
+            }
+        }
+        if let Some(tracers) = &mut self.tracers {
+            tracers.find(client, map, self.player, |shot| self.news.show(shot));
+        }
+    }
+
+    /// Sets what the player holds down. A click or a jump that is shorter than a tick still counts.
+    pub fn set_input(&mut self, client: &mut Client<Arena>, input: Input) {
+        let Some(player) = self.player.filter(|_| client.world().is_some()) else { return };
+        self.latched = (self.latched.0 || input.fire, self.latched.1 || input.jump);
+        let (fire, jump) = self.latched;
+        client.set_input(player, &Input { fire, jump, ..input });
+    }
+
+    /// Asks to join a team, or to observe. A refusal shows in the chat.
+    pub fn choose(&mut self, client: &mut Client<Arena>, team: Team) {
+        if team != Team::Observers {
+            self.following = None;
+        }
+        self.send(client, Message::Choose(team));
+    }
+
+    /// The line shows in the chat when the server has passed it on.
+    pub fn say(&mut self, client: &mut Client<Arena>, to: Scope, text: &str) {
+        let text = fragwire::printable(text, super::MAX_CHAT_BYTES);
+        self.send(client, Message::Say { to, text });
+    }
+
+    /// As an observer, watches through a player's eyes, or with `None` flies freely.
+    pub fn follow(&mut self, client: &mut Client<Arena>, player: Option<PlayerId>) {
+        self.following = player;
+        self.send(client, Message::Follow(player));
+    }
+
+    /// The map that the server plays, if this client lacks it. Fetch it, then [`load`](Self::load).
+    pub fn missing_level(&self) -> Option<&Level> {
+        self.missing_level.as_ref()
+    }
+
+    /// Enters the world. Returns false, and does nothing, if this is not the missing map.
+    pub fn load(&mut self, client: &mut Client<Arena>, map: Arc<Map>) -> bool {
+        let is_wanted =
+            self.missing_level.take_if(|level| level.hash == map.level().hash).is_some();
+        if is_wanted {
+            self.map = Some(map);
+            client.finish_loading();
+        }
+        is_wanted
+    }
+
+    pub fn map(&self) -> Option<&Arc<Map>> {
+        self.map.as_ref()
+    }
+
+    pub fn player(&self) -> Option<PlayerId> {
+        self.player
+    }
+
+    pub fn following(&self) -> Option<PlayerId> {
+        self.following
+    }
+
+    pub fn team(&self, client: &Client<Arena>) -> Team {
+        let score = client.world().zip(self.player).and_then(|(world, me)| score_of(world, me));
+        score.map_or(Team::Observers, |score| score.team)
+    }
+
+    /// The player's own body, as it should be drawn now.
+    pub fn body(&self, client: &Client<Arena>) -> Option<Body> {
+        client.entity(client.body(self.player?)?)?.as_body().copied()
+    }
+
+    /// What has happened since the last call, to draw and to sound.
+    pub fn drain_effects(&mut self) -> impl Iterator<Item = Event> {
+        self.tracers.get_or_insert_default();
+        self.news.effects.drain(..)
+    }
+
+    /// The last lines, oldest first, each with the time at which it came.
+    pub fn chat(&self) -> &VecDeque<(Time, ChatLine)> {
+        &self.news.chat
+    }
+
+    /// The last frags, oldest first.
+    pub fn kills(&self) -> &VecDeque<(Time, Kill)> {
+        &self.news.kills
+    }
+
+    pub fn motd(&self) -> &str {
+        &self.news.motd
+    }
+
+    pub fn leaderboard(&self) -> &[Leader] {
+        &self.news.leaders
+    }
+
+    /// Whether the server has ever let this client in.
+    pub fn has_joined(&self) -> bool {
+        self.player.is_some()
+    }
+
+    pub fn disconnect_reason(&self) -> Option<&DisconnectReason> {
+        self.disconnect_reason.as_ref()
+    }
+
+    /// Ticks that were stepped with a new input.
+    pub fn predicted_ticks(&self) -> u64 {
+        self.predicted_ticks
+    }
+
+    /// Snapshots in which the player's position differed from its prediction.
+    pub fn corrections(&self) -> u64 {
+        self.corrections
+    }
+
+    fn handle_all(&mut self, client: &mut Client<Arena>, now: Time) {
+        while let Some(event) = client.poll_event() {
+            self.handle(client, event, now);
+        }
+    }
+
+    fn start_world(&mut self, client: &mut Client<Arena>, level: &str) {
+        self.last_map = self.map.take().or(self.last_map.take());
+        self.news.kills.clear();
+        self.missing_level = level.parse().ok();
+        if self.missing_level.is_none() {
+            self.disconnect_reason = Some(DisconnectReason::Malformed);
+            return client.disconnect();
+        }
+        for map in Map::all_embedded().iter().cloned().chain(self.last_map.clone()) {
+            self.load(client, map);
+        }
+    }
+
+    fn send(&mut self, client: &mut Client<Arena>, message: Message) {
+        let sent = match message {
+            _ if !self.has_joined() => {
+                return self.unsent.extend((self.unsent.len() < MAX_UNSENT).then_some(message));
+            }
+            Message::Choose(_) => client.request(None, &message).map(drop),
+            _ => client.send(Delivery::Reliable, &message),
+        };
+        if let Err(error) = sent {
+            self.news.notice(&format!("Not sent: {error}."), client.now());
+        }
+    }
+}
