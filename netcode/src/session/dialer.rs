@@ -213,6 +213,11 @@ impl Dialer {
         self.report_closed(reason);
     }
 
+    /// Whether the session has ended, or can no longer begin.
+    pub fn is_closed(&self) -> bool {
+        self.closed
+    }
+
     /// Whether a goodbye still waits for its answer, which takes two seconds at most.
     pub fn is_closing(&self) -> bool {
         self.session.as_ref().is_some_and(|session| session.id().is_some() && session.is_leaving())

@@ -84,12 +84,16 @@ impl Lanes {
 
     pub fn send(&mut self, lane: Lane, message: &[u8]) -> Result<(), SendError> {
         check_size(message, MAX_MESSAGE_BYTES)?;
-        let waiting = self.reliable.unsent_bytes();
-        if waiting > 0 && waiting + MESSAGE_HEADER_BYTES + message.len() > self.send_limit {
+        if !self.has_room(message.len()) {
             return Err(SendError::QueueFull);
         }
         self.queue(lane as u8, message);
         Ok(())
+    }
+
+    pub fn has_room(&self, bytes: usize) -> bool {
+        let waiting = self.reliable.unsent_bytes();
+        waiting == 0 || waiting + MESSAGE_HEADER_BYTES + bytes <= self.send_limit
     }
 
     pub fn send_welcome(&mut self, welcome: &[u8]) -> Result<(), SendError> {

@@ -5,6 +5,7 @@
 //! docs/protocol.md gives the wire format.
 
 mod attempt;
+mod bulk;
 mod config;
 mod cookie;
 mod dialer;
@@ -25,6 +26,8 @@ mod reason;
 mod reliable;
 mod replay;
 mod stats;
+#[cfg(test)]
+pub(crate) mod tests;
 mod throttle;
 mod watchdog;
 

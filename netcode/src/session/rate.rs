@@ -34,6 +34,10 @@ impl Rate {
         self.bytes_per_second = bytes_per_second.map(|rate| f64::from(rate.max(1)));
     }
 
+    pub fn bytes_per_second(&self) -> Option<u32> {
+        self.bytes_per_second.map(|rate| rate as u32)
+    }
+
     pub fn refill(&mut self, now: Time) {
         let elapsed = now.since(self.filled).as_secs_f64();
         self.filled = self.filled.max(now);

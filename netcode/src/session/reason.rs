@@ -101,6 +101,9 @@ pub enum DisconnectReason {
     /// The ticket names another player key.
     #[error("the ticket is for another player")]
     TicketForAnotherPlayer,
+    /// No path to the server worked. The text says why each failed.
+    #[error("{0}")]
+    Unreachable(String),
 }
 
 fn detail(text: &str) -> String {
@@ -127,7 +130,10 @@ impl DisconnectReason {
     fn shown(mut self) -> Self {
         let clean = |text: &mut String| *text = printable(text, MAX_REASON_BYTES);
         match &mut self {
-            Self::Kicked(text) | Self::Banned(text) | Self::Refused(text) => clean(text),
+            Self::Kicked(text)
+            | Self::Banned(text)
+            | Self::Refused(text)
+            | Self::Unreachable(text) => clean(text),
             Self::WrongGame { server, client } | Self::WrongVersion { server, client } => {
                 clean(server);
                 clean(client);

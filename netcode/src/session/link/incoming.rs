@@ -79,6 +79,13 @@ impl Session {
             }
             Frame::Reliable(frame) if self.carries_data() => self.take_reliable(now, frame)?,
             Frame::Unreliable(frame) if self.is_open() => self.lanes.take_unreliable(frame)?,
+            Frame::Bulk(chunk) if let Some(receiver) = &mut self.bulk_in => {
+                receiver.take_chunk(now, chunk)?
+            }
+            Frame::BulkAck(ack) if let Some(sender) = &mut self.bulk_out => {
+                sender.take_ack(now, ack)?;
+                self.bulk_out.take_if(|sender| sender.is_done());
+            }
             Frame::Challenge(token) => self.response = Some(token),
             Frame::Response(token)
                 if from.peer != self.route.peer

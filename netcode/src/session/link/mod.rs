@@ -2,7 +2,9 @@
 
 mod incoming;
 mod outgoing;
+mod transfer;
 
+use super::bulk::{BulkReceiver, BulkSender};
 use super::envelope::{ENVELOPE_BYTES, Opener, Sealer};
 use super::handshake::{Agreement, Side};
 use super::lanes::Lanes;
@@ -10,10 +12,11 @@ use super::meter::Meter;
 use super::rate::{Rate, header_bytes};
 use super::watchdog::Watchdog;
 use super::{
-    COOKIE_BYTES, Cookies, DisconnectReason, Lane, MIN_PAYLOAD_BYTES, SendError, SessionConfig,
-    SessionStats,
+    COOKIE_BYTES, Cookies, DisconnectReason, Lane, MAX_MESSAGE_BYTES, MIN_PAYLOAD_BYTES, SendError,
+    SessionConfig, SessionStats,
 };
 use crate::base::{PublicKey, Rng, Route, Time};
+use serde::Serialize;
 use std::time::Duration;
 
 /// Malformed packets that end a session. One is forgiven each [`STRIKE_LIFE`].
@@ -63,6 +66,8 @@ pub struct Session {
     meter: Meter,
     rate: Rate,
     lanes: Lanes,
+    bulk_out: Option<BulkSender>,
+    bulk_in: Option<BulkReceiver>,
     challenges: Cookies,
     next_challenge: Time,
     response: Option<[u8; COOKIE_BYTES]>,
@@ -102,6 +107,8 @@ impl Session {
             meter: Meter::new(round_trip),
             rate,
             lanes: Lanes::new(config),
+            bulk_out: None,
+            bulk_in: None,
             challenges: Cookies::new(rng),
             next_challenge: now,
             response: None,
@@ -177,6 +184,16 @@ impl Session {
         self.live_lanes()?.send(lane, message)
     }
 
+    /// [`send`](Self::send), for a value in postcard's encoding.
+    pub fn send_value(&mut self, lane: Lane, value: &impl Serialize) -> Result<(), SendError> {
+        self.send(lane, &postcard::to_stdvec(value).expect("the library's messages can be encoded"))
+    }
+
+    /// Whether [`send`](Self::send) would now take a message of the largest size.
+    pub fn has_room_for_a_message(&self) -> bool {
+        self.lanes.has_room(MAX_MESSAGE_BYTES)
+    }
+
     /// Queues a message that arrives at most once.
     pub fn send_unreliable(&mut self, lane: Lane, message: &[u8]) -> Result<(), SendError> {
         self.live_lanes()?.send_unreliable(lane, message)
@@ -241,6 +258,7 @@ impl Session {
             if self.is_joining() {
                 self.lanes.stop();
             }
+            self.bulk_out = None;
             let until = now + LINGER;
             self.phase = Phase::Leaving { reason: reason.encode(), repeat_at: None, until };
             self.ended = Some(reason);
@@ -250,6 +268,7 @@ impl Session {
     fn end(&mut self, until: Time) {
         self.phase = Phase::Ended { until };
         self.lanes.stop();
+        (self.bulk_out, self.bulk_in) = (None, None);
     }
 
     /// A server that has not let a client in holds nothing for it and sends it nothing.

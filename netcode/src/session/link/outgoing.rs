@@ -1,6 +1,7 @@
 use super::{LINGER, MAX_STRIKES, Phase, STRIKE_LIFE, Session};
 use crate::base::{MAX_RELAYABLE_BYTES, Outbox, Route, Time};
 use crate::session::DisconnectReason;
+use crate::session::bulk::BulkSender;
 use crate::session::envelope::MAX_PLAINTEXT_BYTES;
 use crate::session::frame::{Frame, FrameWriter};
 use crate::session::rate::header_bytes;
@@ -47,6 +48,9 @@ impl Session {
         }
         if self.is_live() {
             self.sealer.rotate_if_due(now, self.key_rotation);
+            if let Some(sender) = &mut self.bulk_out {
+                sender.advance(now);
+            }
             while self.send_at() <= now && self.send_frames(now, out) {}
         } else {
             self.say_goodbye(now, out);
@@ -58,15 +62,23 @@ impl Session {
             Phase::Leaving { repeat_at, .. } => repeat_at.unwrap_or(Time::ZERO),
             Phase::Ended { until } => until,
             _ if self.strikes >= MAX_STRIKES => Time::ZERO,
-            _ => self.send_at().min(self.watchdog.deadline()),
+            _ => {
+                let wake = self.send_at().min(self.watchdog.deadline());
+                self.bulk_out
+                    .as_ref()
+                    .and_then(BulkSender::timeout_at)
+                    .map_or(wake, |at| at.min(wake))
+            }
         }
     }
 
     /// When something is due that cannot wait for a payload to ride with.
     fn send_at(&self) -> Time {
-        let data = self.lanes.data_at().filter(|_| self.carries_data());
-        let data = data.map(|at| at.max(self.rate.others_at()));
-        [data, self.lanes.reliable.ack_at(), self.response.map(|_| Time::ZERO)]
+        let messages = self.lanes.data_at().filter(|_| self.carries_data());
+        let bulk = self.bulk_out.as_ref().and_then(BulkSender::data_at);
+        let [messages, bulk] = [messages, bulk].map(|at| Some(at?.max(self.rate.others_at())));
+        let bulk_ack = self.bulk_in.as_ref().and_then(|receiver| receiver.ack_at);
+        [messages, bulk, bulk_ack, self.lanes.reliable.ack_at(), self.response.map(|_| Time::ZERO)]
             .into_iter()
             .flatten()
             .fold(self.meter.heartbeat_at(), Time::min)
@@ -102,7 +114,7 @@ impl Session {
         true
     }
 
-    pub(super) fn send_alone(&mut self, to: Route, frame: Frame<'_>, out: &mut Outbox) {
+    pub(in crate::session) fn send_alone(&mut self, to: Route, frame: Frame<'_>, out: &mut Outbox) {
         self.plaintext.clear();
         self.writer().write(frame);
         let wire_bytes = self.seal(to, true, out);
@@ -122,8 +134,14 @@ impl Session {
             self.lanes.write_reliable(now, self.meter.resend_after(), writer);
         }
         self.lanes.reliable.write_ack(writer);
+        if let Some(receiver) = &mut self.bulk_in {
+            receiver.write_ack(now, writer);
+        }
         if may_send_data {
             self.lanes.write_unreliable(writer);
+            if let Some(sender) = &mut self.bulk_out {
+                sender.write(now, self.rate.bytes_per_second(), writer);
+            }
         }
     }
 
