@@ -1,0 +1,32 @@
+use super::Answer;
+use super::proof::Confirmation;
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum ToServer {
+    /// The client's SPAKE2 message. It counts as a wrong guess until it is confirmed.
+    Start(Vec<u8>),
+    Confirm(Confirmation),
+    Run {
+        number: u32,
+        line: String,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum ToClient {
+    /// The server's SPAKE2 message.
+    Challenge(Vec<u8>),
+    /// The server's own proof, given only to a client that has proven the password.
+    Confirmed(Confirmation),
+    WrongPassword,
+    TooManyGuesses,
+    NoPassword,
+    NotAllowed {
+        number: u32,
+    },
+    Answer {
+        number: u32,
+        answer: Answer,
+    },
+}
