@@ -136,7 +136,7 @@ impl TextFile {
 pub(super) fn open_lock(path: &Path) -> Result<File, FileError> {
     make_folder_of(path)?;
     let lock = hidden_sibling(path, "lock");
-    let opened = OpenOptions::new().create(true).truncate(false).write(true).open(&lock);
+    let opened = OpenOptions::new().create(true).truncate(false).read(true).write(true).open(&lock);
     opened.map_err(FileError::at(&lock))
 }
 

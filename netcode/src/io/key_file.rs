@@ -2,6 +2,7 @@ use super::files::{open_lock, replace};
 use super::{FileError, TextFile, os_rng};
 use crate::session::SecretKey;
 use std::fs::{File, TryLockError};
+use std::io::{Read, Seek, Write};
 use std::path::Path;
 use zeroize::Zeroizing;
 
@@ -17,30 +18,52 @@ pub struct KeyFile {
 }
 
 impl KeyFile {
-    /// The key called `label` in `folder`, made if it is missing and readable only by its owner.
+    /// A key called `label` in `folder`, made if need be and readable only by its owner.
     ///
-    /// While another holder has it, this takes `label.2`, then `label.3` and so on. Programs that
-    /// run at once so get different keys, and one that restarts gets its old key. Any text can be
-    /// a label. A damaged key is an error and is never replaced.
-    pub fn claim(folder: &Path, label: &str) -> Result<Self, FileError> {
+    /// Programs that run at once get different keys: `label`, `label.2` and so on. Of those that
+    /// are free, this takes the one last used for `purpose`, such as a port or a player's name, or
+    /// else the first. So each program that restarts gets its old key, in whatever order they do.
+    /// A damaged key is an error and is never replaced.
+    pub fn claim(folder: &Path, label: &str, purpose: &str) -> Result<Self, FileError> {
+        // Looking at a key locks it for a moment, which must not turn another claim away.
+        let turn = open_lock(&folder.join("claims"))?;
+        turn.lock().map_err(FileError::at(folder))?;
         let stem = file_stem(label);
+        let mut chosen = None;
         for holder in 1..=MAX_HOLDERS {
             let number = if holder == 1 { String::new() } else { format!(".{holder}") };
             let path = folder.join(format!("{stem}{number}.key"));
+            if chosen.is_some() && !path.exists() {
+                break;
+            }
             let lock = open_lock(&path)?;
             match lock.try_lock() {
-                Ok(()) => return Ok(Self { key: read_or_make(&path)?, _lock: lock }),
+                Ok(()) if was_used_for(&lock, purpose) => {
+                    return Ok(Self { key: read_or_make(&path)?, _lock: lock });
+                }
+                Ok(()) => chosen = chosen.or(Some((path, lock))),
                 Err(TryLockError::WouldBlock) => {}
                 Err(TryLockError::Error(error)) => return Err(FileError::at(&path)(error)),
             }
         }
-        Err(FileError::invalid(folder, format!("{MAX_HOLDERS} keys called {stem} are in use")))
+        let (path, mut lock) = chosen.ok_or_else(|| {
+            FileError::invalid(folder, format!("{MAX_HOLDERS} keys called {stem} are in use"))
+        })?;
+        let noted = lock.set_len(0).and(lock.rewind()).and(lock.write_all(purpose.as_bytes()));
+        noted.map_err(FileError::at(&path))?;
+        Ok(Self { key: read_or_make(&path)?, _lock: lock })
     }
 
     /// The key.
     pub fn key(&self) -> &SecretKey {
         &self.key
     }
+}
+
+fn was_used_for(lock: &File, purpose: &str) -> bool {
+    let mut noted = Vec::new();
+    lock.take(purpose.len() as u64 + 1).read_to_end(&mut noted).is_ok()
+        && noted == purpose.as_bytes()
 }
 
 /// Letters that mean the same on every file system stay; other bytes become `_` and hex.
@@ -85,12 +108,12 @@ mod tests {
     #[test]
     fn holders_get_different_keys_and_a_returning_one_its_old_key() {
         let folder = tempfile::tempdir().unwrap();
-        let claim = || KeyFile::claim(folder.path(), "../Ann").unwrap();
-        let (first, second) = (claim(), claim());
-        let old = second.key().public();
-        assert_ne!(first.key().public(), old);
-        drop(second);
-        assert_eq!(claim().key().public(), old);
+        let claim = |purpose| KeyFile::claim(folder.path(), "../Ann", purpose).unwrap();
+        let public = |file: KeyFile| file.key().public();
+        let [first, second, third] = ["a", "b", "b"].map(claim).map(public);
+        assert!(first != second && second != third && third != first);
+        assert_eq!(["b", "b", "a"].map(claim).map(public), [second, third, first]);
+        assert_eq!(public(claim("renamed")), first);
         let saved = folder.path().join("_2e_2e_2fann.key").metadata().unwrap();
         assert!(saved.is_file());
         #[cfg(unix)]
@@ -101,11 +124,13 @@ mod tests {
     fn a_damaged_key_is_refused_and_kept() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a.key");
-        drop(KeyFile::claim(folder.path(), "a").unwrap());
+        drop(KeyFile::claim(folder.path(), "a", "").unwrap());
         let mut bytes = std::fs::read(&path).unwrap();
         bytes[40] = if bytes[40] == b'0' { b'1' } else { b'0' };
         std::fs::write(&path, &bytes).unwrap();
-        assert!(KeyFile::claim(folder.path(), "a").unwrap_err().to_string().contains("damaged"));
+        assert!(
+            KeyFile::claim(folder.path(), "a", "").unwrap_err().to_string().contains("damaged")
+        );
         assert_eq!(std::fs::read(&path).unwrap(), bytes);
     }
 }

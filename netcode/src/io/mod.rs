@@ -17,6 +17,7 @@
 
 #[cfg(feature = "agones")]
 mod agones;
+mod cache;
 mod discovery;
 mod files;
 mod filter_file;
@@ -33,6 +34,7 @@ mod upnp;
 
 #[cfg(feature = "agones")]
 pub use agones::Agones;
+pub use cache::DownloadCache;
 pub use discovery::{LocateHubError, LocatingHub, lan_targets, locate_hub};
 pub use files::{FileError, TextFile, read_file, update_file, write_file};
 pub use filter_file::FilterFile;

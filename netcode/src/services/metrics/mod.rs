@@ -11,6 +11,7 @@
 
 mod exposition;
 mod histogram;
+mod server;
 
 pub use exposition::Exposition;
 pub use histogram::Histogram;
