@@ -1,1 +1,132 @@
 //! The command line.
+
+mod bots;
+mod client_flags;
+mod logging;
+mod rcon;
+mod replay;
+mod run;
+mod serve;
+mod server_flags;
+mod window;
+
+use crate::hosting::settings::seconds;
+use clap::{Args, Parser, Subcommand};
+use run::Run;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+type Outcome = Result<(), Box<dyn std::error::Error>>;
+
+/// An arena shooter on the Fragwire netcode. With no command, it opens the menu.
+#[derive(Parser)]
+#[command(
+    name = "fragwire-demo",
+    version,
+    propagate_version = true,
+    after_help = "\
+Examples:
+  fragwire-demo host --bots 3
+  fragwire-demo join 192.168.1.20
+  fragwire-demo serve --name Friday --hub hub.example.org
+  fragwire-demo bots localhost --count 8 --seconds 20"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// A hub for the menu to browse and to join through
+    #[arg(long = "hub", value_name = "ADDR")]
+    hubs: Vec<String>,
+    #[command(flatten)]
+    window: window::WindowFlags,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Any command", next_display_order = 1000)]
+struct Common {
+    /// Folder for keys, bans, results and downloads [default: the platform's data folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    /// Stop cleanly after this long
+    #[arg(long, global = true, value_name = "S", value_parser = seconds)]
+    seconds: Option<Duration>,
+    /// Write a JSON report here on stopping
+    #[arg(long, global = true, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Log one JSON object a line
+    #[arg(long, global = true)]
+    log_json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a server and play on it
+    #[command(after_help = "Example:\n  fragwire-demo host --bots 3 --join-code secret")]
+    Host(window::HostArgs),
+    /// Play on a server
+    #[command(after_help = "\
+Examples:
+  fragwire-demo join 192.168.1.20 --name Ann
+  fragwire-demo join K7QM-2XHD --hub hub.example.org
+  fragwire-demo join localhost --lag 150 --jitter 20 --loss 10")]
+    Join(window::JoinArgs),
+    /// Run a dedicated server; type `help` at its console
+    #[command(after_help = "\
+Examples:
+  fragwire-demo serve --name Friday --bots 4
+  fragwire-demo serve --config server.toml --metrics 127.0.0.1:9100")]
+    Serve(server_flags::ServerFlags),
+    /// Join a server with windowless clients that move and fight
+    #[command(after_help = "\
+Example:
+  fragwire-demo bots localhost --count 8 --seconds 20 --report bots.json")]
+    Bots(bots::BotsArgs),
+    /// Run one admin command on a server, and print the answer
+    #[command(after_help = "\
+Examples:
+  fragwire-demo rcon localhost --password secret status
+  fragwire-demo rcon localhost --password secret ban Mallory 7d cheating")]
+    Rcon(rcon::RconArgs),
+    /// Verify or watch a recording
+    #[command(subcommand, after_help = "Example:\n  fragwire-demo replay verify friday.replay")]
+    Replay(replay::ReplayCommand),
+}
+
+pub fn main() -> ExitCode {
+    let outcome = dispatch(Cli::parse());
+    logging::flush();
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            logging::fatal(&error.to_string());
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn dispatch(Cli { command, hubs, window, common }: Cli) -> Outcome {
+    if command.is_some() && (!hubs.is_empty() || window != window::WindowFlags::default()) {
+        let problem = "--hub, --window and --mute go after the command";
+        <Cli as clap::CommandFactory>::command()
+            .error(clap::error::ErrorKind::ArgumentConflict, problem)
+            .exit();
+    }
+    match command {
+        None => window::menu(hubs, &window, &Run::begin(&common)?),
+        Some(Command::Host(args)) => window::host(args, &common),
+        Some(Command::Join(args)) => window::join(args, &Run::begin(&common)?),
+        Some(Command::Serve(flags)) => serve::run(flags, &common),
+        Some(Command::Bots(args)) => bots::run(&args, &Run::begin(&common)?),
+        Some(Command::Rcon(args)) => rcon::run(args, &Run::begin(&common)?),
+        Some(Command::Replay(command)) => replay::run(command, &Run::begin(&common)?),
+    }
+}
+
+/// Prints a result. A reader that has gone, such as `head`, is no reason to stop a server.
+fn print(line: impl std::fmt::Display) {
+    use std::io::Write;
+    let _ = writeln!(std::io::stdout(), "{line}");
+}

@@ -1,10 +1,14 @@
 //! How the command line opens the window, and what it gets back.
 
+use crate::hosting::{ClientReport, ClientSettings, ServerReport, ServerSettings};
 use std::path::PathBuf;
 
 /// The screen that the window opens on.
+#[allow(clippy::large_enum_variant)]
 pub enum Start {
     Menu,
+    Host(ServerSettings, ClientSettings),
+    Join(ClientSettings),
     /// Plays a recording.
     Watch(PathBuf),
 }
@@ -22,7 +26,11 @@ pub struct Options {
 
 /// What happened while the window was open.
 #[derive(Default)]
-pub struct Outcome {}
+pub struct Outcome {
+    pub server: Option<ServerReport>,
+    pub client: Option<ClientReport>,
+    pub failure: Option<String>,
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -1,0 +1,46 @@
+use super::{Outcome, Run, print};
+use crate::hosting::{self, ClientSettings};
+use fragwire::{PublicKey, printable};
+
+#[derive(clap::Args)]
+pub struct RconArgs {
+    /// A host name or an IP address, with an optional port
+    #[arg(value_name = "ADDR")]
+    target: String,
+    /// The server's rcon password. It is proven, never sent
+    #[arg(long, value_name = "P", allow_hyphen_values = true)]
+    #[arg(env = "FRAGWIRE_RCON_PASSWORD", hide_env_values = true)]
+    password: String,
+    /// The key that the server must prove
+    #[arg(long, value_name = "HEX")]
+    server_key: Option<PublicKey>,
+    /// The server's game version, if its settings give it another than this build's
+    #[arg(long, value_name = "S")]
+    game_version: Option<String>,
+    /// The command and its arguments; `help` lists them
+    #[arg(value_name = "COMMAND", required = true, allow_negative_numbers = true)]
+    words: Vec<String>,
+}
+
+pub fn run(args: RconArgs, run: &Run) -> Outcome {
+    let settings = ClientSettings {
+        server_key: args.server_key,
+        game_version: args.game_version,
+        ..ClientSettings::new(&run.data_dir, args.target)
+    };
+    let answer = hosting::rcon(&settings, &args.password, &line(&args.words), || run.should_stop());
+    let error = answer.as_ref().err().map(ToString::to_string);
+    run.report(&serde_json::json!({ "answer": answer.as_ref().ok(), "error": error }))?;
+    answer?.lines().for_each(|line| print(printable(line, line.len())));
+    Ok(())
+}
+
+/// The shell has taken the quotes off a name with spaces, and the server needs them back.
+fn line(words: &[String]) -> String {
+    let names_player = ["kick", "mute", "unmute", "ban", "allow"].contains(&&*words[0]);
+    let quoted = words.iter().enumerate().map(|(place, word)| {
+        let is_split = names_player && place == 1 && word.contains(' ') && !word.contains('"');
+        if is_split || word.is_empty() { format!("\"{word}\"") } else { word.clone() }
+    });
+    quoted.collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,78 @@
+use super::{Running, players, required};
+use fragwire::io::unix_seconds;
+use fragwire::services::admin::{Answer, Call};
+use fragwire::services::bans::{Action, Filters, Rule, Subject};
+
+pub fn add(server: &mut Running, call: &Call, action: Action) -> Answer {
+    let typed = required(call, "the player, key, address or range")?;
+    let seconds = call.word(1).map(duration).transpose()?.flatten();
+    let reason = call.rest(if seconds.is_some() { 2 } else { 1 });
+    let mut rule = match (typed.parse::<Subject>(), players::find(server.host.roster(), typed)?) {
+        (Ok(subject), None) => Rule::new(action, subject, reason),
+        // A player could take such a name to have someone else banned.
+        (Ok(_), Some(player)) => {
+            return Err(format!("{player} has that name: use the id, or kick first"));
+        }
+        (Err(problem), None) => return Err(format!("there is no such player, and {problem}")),
+        (Err(_), Some(player)) => {
+            let client = server.host.connection(players::connection(server, player)?);
+            let client = client.ok_or("that player has left")?;
+            let home = client.address.ip().filter(|_| action == Action::Deny).map(Subject::home_of);
+            home.into_iter().fold(Rule::new(action, client.key, reason), Rule::and)
+        }
+    };
+    if let Some(seconds) = seconds {
+        rule = rule.until(unix_seconds().saturating_add(seconds));
+    }
+    let added = format!("added: {rule}");
+    change(server, |filters| filters.add(rule))?;
+    Ok(added)
+}
+
+pub fn remove(server: &mut Running, call: &Call) -> Answer {
+    let typed = required(call, "the key, address or range")?;
+    let subject = typed.parse::<Subject>().map_err(|problem| problem.to_string())?;
+    let mut count = 0;
+    change(server, |filters| count = filters.remove(subject))?;
+    match count {
+        0 => Err(format!("no rule lists {subject}; see `bans`")),
+        _ => Ok(format!("rules removed: {count}")),
+    }
+}
+
+pub fn list(server: &mut Running, _: &Call) -> Answer {
+    server.door.keep_house(&mut server.host, &server.settings);
+    let rules: Vec<_> = server.door.filters.filters().rules().map(Rule::to_string).collect();
+    Ok(if rules.is_empty() { "there are no rules".into() } else { rules.join("\n") })
+}
+
+fn change(server: &mut Running, change: impl FnOnce(&mut Filters)) -> Result<(), String> {
+    server.door.filters.update(change).map_err(|error| format!("nothing changed: {error}"))?;
+    server.door.expel_banned(&mut server.host);
+    Ok(())
+}
+
+/// The seconds in a word such as `30m`, or `None` for a word that starts the reason. A mistyped
+/// time is an error, since reading it as a reason would ban for ever.
+fn duration(word: &str) -> Result<Option<u64>, String> {
+    if !word.starts_with(|c: char| c.is_ascii_digit()) {
+        return Ok(None);
+    }
+    let units = [('s', 1), ('m', 60), ('h', 3600), ('d', 86_400), ('w', 604_800)];
+    let seconds = units.into_iter().find_map(|(unit, length)| {
+        word.strip_suffix(unit)?.parse::<u64>().ok().filter(|&count| count > 0)?.checked_mul(length)
+    });
+    seconds.map(Some).ok_or(format!("{word} is not a time such as 90s, 30m, 12h, 7d or 2w"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mistyped_time_is_not_taken_for_a_reason() {
+        assert_eq!(duration("12h"), Ok(Some(43_200)));
+        assert_eq!(duration("spam"), Ok(None));
+        assert!(["30", "1.5h", "0m", "3days"].into_iter().all(|word| duration(word).is_err()));
+    }
+}

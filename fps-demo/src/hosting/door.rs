@@ -1,0 +1,151 @@
+//! Who gets in, and who is put out again.
+
+use super::{Error, ServerSettings};
+use crate::game::{Arena, Input};
+use fragwire::io::{FilterFile, unix_seconds};
+use fragwire::services::bans::Subject;
+use fragwire::services::tickets::TicketChecker;
+use fragwire::{
+    ConnectionId, DisconnectReason, JoinRequest, PeerAddr, PublicKey, Server, ServerEvent, Time,
+};
+use std::collections::BTreeMap;
+
+pub(super) struct Door {
+    pub filters: FilterFile,
+    /// While the server waits for the match's end to stop, no newcomer gets in.
+    pub is_draining: bool,
+    pub refused: u64,
+    visitors: BTreeMap<ConnectionId, Visitor>,
+}
+
+struct Visitor {
+    name: String,
+    last_input: Input,
+    active_at: Time,
+}
+
+impl Door {
+    pub fn open(settings: &ServerSettings) -> Result<Self, Error> {
+        let path = settings.filters.clone().unwrap_or(settings.data_dir.join("filters.txt"));
+        let filters = FilterFile::open(path)?;
+        Ok(Self { filters, is_draining: false, refused: 0, visitors: BTreeMap::new() })
+    }
+
+    pub fn handle(
+        &mut self,
+        server: &mut Server<Arena>,
+        settings: &ServerSettings,
+        event: &ServerEvent<Arena>,
+    ) {
+        match event {
+            ServerEvent::JoinRequest(request) => match self.vet(server, settings, request) {
+                Ok(()) => server.accept(request.connection),
+                Err(reason) => {
+                    let JoinRequest { key, address, .. } = request;
+                    tracing::info!(%key, %address, %reason, "refused");
+                    self.refused += 1;
+                    server.refuse(request.connection, reason);
+                }
+            },
+            &ServerEvent::Connected { connection } => {
+                let Some(client) = server.connection(connection) else { return };
+                let player = client.players.first().and_then(|&id| server.roster().get(id));
+                let name = player.map_or("observer", |player| &player.name).to_owned();
+                tracing::info!(name = &*name, key = %client.key, address = %client.address, "joined");
+                let visitor =
+                    Visitor { name, last_input: Input::default(), active_at: server.now() };
+                self.visitors.insert(connection, visitor);
+            }
+            ServerEvent::Disconnected { connection, reason } => {
+                if let Some(visitor) = self.visitors.remove(connection) {
+                    tracing::info!(name = &*visitor.name, %reason, "left");
+                }
+            }
+            ServerEvent::Message { from, .. } | ServerEvent::Request { from, .. } => {
+                if let Some(visitor) = self.visitors.get_mut(&from.connection) {
+                    visitor.active_at = server.now();
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn keep_house(&mut self, server: &mut Server<Arena>, settings: &ServerSettings) {
+        if self.filters.has_changed() {
+            match self.filters.reload() {
+                Ok(()) => self.expel_banned(server),
+                Err(error) => tracing::warn!("the old filters still hold: {error}"),
+            }
+        }
+        if settings.idle_kick_seconds > 0 {
+            self.kick_idle(server, settings);
+        }
+    }
+
+    /// Disconnects every client that the filters keep out.
+    pub fn expel_banned(&self, server: &mut Server<Arena>) {
+        for &connection in self.visitors.keys() {
+            let client = server.connection(connection);
+            if let Some(Err(reason)) =
+                client.map(|client| self.check_filters(client.key, client.address))
+            {
+                server.disconnect(connection, reason);
+            }
+        }
+    }
+
+    fn vet(
+        &self,
+        server: &Server<Arena>,
+        settings: &ServerSettings,
+        request: &JoinRequest,
+    ) -> Result<(), DisconnectReason> {
+        // A console can do nothing without the password, and must be able to lift its own ban.
+        if request.is_console {
+            return Ok(());
+        }
+        self.check_filters(request.key, request.address)?;
+        let refused = |why: &str| Err(DisconnectReason::Refused(why.into()));
+        if request.names.len() > 1 {
+            return refused("this game has one player for each client");
+        }
+        if self.is_draining {
+            return refused("it is closing after this match");
+        }
+        if !settings.ticket_keys.is_empty() {
+            let checker = TicketChecker::new(server.key(), settings.ticket_keys.iter().cloned());
+            checker.check(&request.ticket, request.key, unix_seconds())?;
+        }
+        let home = |address: PeerAddr| address.ip().map(Subject::home_of);
+        let neighbours =
+            (server.connections().filter_map(|id| server.connection(id))).filter(|other| {
+                other.key != request.key && home(other.address) == home(request.address)
+            });
+        if neighbours.count() >= settings.max_per_address {
+            return refused("too many players have joined from your address");
+        }
+        Ok(())
+    }
+
+    fn check_filters(&self, key: PublicKey, address: PeerAddr) -> Result<(), DisconnectReason> {
+        let denial = self.filters.filters().denial(key, address.ip(), unix_seconds());
+        denial.map_or(Ok(()), |rule| Err(DisconnectReason::Banned(rule.explanation())))
+    }
+
+    fn kick_idle(&mut self, server: &mut Server<Arena>, settings: &ServerSettings) {
+        for (&connection, visitor) in &mut self.visitors {
+            let Some(client) = server.connection(connection) else { continue };
+            let mut inputs = server.simulation().last_inputs().iter();
+            let input = inputs.find(|given| client.players.contains(&given.player));
+            let input = input.map_or(visitor.last_input, |given| given.input);
+            let is_excused = client.is_loading || settings.admin_keys.contains(&client.key);
+            if std::mem::replace(&mut visitor.last_input, input) != input || is_excused {
+                visitor.active_at = server.now();
+            }
+            if server.now().since(visitor.active_at).as_secs() >= settings.idle_kick_seconds.into()
+            {
+                server.disconnect(connection, DisconnectReason::Kicked("idle for too long".into()));
+            }
+        }
+    }
+}

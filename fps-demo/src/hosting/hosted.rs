@@ -1,0 +1,115 @@
+//! A server on a thread of its own, so that nothing else that the program does holds up a tick.
+
+use super::running::Running;
+use super::{ClientSettings, Error, ServerReport, ServerSettings};
+use fragwire::PublicKey;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::JoinHandle;
+
+/// What a host needs to tell others.
+#[derive(Clone)]
+pub struct HostInfo {
+    pub bound: SocketAddr,
+    /// Where others on this machine's networks can join.
+    pub addresses: Vec<SocketAddr>,
+    pub key: PublicKey,
+    pub join_code: Option<String>,
+    /// How the server stands with its hubs, in words.
+    pub listing: Option<String>,
+    /// Joins a private game through its hub.
+    pub short_code: Option<String>,
+    /// What the router said, in words.
+    pub upnp: Option<String>,
+    pub metrics: Option<SocketAddr>,
+}
+
+pub(super) enum Order {
+    Command(String, Sender<Result<String, String>>),
+    Stop,
+}
+
+/// Dropping it stops the server.
+pub struct Hosted {
+    info: Arc<Mutex<HostInfo>>,
+    game_version: Option<String>,
+    console: Console,
+    thread: Option<JoinHandle<(ServerReport, Result<(), Error>)>>,
+}
+
+/// Returns once the server listens, or with the reason why it cannot.
+pub fn start(settings: ServerSettings) -> Result<Hosted, Error> {
+    let game_version = settings.game_version.clone();
+    let running = Running::new(settings)?;
+    let (info, (orders, received)) = (running.publicity.info.clone(), mpsc::channel());
+    let thread = std::thread::Builder::new().name("server".into());
+    let thread = Some(thread.spawn(move || running.run(&received))?);
+    Ok(Hosted { info, game_version, console: Console(orders), thread })
+}
+
+impl Hosted {
+    pub fn info(&self) -> HostInfo {
+        self.info.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Points the host's own player at this server.
+    pub fn admit(&self, player: ClientSettings) -> ClientSettings {
+        let HostInfo { mut bound, key, join_code, .. } = self.info();
+        if bound.ip().is_unspecified() {
+            bound.set_ip(Ipv4Addr::LOCALHOST.into());
+        }
+        ClientSettings {
+            target: bound.to_string(),
+            hubs: Vec::new(),
+            server_key: Some(key),
+            join_code,
+            game_version: self.game_version.clone(),
+            console: Some(self.console()),
+            ..player
+        }
+    }
+
+    pub fn console(&self) -> Console {
+        self.console.clone()
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.thread.as_ref().is_some_and(|thread| !thread.is_finished())
+    }
+
+    /// Tells the players, closes the listing and the files, and gives the report.
+    pub fn stop(self) -> Result<ServerReport, Error> {
+        let (report, outcome) = self.finish();
+        outcome.map(|()| report)
+    }
+
+    /// Like `stop`, with the report of a server that failed, too.
+    pub fn finish(mut self) -> (ServerReport, Result<(), Error>) {
+        self.join().unwrap_or((ServerReport::default(), Err(Error::Crashed)))
+    }
+
+    fn join(&mut self) -> Option<(ServerReport, Result<(), Error>)> {
+        let _ = self.console.0.send(Order::Stop);
+        self.thread.take()?.join().ok()
+    }
+}
+
+impl Drop for Hosted {
+    fn drop(&mut self) {
+        self.join();
+    }
+}
+
+/// Gives commands as the server's owner.
+#[derive(Clone)]
+pub struct Console(Sender<Order>);
+
+impl Console {
+    /// Waits for the answer, which comes within a tick.
+    pub fn run(&self, line: &str) -> Result<String, String> {
+        let (answer, answered) = mpsc::channel();
+        let _ = self.0.send(Order::Command(line.to_owned(), answer));
+        answered.recv().unwrap_or_else(|_| Err("the server has stopped".into()))
+    }
+}

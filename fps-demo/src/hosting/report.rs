@@ -1,0 +1,58 @@
+//! What `--report` writes. Scripts depend on these names.
+
+use serde::Serialize;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct ServerReport {
+    pub ticks: u64,
+    /// All work from one tick to the next, socket calls included, waiting excluded.
+    pub tick_us: Percentiles,
+    pub players_peak: usize,
+    pub datagrams_rejected: u64,
+    pub inputs: Inputs,
+    /// UDP payload.
+    pub bytes_sent: u64,
+    pub bytes_received: u64,
+    /// Everyone who played in the last match, best first.
+    pub scores: Vec<Score>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Percentiles {
+    pub p50: u128,
+    pub p99: u128,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Inputs {
+    pub applied: u64,
+    pub missed: u64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Score {
+    pub name: String,
+    pub frags: i64,
+    pub deaths: u64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ClientReport {
+    pub name: String,
+    pub key: fragwire::PublicKey,
+    pub joined: bool,
+    pub path: &'static str,
+    pub snapshots: u64,
+    pub decode_failures: u64,
+    pub predicted_ticks: u64,
+    pub corrections: u64,
+    pub chat: Vec<String>,
+    pub map: Option<String>,
+    pub downloaded_bytes: u64,
+    /// IP and UDP headers included.
+    pub bytes_sent: u64,
+    pub bytes_received: u64,
+    pub round_trip_ms: f64,
+    /// `None` if it left by itself.
+    pub disconnect: Option<String>,
+}
