@@ -4,6 +4,7 @@
 #![allow(dead_code)]
 
 mod process;
+pub mod proxy;
 
 pub use process::Process;
 
@@ -54,11 +55,14 @@ impl Machine {
         serde_json::from_slice(&std::fs::read(self.path(name)).unwrap()).unwrap()
     }
 
-    /// A command that runs in this folder, with `data` inside it as its data folder. `arguments`
-    /// are split at spaces.
+    /// A command that runs in this folder, with `data` inside it as its data folder unless
+    /// `arguments`, which are split at spaces, name another.
     pub fn command(&self, program: impl AsRef<Path>, arguments: &str) -> Command {
         let mut command = Command::new(program.as_ref());
-        command.args(["--data-dir", "data"]).args(arguments.split_whitespace());
+        if !arguments.contains("--data-dir") {
+            command.args(["--data-dir", "data"]);
+        }
+        command.args(arguments.split_whitespace());
         command.current_dir(self.folder.path()).env_remove("AGONES_SDK_HTTP_PORT");
         command
     }
