@@ -3,6 +3,8 @@
 // Each test binary uses its own share of these helpers.
 #![allow(dead_code)]
 
+#[cfg(target_os = "linux")]
+pub mod namespaces;
 mod process;
 pub mod proxy;
 
