@@ -63,7 +63,7 @@ fn every_pair_connects_through_loss_and_delay_and_relays_only_if_it_must() {
     let link = Link::round_trip_ms(250).jitter_ms(20).loss(0.1).duplicates(0.05);
     for (seed, (host, player)) in (0..).zip(pairs().cycle().take(64)) {
         let Homes { mut world, hosting, player: socket, .. } =
-            homes(seed, with_relay(|_| {}), [host.into(), player.into()], link.clone());
+            homes(seed, with_relay(|_| {}), [host.into(), player.into()], link);
         let playing = world.join(socket, id(&hosting));
         let relayed = world.path_within(8, &playing) == Path::Relayed;
         assert_eq!(relayed, expected(host, player) == Path::Relayed, "seed {seed}");
@@ -142,6 +142,7 @@ fn a_host_is_reached_at_once_after_the_hub_restarts_and_soon_after_its_router_do
 
     world.net.restart_nat(routers[0]);
     world.run_for(16 * SECOND);
+    let player = world.net.bind_behind(routers[1], at("192.168.1.30:5001"));
     let playing = world.join(player, id(&hosting));
     assert_eq!(world.path_within(2, &playing), Path::Punched);
 }
