@@ -1,4 +1,4 @@
-/// Where a run of words lies in an [`Arena`].
+/// Where a run of items lies in an [`Arena`].
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Span {
     at: u32,
@@ -7,17 +7,17 @@ pub(super) struct Span {
 
 /// The states of many entities in one allocation.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Arena {
-    words: Vec<u32>,
-    spare: Vec<u32>,
+pub(super) struct Arena<T> {
+    items: Vec<T>,
+    spare: Vec<T>,
     released: usize,
 }
 
-impl Arena {
-    /// A new run of zeros.
+impl<T: Copy + Default> Arena<T> {
+    /// A new run of default items.
     pub fn reserve(&mut self, len: usize) -> Span {
-        let at = self.words.len();
-        self.words.resize(at + len, 0);
+        let at = self.items.len();
+        self.items.resize(at + len, T::default());
         Span { at: at as u32, len: len as u32 }
     }
 
@@ -25,25 +25,25 @@ impl Arena {
         self.released += span.len as usize;
     }
 
-    pub fn get(&self, span: Span) -> &[u32] {
-        &self.words[span.at as usize..][..span.len as usize]
+    pub fn get(&self, span: Span) -> &[T] {
+        &self.items[span.at as usize..][..span.len as usize]
     }
 
-    pub fn get_mut(&mut self, span: Span) -> &mut [u32] {
-        &mut self.words[span.at as usize..][..span.len as usize]
+    pub fn get_mut(&mut self, span: Span) -> &mut [T] {
+        &mut self.items[span.at as usize..][..span.len as usize]
     }
 
     /// Closes the gaps once they are a quarter of the arena. `live` is every span still in use.
     pub fn tidy<'a>(&mut self, live: impl Iterator<Item = &'a mut Span>) {
-        if self.released * 4 <= self.words.len() {
+        if self.released * 4 <= self.items.len() {
             return;
         }
-        std::mem::swap(&mut self.words, &mut self.spare);
-        self.words.clear();
-        self.words.reserve_exact(self.spare.capacity());
+        std::mem::swap(&mut self.items, &mut self.spare);
+        self.items.clear();
+        self.items.reserve_exact(self.spare.capacity());
         for span in live {
-            let at = std::mem::replace(&mut span.at, self.words.len() as u32);
-            self.words.extend_from_slice(&self.spare[at as usize..][..span.len as usize]);
+            let at = std::mem::replace(&mut span.at, self.items.len() as u32);
+            self.items.extend_from_slice(&self.spare[at as usize..][..span.len as usize]);
         }
         self.released = 0;
     }

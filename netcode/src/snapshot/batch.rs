@@ -4,10 +4,18 @@ use crate::base::EntityId;
 use crate::schema::{Audience, KindId};
 
 /// What a record weighs apart from its words, so that empty kinds count against the limit too.
-pub(super) const RECORD_WEIGHT: usize = 8;
+const RECORD_WEIGHT: usize = 8;
 /// The most that one datagram carries. A well-predicted word costs almost no bits, so the size
 /// of a datagram does not bound the work of decoding it.
 pub(super) const MAX_DATAGRAM_WEIGHT: usize = 1 << 15;
+
+/// The most that a client holds.
+pub(super) const MAX_VIEW_WEIGHT: usize = 1 << 20;
+
+/// The measure of memory and work for a state of `len` words.
+pub(super) fn weight_of(len: usize) -> usize {
+    RECORD_WEIGHT + len
+}
 
 /// Why a client no longer holds an entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

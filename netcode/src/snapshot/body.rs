@@ -6,10 +6,11 @@
 use super::baseline::{Baseline, Known, Moment};
 use super::batch::{Batch, News, Record, Removal};
 use super::costs::Account;
-use super::fields::{self, Reference};
+use super::fields::State;
 use super::history::History;
 use super::layout::Layout;
 use super::model::{Channel, Context, NUMBER_CONTEXTS};
+use super::template::Templates;
 use crate::base::EntityId;
 use crate::schema::{Audience, KindId};
 use crate::wire::Direction;
@@ -36,6 +37,8 @@ const KIND_TREE_BITS: u32 = 6;
 const HAS_NEWS: Context = 0;
 const IS_REMOVED: Context = 64;
 const IS_REPLACED: Context = 128;
+const ANY_WAKES: Context = 160;
+const TEMPLATE: Context = 224;
 
 /// The body cannot go on: a writer is out of room, or a reader has met what no writer writes.
 #[derive(Debug)]
@@ -51,6 +54,13 @@ pub(super) struct Preamble {
     pub ticks_since_previous: u32,
 }
 
+/// Buffers that outlive a walk, so that it does not allocate.
+#[derive(Debug, Default)]
+pub(super) struct Scratch {
+    given: Vec<u32>,
+    found: Vec<u32>,
+}
+
 pub(super) struct Walk<'a, D> {
     pub channel: Channel<'a, D>,
     pub layout: &'a Layout,
@@ -60,6 +70,7 @@ pub(super) struct Walk<'a, D> {
     pub history: Option<&'a History>,
     /// The records so far.
     pub batch: &'a mut Batch,
+    pub scratch: &'a mut Scratch,
     pub max_bytes: usize,
     pub max_weight: usize,
 }
@@ -88,7 +99,8 @@ impl<'a, D: Direction> Walk<'a, D> {
             let index = known.id.index();
             rest = &rest[rest.iter().take_while(|record| record.id.index() < index).count()..];
             let given = rest.first().filter(|record| record.id.index() == index);
-            let context = self.layout.kind(known.kind).contexts + HAS_NEWS + self.mood(known);
+            let context =
+                self.layout.kind(known.kind).contexts + HAS_NEWS + mood(self.baseline, known);
             if self.channel.decide(context, given.is_some()) {
                 self.record(index, Some(known), given.unwrap_or(&UNKNOWN), false)?;
             }
@@ -187,7 +199,9 @@ impl<'a, D: Direction> Walk<'a, D> {
         };
         let present = known.filter(|known| known.is_present);
         let context = match present {
-            Some(known) => self.layout.kind(known.kind).contexts + IS_REMOVED + self.mood(known),
+            Some(known) => {
+                self.layout.kind(known.kind).contexts + IS_REMOVED + mood(self.baseline, known)
+            }
             None => STRANGER_IS_REMOVED + u32::from(known.is_some()),
         };
         let words_at = self.batch.words.len() as u32;
@@ -214,7 +228,7 @@ impl<'a, D: Direction> Walk<'a, D> {
             }
         };
         self.channel.charge(Account::Roster);
-        self.state(id, kind, access, known, is_plain);
+        self.state(id, kind, access, known, is_plain)?;
         self.batch.records.push(Record { id, news: News::State { kind, access }, words_at });
         self.check_room()
     }
@@ -226,31 +240,49 @@ impl<'a, D: Direction> Walk<'a, D> {
         access: Audience,
         known: Option<&'a Known>,
         is_plain: bool,
-    ) {
-        let (layout, start) = (self.layout.kind(kind), self.batch.words.len());
-        match self.history.and_then(|history| history.get(id, self.moment.tick)) {
-            Some((_, words)) => self.batch.words.extend(layout.masked(words, access)),
-            None => self.batch.words.resize(start + layout.len(), 0),
-        }
-        let words = &mut self.batch.words[start..];
-        self.channel.charge(Account::State(kind));
-        if is_plain {
-            for plan in &layout.plans {
-                let word = &mut words[usize::from(plan.field)];
-                *word = self.channel.stream.raw((*word).into(), plan.bits) as u32;
-                self.channel.charge(Account::Field { kind, field: plan.field, changed: true });
+    ) -> Result<(), Overrun> {
+        let (layout, baseline, channel) =
+            (self.layout.kind(kind), self.baseline, &mut self.channel);
+        let (plan, clock, zeros) =
+            (&layout.plan, self.moment.clock, &self.layout.zeros[..layout.len()]);
+        let Scratch { given, found } = &mut *self.scratch;
+        let given = match self.history.and_then(|history| history.get(id, self.moment.tick)) {
+            Some((_, words)) => {
+                given.clear();
+                given.extend(layout.masked(words, access));
+                given
             }
-            return;
-        }
-        let known = known.filter(|known| known.kind == kind);
-        let continued = known.filter(|known| known.is_present && known.id == id);
-        let reference = Reference {
-            memory: known.map(|known| self.baseline.memory(known)),
-            elapsed: continued
-                .map_or(0, |k| self.moment.clock.wrapping_sub(k.learned.clock) as u32),
-            interval: continued.map_or(0, |known| known.interval),
+            None => zeros,
         };
-        fields::code(&mut self.channel, kind, &layout.plans, &reference, words);
+        let known = known.filter(|known| known.kind == kind);
+        match known {
+            _ if is_plain => {
+                zeros.clone_into(found);
+                State { kind, plan, clock, given, found }.code_plain(channel);
+            }
+            Some(known) if known.is_present && known.id == id => {
+                let (memory, elapsed) = (baseline.memory(known), self.moment.since(known.learned));
+                let context = layout.contexts + ANY_WAKES + mood(baseline, known);
+                memory.words.clone_into(found);
+                State { kind, plan, clock, given, found }.code_change(
+                    channel,
+                    context,
+                    memory,
+                    elapsed,
+                    known.interval,
+                );
+            }
+            _ => {
+                let own = known.map(|known| baseline.memory(known).words);
+                let templates = Templates { baseline, batch: self.batch, kind, own, zeros };
+                let (source, words) =
+                    templates.code(channel, layout.contexts + TEMPLATE, given).ok_or(Overrun)?;
+                words.clone_into(found);
+                State { kind, plan, clock, given, found }.code_first(channel, source);
+            }
+        }
+        self.batch.words.extend_from_slice(found);
+        Ok(())
     }
 
     fn generation(&mut self, purpose: u32, known: Option<&Known>, given: &Record) -> u32 {
@@ -274,20 +306,20 @@ impl<'a, D: Direction> Walk<'a, D> {
         if (kind as usize) < count { Ok(kind as KindId) } else { Err(Overrun) }
     }
 
-    /// One of 64 classes of how lively an entity has been.
-    fn mood(&self, known: &Known) -> u32 {
-        let class = |ticks: u64| (u64::BITS - ticks.leading_zeros()).min(7);
-        let idle = self.baseline.tick().unwrap_or_default().since(known.learned.tick);
-        let liveliness = match (known.activity, known.states) {
-            (0, states) => class(u64::from(states / 2)).min(3),
-            (activity, _) if activity & 1 == 0 => 4 + u32::from(activity.count_ones() > 1),
-            (activity, _) => 6 + u32::from(activity & 6 == 6),
-        };
-        class(idle) * 8 + liveliness
-    }
-
     fn check_room(&self) -> Result<(), Overrun> {
         let fits = self.channel.stream.len_bytes() <= self.max_bytes;
         if fits && self.batch.weight() <= self.max_weight { Ok(()) } else { Err(Overrun) }
     }
+}
+
+/// One of 64 classes of how lively an entity has been.
+fn mood(baseline: &Baseline, known: &Known) -> u32 {
+    let class = |ticks: u64| (u64::BITS - ticks.leading_zeros()).min(7);
+    let idle = baseline.tick().unwrap_or_default().since(known.learned.tick);
+    let liveliness = match (known.activity, known.states) {
+        (0, states) => class(u64::from(states / 2)).min(3),
+        (activity, _) if activity & 1 == 0 => 4 + u32::from(activity.count_ones() > 1),
+        (activity, _) => 6 + u32::from(activity & 6 == 6),
+    };
+    class(idle) * 8 + liveliness
 }

@@ -1,6 +1,6 @@
 use super::baseline::{Baseline, Moment};
-use super::batch::{Batch, MAX_DATAGRAM_WEIGHT, Removal};
-use super::body::{Overrun, Walk};
+use super::batch::{Batch, MAX_DATAGRAM_WEIGHT, MAX_VIEW_WEIGHT, Removal};
+use super::body::{Overrun, Scratch, Walk};
 use super::header::{self, Acks, Label, LearnedMask};
 use super::layout::Layout;
 use super::model::{self, Channel, Decision};
@@ -63,6 +63,7 @@ pub struct Decoder {
     mask: LearnedMask,
     quiet: BitVec,
     decisions: Vec<Decision>,
+    scratch: Scratch,
     acks: Option<Acks>,
     view: View,
 }
@@ -84,6 +85,7 @@ impl Decoder {
             mask: LearnedMask::default(),
             quiet: BitVec::new(),
             decisions: Vec::new(),
+            scratch: Scratch::default(),
             acks: None,
             view: View::default(),
         }
@@ -113,7 +115,7 @@ impl Decoder {
         decoded.moment = Moment { tick, clock: label.map_or(tick.0, |label| label.clock) };
         decoded.baseline = baseline;
         // A recording may hold the whole view in one snapshot, but no more.
-        let max_weight = label.map_or(MAX_DATAGRAM_WEIGHT, |_| self.layout.max_weight());
+        let max_weight = label.map_or(MAX_DATAGRAM_WEIGHT, |_| MAX_VIEW_WEIGHT);
         let read = learn(&mut self.trial, &self.layout, &self.waiting, &self.to_learn)
             .and_then(|()| self.read_body(stream, bytes.len(), max_weight, &mut decoded));
         if let Err(error) = read {
@@ -199,6 +201,7 @@ impl Decoder {
             moment: decoded.moment,
             history: None,
             batch: &mut decoded.batch,
+            scratch: &mut self.scratch,
             // The writer may leave out the last bytes that it reckons with.
             max_bytes: len_bytes + 4,
             max_weight,
@@ -215,7 +218,7 @@ impl Decoder {
         }
         let is_sound = walk.channel.stream.is_at_end()
             && decoded.batch.sort()
-            && self.view.has_room_for(&decoded.batch, self.layout.max_entities);
+            && self.view.has_room_for(&decoded.batch);
 
         let since_previous = u64::from(preamble.ticks_since_previous);
         decoded.previous = (since_previous > 0).then(|| decoded.moment.tick - since_previous);
@@ -253,7 +256,7 @@ fn learn(
 ) -> Result<(), Overrun> {
     for decoded in positions.iter_ones().map(|at| &waiting[at]) {
         baseline.learn(layout, decoded.moment, &decoded.batch, decoded.lesson.iter().copied());
-        if baseline.present > layout.max_entities {
+        if baseline.weight > MAX_VIEW_WEIGHT {
             return Err(Overrun);
         }
     }

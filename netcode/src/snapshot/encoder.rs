@@ -1,6 +1,6 @@
 use super::baseline::{Baseline, Moment};
 use super::batch::{Batch, MAX_DATAGRAM_WEIGHT, News, Record, Removal};
-use super::body::{Preamble, Walk};
+use super::body::{Preamble, Scratch, Walk};
 use super::costs::{Account, Costs, Meter};
 use super::header::{self, Acks, Label, LearnedMask};
 use super::history::History;
@@ -84,6 +84,7 @@ pub struct Encoder {
     /// Whether the last snapshot deferred news, so that a complete body is not worth a try.
     is_behind: bool,
     batch: Batch,
+    scratch: Scratch,
     decisions: Vec<Decision>,
     meter: Option<Meter>,
 }
@@ -109,6 +110,7 @@ impl Encoder {
             is_behind: false,
             batch: Batch::default(),
             decisions: Vec::new(),
+            scratch: Scratch::default(),
             meter: None,
         }
     }
@@ -154,7 +156,7 @@ impl Encoder {
         while self.sent.front().is_some_and(|sent| !history.holds(sent.moment.tick)) {
             self.retire_oldest(None);
         }
-        self.tracker.refresh(history, candidates, self.layout.max_entities);
+        self.tracker.refresh(history, candidates, &self.layout);
         let since_previous = self.newest_sent.replace(tick).map_or(0, |sent| tick.since(sent));
         let mut preamble = Preamble {
             is_brief: self.sent_decisions.len() >= MAX_WAITING_DECISIONS,
@@ -179,6 +181,7 @@ impl Encoder {
             moment,
             history: Some(history),
             batch: &mut self.batch,
+            scratch: &mut self.scratch,
             max_bytes,
             max_weight: if label.is_some() { usize::MAX } else { MAX_DATAGRAM_WEIGHT },
         };

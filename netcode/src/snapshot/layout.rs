@@ -1,17 +1,13 @@
 //! What the coder works out from a schema, once.
 
-use super::batch::RECORD_WEIGHT;
-use super::fields::{CONTEXTS_PER_FIELD, FieldPlan};
+use super::fields::KindPlan;
 use super::model::{CONTEXTS_PER_KIND, Context, SHARED_CONTEXTS};
 use crate::schema::{Audience, Kind, KindId, Schema};
 
 /// Everyone, the group and the owner.
 pub(super) const CLIENT_AUDIENCES: usize = 3;
 /// A model has at most this many contexts. In a larger schema, kinds and fields share them.
-const MAX_CONTEXTS: u32 = 1 << 16;
-/// A client holds at most this many entities, and fewer if they could exceed `MAX_VIEW_WORDS`.
-const MAX_VIEW_ENTITIES: usize = 1 << 16;
-const MAX_VIEW_WORDS: usize = 1 << 21;
+const MAX_CONTEXTS: u32 = 96 * 1024;
 
 /// An audience's place among the client audiences. Each sees what those before it see.
 pub(super) fn rank(access: Audience) -> usize {
@@ -26,16 +22,15 @@ pub(super) fn rank(access: Audience) -> usize {
 pub(super) struct Layout {
     pub kinds: Vec<KindLayout>,
     pub contexts: usize,
-    /// The most entities that one client holds.
-    pub max_entities: usize,
+    /// As many as the widest kind has words.
+    pub zeros: Vec<u32>,
 }
 
 #[derive(Debug)]
 pub(super) struct KindLayout {
     /// For each client audience, the bits of each word that it is sent.
     pub visible: [Vec<u32>; CLIENT_AUDIENCES],
-    /// The fields that some client is sent, in the order of coding.
-    pub plans: Vec<FieldPlan>,
+    pub plan: KindPlan,
     pub contexts: Context,
 }
 
@@ -52,17 +47,11 @@ impl Layout {
             .map(|kind| KindLayout {
                 visible: [0, 1, 2].map(|rank| visible_bits(kind, rank)),
                 contexts: reserve(CONTEXTS_PER_KIND),
-                plans: FieldPlan::for_kind(kind, clock_rate_hz, || reserve(CONTEXTS_PER_FIELD)),
+                plan: KindPlan::new(kind, clock_rate_hz, &mut reserve),
             })
             .collect();
-        let widest = kinds.iter().map(KindLayout::len).max().unwrap_or(0).max(1);
-        let max_entities = MAX_VIEW_ENTITIES.min(MAX_VIEW_WORDS / widest);
-        Self { kinds, contexts: contexts as usize, max_entities }
-    }
-
-    /// The weight of a batch with a record for everything that a client can hold.
-    pub fn max_weight(&self) -> usize {
-        MAX_VIEW_WORDS + self.max_entities * RECORD_WEIGHT
+        let widest = kinds.iter().map(KindLayout::len).max().unwrap_or(0);
+        Self { kinds, contexts: contexts as usize, zeros: vec![0; widest] }
     }
 
     pub fn kind(&self, kind: KindId) -> &KindLayout {

@@ -40,6 +40,7 @@ mod history;
 mod layout;
 mod model;
 mod packing;
+mod template;
 #[cfg(test)]
 mod tests;
 mod tracker;

@@ -9,8 +9,11 @@ use crate::wire::{Chance, Direction};
 /// The index of one estimate in a model.
 pub(super) type Context = u32;
 
-pub(super) const SHARED_CONTEXTS: u32 = 512;
-pub(super) const CONTEXTS_PER_KIND: u32 = 256;
+/// A model starts with the contexts that have names, then those that are found by a hash.
+const NAMED_CONTEXTS: u32 = 512;
+const HASH_BITS: u32 = 14;
+pub(super) const SHARED_CONTEXTS: u32 = NAMED_CONTEXTS + (1 << HASH_BITS);
+pub(super) const CONTEXTS_PER_KIND: u32 = 384;
 /// What [`Channel::number`] takes.
 pub(super) const NUMBER_CONTEXTS: u32 = 33;
 /// A lesson is cut to this many decisions.
@@ -20,6 +23,13 @@ const BRIEF_LESSON: usize = 16;
 
 /// A context and, in the lowest bit, what happened in it.
 pub(super) type Decision = u32;
+
+/// A context for a detail that has too many values to give each a place. Some will share one.
+#[inline]
+pub(super) fn hashed(purpose: Context, detail: u32) -> Context {
+    let mixed = (u64::from(purpose) << 32 | u64::from(detail)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    NAMED_CONTEXTS + (mixed >> (64 - HASH_BITS)) as u32
+}
 
 /// The part of a snapshot's decisions that is learned.
 pub(super) fn lesson(decisions: &[Decision], is_brief: bool) -> &[Decision] {
@@ -67,16 +77,32 @@ impl<D: Direction> Channel<'_, D> {
         bit
     }
 
-    /// Notes a bit that both sides know, without coding it.
     #[inline]
-    pub fn observe(&mut self, context: Context, bit: bool) {
+    fn observe(&mut self, context: Context, bit: bool) {
         self.decisions.push(context << 1 | u32::from(bit));
     }
 
-    /// Whether the bit has more often been set than not.
+    /// Codes a bit by a detailed context, which leans on a broad one until it has seen enough.
     #[inline]
-    pub fn expects(&self, context: Context) -> bool {
-        self.model.chances[context as usize].of_one() > (1 << 15) + 1
+    pub fn decide_blended(&mut self, detailed: Context, broad: Context, bit: bool) -> bool {
+        let chances = &self.model.chances;
+        let bit =
+            self.stream.bit(chances[detailed as usize].backed_by(chances[broad as usize]), bit);
+        self.observe(detailed, bit);
+        self.observe(broad, bit);
+        bit
+    }
+
+    /// Codes a value of `bits` bits by what has followed `last` before, and by what is common.
+    pub fn symbol(&mut self, purpose: Context, last: u32, value: u32, bits: u32) -> u32 {
+        let mut node = 1;
+        for bit in (0..bits).rev() {
+            let (detailed, broad) =
+                (hashed(purpose, (last + 1) << 16 | node), hashed(purpose, node));
+            node =
+                node << 1 | u32::from(self.decide_blended(detailed, broad, value >> bit & 1 == 1));
+        }
+        node - (1 << bits)
     }
 
     /// Codes the lowest `bits` bits of `value`, each in the context of those above it.

@@ -4,13 +4,14 @@
 //! never by comparing with the baseline: the client may be showing a value, or a whole entity,
 //! that came and went between two learned snapshots.
 
-use super::batch::{News, Record, Removal};
+use super::batch::{MAX_VIEW_WEIGHT, News, Record, Removal, weight_of};
 use super::history::History;
+use super::layout::Layout;
 use crate::base::{EntityId, Tick};
 use crate::schema::Audience;
 
-/// Places in a full view that only required entities may take.
-const RESERVED_PLACES: usize = 64;
+/// Room in a full view that only required entities may take.
+const RESERVED_WEIGHT: usize = 1 << 14;
 /// Priorities are kept within these, so that everything is sent in the end.
 const MIN_PRIORITY: f32 = 1e-3;
 const MAX_PRIORITY: f32 = 1e6;
@@ -40,7 +41,7 @@ impl Candidate {
 }
 
 /// An index that is relevant, or where the client may still hold something.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Track {
     id: EntityId,
     /// `None` once it is no longer relevant.
@@ -52,6 +53,8 @@ struct Track {
     /// News of earlier ticks has been learned.
     learned_before: Tick,
     credit: f32,
+    /// The weight of the largest state that the client may hold at this index.
+    weight: usize,
     /// Its bundle when it was last relevant, so that a bundle also leaves in one piece.
     bundle: Option<u32>,
 }
@@ -69,6 +72,8 @@ pub(super) struct Tracker {
     /// Sorted by index.
     tracks: Vec<Track>,
     previous: Vec<Track>,
+    /// The sum over the tracks, which bounds what the client holds.
+    weight: usize,
     /// What the next snapshot should carry, sorted by index, and the claim of each.
     pub due: Vec<Record>,
     pub claims: Vec<Claim>,
@@ -78,7 +83,7 @@ pub(super) struct Tracker {
 
 impl Tracker {
     /// Works out what is due at the history's newest tick.
-    pub fn refresh(&mut self, history: &History, candidates: &[Candidate], max_tracks: usize) {
+    pub fn refresh(&mut self, history: &History, candidates: &[Candidate], layout: &Layout) {
         let now = history.newest();
         let previous = std::mem::replace(&mut self.tracks, std::mem::take(&mut self.previous));
         self.tracks.clear();
@@ -100,21 +105,19 @@ impl Tracker {
                 self.withdraw(track, history);
                 at += 1;
             }
-            let mut track = match previous.get(at).filter(|track| track.id.index() == id.index()) {
-                Some(&track) => {
-                    at += 1;
-                    track
+            let old = previous.get(at).filter(|track| track.id.index() == id.index());
+            let mut track = old.copied().unwrap_or(Track { id, stirred: now, ..Track::default() });
+            let growth = weight_of(layout.kind(kind).len()).saturating_sub(track.weight);
+            if growth > 0 {
+                let reserved = if candidate.required { 0 } else { RESERVED_WEIGHT };
+                if self.weight + growth + reserved > MAX_VIEW_WEIGHT {
+                    self.unplaced += 1;
+                    continue;
                 }
-                None => {
-                    let reserved = if candidate.required { 0 } else { RESERVED_PLACES };
-                    if self.tracks.len() + previous.len() - at + reserved >= max_tracks {
-                        self.unplaced += 1;
-                        continue;
-                    }
-                    let (access, sent_before, learned_before, credit, bundle) = Default::default();
-                    Track { id, access, stirred: now, sent_before, learned_before, credit, bundle }
-                }
-            };
+                self.weight += growth;
+                track.weight += growth;
+            }
+            at += usize::from(old.is_some());
             if (track.id, track.access) != (id, Some(access)) {
                 if track.id != id && track.sent_before > Tick(0) {
                     // The client shows a destroyed entity until this one arrives.
@@ -137,6 +140,7 @@ impl Tracker {
             (track.stirred, track.credit) = (history.newest(), MAX_PRIORITY);
         }
         if track.sent_before == Tick(0) || track.stirred < track.learned_before {
+            self.weight -= track.weight;
             return;
         }
         let exists = history.last_change(track.id, Audience::Everyone).is_some();

@@ -1,7 +1,7 @@
 //! The newest that a client knows of each entity, learned or not.
 
 use super::arena::{Arena, Span};
-use super::batch::{Batch, News, Removal};
+use super::batch::{Batch, MAX_VIEW_WEIGHT, News, Removal, weight_of};
 use super::layout::Layout;
 use crate::base::{EntityId, Tick};
 use crate::schema::KindId;
@@ -33,7 +33,9 @@ pub(super) struct View {
     /// Sorted by index.
     held: Vec<Held>,
     previous: Vec<Held>,
-    arena: Arena,
+    arena: Arena<u32>,
+    /// What the held entities weigh.
+    weight: usize,
     pub removed: Vec<(EntityId, Removal)>,
 }
 
@@ -51,15 +53,17 @@ impl View {
         Seen { id: held.id, kind: held.kind, words: self.arena.get(held.words), as_of: held.as_of }
     }
 
-    /// Whether at most `limit` entities are held once `batch` is applied.
-    pub fn has_room_for(&self, batch: &Batch, limit: usize) -> bool {
-        let count_after = || {
-            batch.records.iter().fold(self.held.len(), |count, record| {
-                count + usize::from(matches!(record.news, News::State { .. }))
-                    - usize::from(self.at_index(record.id.index()).is_some())
+    /// Whether the view stays within its limit once `batch` is applied.
+    pub fn has_room_for(&self, batch: &Batch) -> bool {
+        let weight_after = || {
+            batch.records.iter().fold(self.weight + batch.weight(), |weight, record| {
+                let replaced =
+                    self.at_index(record.id.index()).map_or(0, |old| weight_of(old.words.len()));
+                let is_removal = matches!(record.news, News::Removed(_));
+                weight - replaced - if is_removal { weight_of(0) } else { 0 }
             })
         };
-        self.held.len() + batch.records.len() <= limit || count_after() <= limit
+        self.weight + batch.weight() <= MAX_VIEW_WEIGHT || weight_after() <= MAX_VIEW_WEIGHT
     }
 
     /// Applies a snapshot's sorted records. `quiet` lists, in order, the entities that it confirms
@@ -101,9 +105,11 @@ impl View {
                     self.removed.push((gone.id, removal));
                 }
                 self.arena.release(gone.words);
+                self.weight -= weight_of(layout.kind(gone.kind).len());
             }
             if let Some(kind) = kind {
                 let len = layout.kind(kind).len();
+                self.weight += if old.is_none() { weight_of(len) } else { 0 };
                 let words = old.map_or_else(|| self.arena.reserve(len), |old| old.words);
                 self.arena.get_mut(words).copy_from_slice(batch.words_of(record, len));
                 self.held.push(Held { id, kind, as_of: tick, words });

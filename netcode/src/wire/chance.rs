@@ -20,6 +20,17 @@ const WEIGHTS: [u16; MEMORY] = {
     weights
 };
 
+/// The share of a broader estimate, in 256ths: 5 / (count + 5).
+const DOUBTS: [u16; MEMORY] = {
+    let mut doubts = [0; MEMORY];
+    let mut count = 0;
+    while count < MEMORY {
+        doubts[count] = (256 * 5 / (count + 5)) as u16;
+        count += 1;
+    }
+    doubts
+};
+
 impl Chance {
     /// Knows nothing yet.
     pub const EVEN: Self = Self(1 << 31);
@@ -28,6 +39,13 @@ impl Chance {
     #[inline]
     pub fn of_one(self) -> u16 {
         (self.0 >> 16) as u16 | 1
+    }
+
+    /// The same, mixed with a broader estimate that counts for less as this one sees more.
+    #[inline]
+    pub fn backed_by(self, broad: Self) -> u16 {
+        let doubt = u32::from(DOUBTS[(self.0 & COUNT_MASK) as usize % MEMORY]);
+        (((self.0 >> 16) * (256 - doubt) + (broad.0 >> 16) * doubt) >> 8) as u16 | 1
     }
 
     /// Moves the estimate towards `bit`.

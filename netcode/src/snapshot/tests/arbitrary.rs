@@ -31,7 +31,11 @@ fn field(rng: &mut Rng, at: u64, count: u64) -> Field {
     let rate = rng.below(count) as u16;
     field.hint = match rng.below(6) {
         0 | 1 if u64::from(rate) != at => Hint::Follows { rate },
-        2 => Hint::Timestamp,
+        2 => pick(rng, &[Hint::Timestamp, Hint::SampleTime]),
+        3 => Hint::AngleGrid {
+            turn: pick(rng, &[360.0, 6.3, 0.0, f32::NAN]),
+            steps: pick(rng, &[0, 360, 2880, u32::MAX]),
+        },
         _ => Hint::None,
     };
     field

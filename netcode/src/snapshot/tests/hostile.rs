@@ -69,12 +69,12 @@ fn a_server_cannot_fill_a_client_with_entities() {
         let mut rig = arena(8);
         let label = Label { tick: Tick(round.into()), clock: 0, baseline: None };
         rig.history.begin(label.tick);
-        let ids = (0..70_000).map(|index| EntityId::new(round * 70_000 + index, 0));
+        let ids = (0..120_000).map(|index| EntityId::new(round * 120_000 + index, 0));
         let candidates: Vec<_> = ids.map(Candidate::new).collect();
         candidates.iter().for_each(|candidate| rig.history.set(candidate.id, PICKUP, &[0]));
         let mut bytes = Vec::new();
         let encoded = rig.encoder.encode_labelled(&rig.history, &candidates, label, &mut bytes);
         (victim.decode_labelled(&bytes, label), victim.entities().len() + encoded.deferred)
     });
-    assert_eq!(results, [(Ok(Tick(0)), 70_000), (Err(DecodeError::Malformed), 70_000)]);
+    assert_eq!(results, [(Ok(Tick(0)), 120_000), (Err(DecodeError::Malformed), 120_000)]);
 }

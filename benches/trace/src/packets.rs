@@ -1,0 +1,123 @@
+use crate::lines::{Lines, write_line};
+use crate::trace::TraceLine;
+use crate::{Entity, Error, Header, Snapshot, Trace, World};
+use fragwire::internals::snapshot::{Acks, Candidate, Decoder, Encoder, History, Label};
+use fragwire::{EntityId, Tick};
+use serde::{Deserialize, Serialize};
+use std::io::{Read, Write};
+
+/// An ack that comes later than this is ignored. It is well over a minute of play.
+const DEPTH_TICKS: u64 = 4096;
+/// The coder's clock is a snapshot's `time_ms`.
+const CLOCK_RATE_HZ: u32 = 1000;
+
+#[derive(Serialize, Deserialize)]
+struct PacketLine {
+    #[serde(flatten)]
+    snapshot: Snapshot,
+    hex: String,
+}
+
+impl Snapshot {
+    /// What the packet's line says, so that its bytes need not.
+    pub fn label(&self) -> Label {
+        let baseline = self.base.and_then(|base| base.try_into().ok()).map(Tick);
+        Label { tick: Tick(self.tick), clock: self.time_ms as u64, baseline }
+    }
+}
+
+impl Header {
+    /// A decoder for what a [`Packer`] writes.
+    pub fn decoder(&self) -> Decoder {
+        Decoder::new(self.schema().clone(), CLOCK_RATE_HZ, DEPTH_TICKS)
+    }
+}
+
+/// Plays the server to a trace's one client.
+#[derive(Debug)]
+pub struct Packer {
+    history: History,
+    pub(crate) encoder: Encoder,
+    candidates: Vec<Candidate>,
+}
+
+impl Packer {
+    /// A packer that has sent nothing yet.
+    pub fn new(header: &Header) -> Self {
+        Self {
+            history: History::new(header.schema().clone(), DEPTH_TICKS),
+            encoder: Encoder::new(header.schema().clone(), CLOCK_RATE_HZ),
+            candidates: Vec::new(),
+        }
+    }
+
+    /// Puts a snapshot's world into the history: the work that a server does once for all clients.
+    pub fn record(&mut self, snapshot: &Snapshot, world: &World) {
+        self.history.begin(Tick(snapshot.tick));
+        for candidate in self.candidates.drain(..) {
+            if !world.contains_key(&candidate.id.index()) {
+                self.history.remove(candidate.id);
+            }
+        }
+        for (&index, entity) in world {
+            // A trace does not tell an entity that returns from a new one with the same id.
+            let id = EntityId::new(index, 0);
+            self.history.set(id, entity.kind, &entity.words);
+            self.candidates.push(Candidate::new(id));
+        }
+    }
+
+    /// Learns the snapshot's base and appends the recorded snapshot to `out`. Returns how many
+    /// entities were left out, because no client can hold that many.
+    pub fn encode(&mut self, snapshot: &Snapshot, out: &mut Vec<u8>) -> usize {
+        let label = snapshot.label();
+        if let Some(newest) = label.baseline {
+            self.encoder.acknowledge(&self.history, Acks { newest, earlier: 0 });
+        }
+        self.encoder.encode_labelled(&self.history, &self.candidates, label, out).deferred
+    }
+
+    /// Packs the trace's next snapshot into `bytes`, if there is one.
+    pub(crate) fn next(
+        &mut self,
+        trace: &mut Trace,
+        bytes: &mut Vec<u8>,
+    ) -> Result<Option<Snapshot>, Error> {
+        let Some(snapshot) = trace.advance()? else { return Ok(None) };
+        bytes.clear();
+        self.record(&snapshot, trace.world());
+        match self.encode(&snapshot, bytes) {
+            0 => Ok(Some(snapshot)),
+            excess => Err(trace.lines.error(format!("{excess} entities more than a client holds"))),
+        }
+    }
+}
+
+/// Turns a trace into its header and one line of packet for each snapshot.
+pub fn pack(trace: impl Read, mut packets: impl Write) -> Result<(), Error> {
+    let mut trace = Trace::new(trace)?;
+    writeln!(packets, "{}", trace.header().text)?;
+    let (mut packer, mut bytes) = (Packer::new(trace.header()), Vec::new());
+    while let Some(snapshot) = packer.next(&mut trace, &mut bytes)? {
+        write_line(&mut packets, &PacketLine { snapshot, hex: hex::encode(&bytes) })?;
+    }
+    Ok(packets.flush()?)
+}
+
+/// Turns packets back into a trace. Lines that no line names as its base may be missing.
+pub fn unpack(packets: impl Read, mut trace: impl Write) -> Result<(), Error> {
+    let mut lines = Lines::new(packets)?;
+    let header = Header::read(&mut lines)?;
+    writeln!(trace, "{}", header.text)?;
+    let (mut decoder, mut before) = (header.decoder(), World::new());
+    while let Some(PacketLine { snapshot, hex }) = lines.parse()? {
+        let bytes = hex::decode(hex).map_err(|error| lines.error(format!("`hex`: {error}")))?;
+        decoder.decode_labelled(&bytes, snapshot.label()).map_err(|error| lines.error(error))?;
+        let after = (decoder.entities())
+            .map(|seen| (seen.id.index(), Entity { kind: seen.kind, words: seen.words.to_vec() }))
+            .collect();
+        write_line(&mut trace, &TraceLine::between(&header, snapshot, &before, &after))?;
+        before = after;
+    }
+    Ok(trace.flush()?)
+}
