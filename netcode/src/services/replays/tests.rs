@@ -338,3 +338,13 @@ fn after_the_rules_change_a_recording_no_longer_verifies_but_still_plays() {
     let shown: Vec<_> = playback.entities().map(|(_, entity)| entity).collect();
     assert_eq!(shown, [Later::Runner { stamina: 0, mood: LaterMood::Angry, x: 3.5 }]);
 }
+
+#[test]
+fn a_stored_file_of_format_1_still_plays() {
+    let mut playback = watch(include_bytes!("format-1.replay")).unwrap();
+    playback.advance(TICK * 65 / 2).unwrap();
+    assert_eq!((places(&playback), playback.poll_event()), (vec![2.5, 3.0], Some(31)));
+    playback.seek(Duration::MAX).unwrap();
+    assert_eq!((playback.level().name.as_str(), playback.globals()), ("second", 5));
+    assert_eq!(playback.players()[0].name, "Ada");
+}
