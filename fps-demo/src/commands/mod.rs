@@ -2,6 +2,7 @@
 
 mod bots;
 mod client_flags;
+mod list;
 mod logging;
 mod rcon;
 mod replay;
@@ -84,6 +85,13 @@ Examples:
 Example:
   fragwire-demo bots localhost --count 8 --seconds 20 --report bots.json")]
     Bots(bots::BotsArgs),
+    /// Show the servers on a hub or on the local network
+    #[command(after_help = "\
+Examples:
+  fragwire-demo list --lan
+  fragwire-demo list --hub hub.example.org --not-empty
+  fragwire-demo list --hub hub.toml --json")]
+    List(list::ListArgs),
     /// Run one admin command on a server, and print the answer
     #[command(after_help = "\
 Examples:
@@ -120,6 +128,7 @@ fn dispatch(Cli { command, hubs, window, common }: Cli) -> Outcome {
         Some(Command::Join(args)) => window::join(args, &Run::begin(&common)?),
         Some(Command::Serve(flags)) => serve::run(flags, &common),
         Some(Command::Bots(args)) => bots::run(&args, &Run::begin(&common)?),
+        Some(Command::List(args)) => list::run(&args, &Run::begin(&common)?),
         Some(Command::Rcon(args)) => rcon::run(args, &Run::begin(&common)?),
         Some(Command::Replay(command)) => replay::run(command, &Run::begin(&common)?),
     }

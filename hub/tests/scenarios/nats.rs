@@ -190,7 +190,8 @@ fn a_player_with_no_path_is_told_why_each_failed() {
         let socket = world.net.bind_behind(routers[1], at("192.168.1.20:27800"));
         let _neighbour = world.server_on(socket, HostConfig::new("another", 27800));
         let playing = world.join(player, id(&hosting));
-        world.end_within(9, &playing);
+        let told = world.end_within(9, &playing).to_string();
+        assert!(told.contains("lan: another server answered; direct: no answer"), "{told}");
         let failures = vec![
             (Path::Lan, PathFailure::WrongServer),
             (Path::Direct, PathFailure::NoAnswer),

@@ -90,7 +90,7 @@ impl<G: Game> Guest<G> {
             self.client.connect(route);
         }
         pathfinder.update(now, out);
-        pathfinder.failure().map(|_| DisconnectReason::NoAnswer)
+        pathfinder.failure().map(|failure| DisconnectReason::Unreachable(failure.to_string()))
     }
 
     fn flush(&mut self, out: &mut Outbox) {
