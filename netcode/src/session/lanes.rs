@@ -116,6 +116,10 @@ impl Lanes {
         Ok(())
     }
 
+    pub fn has_spare_unreliable_room(&self) -> bool {
+        self.unreliable.bytes < UNRELIABLE_QUEUE_BYTES / 2
+    }
+
     pub fn receive(&mut self, lane: Lane) -> Option<Vec<u8>> {
         let inbox = &mut self.inboxes[lane as usize];
         inbox.has_reader = true;

@@ -1,1 +1,37 @@
-//! Direct links between clients.
+//! Direct links between the clients of one server, for side traffic such as voice.
+//!
+//! The server's [`Introducer`] tells each client's [`Mesh`] the keys and addresses of the others.
+//! Each pair punches through its routers and opens an authenticated session; until that works, or if
+//! it never does, messages go through the server. Snapshots always come from the server.
+//!
+//! Links reveal players' addresses to each other, so nothing happens unless the server runs an
+//! introducer, and only clients that run a mesh take part. `examples/peers.rs` is a whole program.
+//!
+//! ```
+//! use fragwire::services::peers::{Mesh, PeerEvent};
+//! use fragwire::{Client, Game, io::Socket};
+//!
+//! fn frame<G: Game>(socket: &mut Socket, client: &mut Client<G>, mesh: &mut Mesh, voice: &[u8]) {
+//!     mesh.send_to_all(voice).ok();
+//!     mesh.update(client);
+//!     socket.exchange(&mut mesh.beside(client)).ok();
+//!     while let Some(event) = mesh.poll_event() {
+//!         if let PeerEvent::Message { from, bytes } = event {
+//!             println!("{} bytes of voice from {from}", bytes.len());
+//!         }
+//!     }
+//! }
+//! # assert_eq!(Mesh::new(&[], fragwire::Rng::seeded(1)).peers().count(), 0);
+//! ```
+
+mod beside;
+mod introducer;
+mod links;
+mod mesh;
+mod messages;
+#[cfg(test)]
+mod tests;
+
+pub use introducer::Introducer;
+pub use mesh::{Mesh, PeerEvent, PeerInfo, PeerPath};
+pub use messages::MAX_PEER_MESSAGE_BYTES;

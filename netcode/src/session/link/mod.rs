@@ -186,7 +186,7 @@ impl Session {
 
     /// [`send`](Self::send), for a value in postcard's encoding.
     pub fn send_value(&mut self, lane: Lane, value: &impl Serialize) -> Result<(), SendError> {
-        self.send(lane, &postcard::to_stdvec(value).expect("the library's messages can be encoded"))
+        self.send(lane, &encode(value))
     }
 
     /// Whether [`send`](Self::send) would now take a message of the largest size.
@@ -197,6 +197,13 @@ impl Session {
     /// Queues a message that arrives at most once.
     pub fn send_unreliable(&mut self, lane: Lane, message: &[u8]) -> Result<(), SendError> {
         self.live_lanes()?.send_unreliable(lane, message)
+    }
+
+    /// Queues an unreliable value unless that queue is half full, which leaves room for the game's.
+    pub fn send_expendable(&mut self, lane: Lane, value: &impl Serialize) {
+        if self.lanes.has_spare_unreliable_room() {
+            _ = self.send_unreliable(lane, &encode(value));
+        }
     }
 
     /// The next message on `lane`. From the first call on, a full inbox makes the sender wait, on
@@ -275,4 +282,8 @@ impl Session {
     fn carries_data(&self) -> bool {
         self.is_open() || self.is_joining() && self.side == Side::Client
     }
+}
+
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).expect("the library's messages can be encoded")
 }
