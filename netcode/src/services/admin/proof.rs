@@ -31,10 +31,9 @@ impl Exchange {
             |role: Role| Identity::new(&[role.label(), &session.handshake_hash()].concat());
         let (password, client, server) =
             (Password::new(password), identity(Role::Client), identity(Role::Server));
-        let _ = rng;
         let (state, message) = match role {
-            Role::Client => Spake2::start_a(&password, &client, &server),
-            Role::Server => Spake2::start_b(&password, &client, &server),
+            Role::Client => Spake2::start_a_with_rng(&password, &client, &server, Lent(rng)),
+            Role::Server => Spake2::start_b_with_rng(&password, &client, &server, Lent(rng)),
         };
         (Self(state), message)
     }
@@ -54,5 +53,29 @@ impl SharedKey {
 
     pub fn confirms(&self, of: Role, confirmation: &Confirmation) -> bool {
         self.0.verify(&[of.label()], confirmation)
+    }
+}
+
+/// The library's random source, under the traits that `spake2` asks for.
+struct Lent<'a>(&'a mut Rng);
+
+impl rand_core::CryptoRng for Lent<'_> {}
+
+impl rand_core::RngCore for Lent<'_> {
+    fn next_u32(&mut self) -> u32 {
+        u32::from_le_bytes(self.0.bytes())
+    }
+
+    fn next_u64(&mut self) -> u64 {
+        self.0.next_u64()
+    }
+
+    fn fill_bytes(&mut self, buffer: &mut [u8]) {
+        self.0.fill(buffer);
+    }
+
+    fn try_fill_bytes(&mut self, buffer: &mut [u8]) -> Result<(), rand_core::Error> {
+        self.0.fill(buffer);
+        Ok(())
     }
 }

@@ -1,9 +1,12 @@
 use super::messages::{ToClient, ToServer};
 use super::*;
 use crate::base::Rng;
+use crate::services::downloads::{Content, DownloadServer, Downloader, MemoryStore};
+use crate::services::peers::tests::Lobby;
 use crate::session::Lane;
-use crate::session::tests::{Rig, ms};
-use crate::sim::Link;
+use crate::session::tests::{Rig, STEP, address, ms};
+use crate::sim::{Link, Network};
+use crate::{Client, ClientConfig, SecretKey, Server, ServerConfig};
 
 /// What the commands act on: who has run `say`, with which text.
 type Said = Vec<(Caller, String)>;
@@ -151,4 +154,49 @@ fn every_line_gets_a_result_when_the_server_is_deaf_or_goes_away() {
     client.drive(rig.net.now(), &mut rig.clients[0].inner);
     let answers = Vec::from_iter(std::iter::from_fn(|| client.poll_answer()));
     assert_eq!(answers, [Err(AdminError::Disconnected), Err(AdminError::Disconnected)]);
+}
+
+#[test]
+fn a_console_works_on_a_full_private_server_but_takes_no_seat_and_gets_no_files() {
+    let mut net = Network::new(1);
+    let join_code = Some("swordfish".to_owned());
+    let player = ClientConfig { join_code: join_code.clone(), ..ClientConfig::default() };
+    let console = ClientConfig { console: true, ..ClientConfig::default() };
+    let config =
+        ServerConfig { max_players: 1, allow_consoles: true, join_code, ..ServerConfig::default() };
+    let socket = net.bind(address("10.0.0.1:27800"));
+    let mut server =
+        Server::<Lobby>::new(config, SecretKey::generate(&mut net.rng()), net.rng()).unwrap();
+    let (mut admin, mut offers, map) =
+        (AdminServer::new(net.rng()), DownloadServer::new(), Content::new(b"map").unwrap());
+    admin.set_password(Some("hunter2"));
+    offers.offer("map", map.clone()).unwrap();
+    let mut status = Commands::<Server<Lobby>>::new();
+    status.add("status", "", "Counts seats", |server, _| Ok(server.seats_taken().to_string()));
+
+    for (config, place, downloaded) in [(player, "10.0.0.2:1", 3), (console, "10.0.0.3:1", 0)] {
+        let client_socket = net.bind(address(place));
+        let mut client =
+            Client::<Lobby>::new(config, SecretKey::generate(&mut net.rng()), net.rng()).unwrap();
+        client.connect(net.address(socket));
+        let mut rcon = AdminClient::with_password("hunter2", net.rng());
+        let mut downloader = Downloader::new(MemoryStore::default());
+        rcon.send("status");
+        downloader.fetch(map.hash());
+        for _ in 0..50 {
+            net.advance(STEP);
+            rcon.update(&mut client);
+            downloader.update(&mut client);
+            net.exchange(client_socket, &mut client);
+            admin.update(&mut server);
+            offers.update(&mut server);
+            while let Some(request) = admin.poll_request() {
+                let answer = status.run(&mut server, &request.caller, &request.line);
+                admin.answer(&mut server, &request, &answer);
+            }
+            net.exchange(socket, &mut server);
+        }
+        assert_eq!(rcon.poll_answer(), Some(Ok("1".into())));
+        assert_eq!(downloader.downloaded_bytes(), downloaded);
+    }
 }
