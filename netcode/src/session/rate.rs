@@ -4,6 +4,8 @@ use std::time::Duration;
 
 /// Credit that is not used within this time is lost, which bounds a burst.
 const BURST_SECONDS: f64 = 0.1;
+/// The bucket fills a little slower than the rate, which leaves room for its own bursts.
+const USED_SHARE: f64 = 0.97;
 const IPV6_UDP_HEADER_BYTES: usize = IP_UDP_HEADER_BYTES + 20;
 
 /// What the wire adds to a datagram for `peer`.
@@ -31,7 +33,7 @@ pub(super) struct Rate {
 
 impl Rate {
     pub fn set(&mut self, bytes_per_second: Option<u32>) {
-        self.bytes_per_second = bytes_per_second.map(|rate| f64::from(rate.max(1)));
+        self.bytes_per_second = bytes_per_second.map(|rate| f64::from(rate.max(1)) * USED_SHARE);
     }
 
     pub fn bytes_per_second(&self) -> Option<u32> {

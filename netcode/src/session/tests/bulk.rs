@@ -68,6 +68,6 @@ fn a_transfer_survives_heavy_loss_jitter_and_an_outage() {
 #[test]
 fn a_transfer_stays_within_the_rate() {
     let outcome = transfer(1, Link::round_trip_ms(100), 200_000, Some(20_000));
-    assert!(outcome.bytes_sent as f64 <= outcome.seconds * 20_000.0 + 1200.0);
+    assert!(outcome.bytes_sent as f64 <= outcome.seconds * 20_000.0);
     assert!(outcome.seconds < 21.0);
 }

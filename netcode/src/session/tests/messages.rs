@@ -159,7 +159,7 @@ fn the_rate_covers_everything_and_is_shared_only_when_both_want_it() {
         let before = rig.net.traffic(rig.server.socket).sent_ip_bytes;
         rig.run(ms(30_000));
         let sent = rig.net.traffic(rig.server.socket).sent_ip_bytes - before;
-        assert!((174_000..=181_200).contains(&sent), "{sent}");
+        assert!((171_000..=180_000).contains(&sent), "{sent}");
         let share = rig.near().stats().sent.payload_bytes as f64 / sent as f64;
         assert!((share - payload_share).abs() < 0.03, "{share}");
     }
