@@ -1,7 +1,9 @@
 //! The direct sessions of one client. Of each pair, the lower key dials and the higher punches.
 
 use super::messages::{MAX_LOCAL_ADDRESSES, Token};
-use crate::base::{ConnectionId, MAX_DATAGRAM_BYTES, Node, Outbox, PublicKey, Rng, Route, Time};
+use crate::base::{
+    ConnectionId, MAX_DATAGRAM_BYTES, Node, Outbox, PeerAddr, PublicKey, Rng, Route, Time,
+};
 use crate::session::{
     Compatibility, Dialer, DisconnectReason, Lane, Listener, ListenerConfig, ListenerEvent,
     RouteOutcome, SecretKey, Session, SessionConfig,
@@ -24,7 +26,7 @@ const FIRST_PUNCH_INTERVAL: Duration = Duration::from_millis(100);
 const LAST_PUNCH_INTERVAL: Duration = Duration::from_secs(5);
 
 enum Role {
-    Dials { dialer: Option<Box<Dialer>>, next_dial: Time },
+    Dials { dialer: Option<Box<Dialer>>, next_dial: Time, punched_from: Option<PeerAddr> },
     Listens { connection: Option<ConnectionId>, next_punch: Time, interval: Duration },
 }
 
@@ -78,7 +80,7 @@ impl Links {
         addresses.truncate(MAX_LOCAL_ADDRESSES + 1);
         if self.links.len() < MAX_LINKS && !addresses.is_empty() {
             let role = if self.listener.secret_key().public() < peer {
-                Role::Dials { dialer: None, next_dial: self.now }
+                Role::Dials { dialer: None, next_dial: self.now, punched_from: None }
             } else {
                 Role::Listens {
                     connection: None,
@@ -143,8 +145,15 @@ impl Links {
 
     fn take_punch(&mut self, from: Route, token: &[u8]) {
         let punched = self.links.values_mut().find(|link| link.token == token);
-        if let Some(Link { role: Role::Dials { dialer: Some(dialer), .. }, .. }) = punched {
-            dialer.add_route(from.peer.into());
+        let Some(Link { role: Role::Dials { dialer, next_dial, punched_from }, .. }) = punched
+        else {
+            return;
+        };
+        *punched_from = Some(from.peer);
+        match dialer {
+            Some(dialer) => dialer.add_route(from.peer.into()),
+            // A punch that arrives shows that the way is open, so waiting gains nothing.
+            None => *next_dial = (*next_dial).min(self.now + FIRST_PUNCH_INTERVAL),
         }
     }
 
@@ -198,7 +207,7 @@ impl Node for Links {
         self.listener.update(now, &mut self.queued);
         for (&peer, Link { addresses, token, role }) in &mut self.links {
             match role {
-                Role::Dials { dialer, next_dial } => {
+                Role::Dials { dialer, next_dial, punched_from } => {
                     if dialer.is_none() && now >= *next_dial {
                         *next_dial = now + REDIAL_INTERVAL;
                         let (key, ours) =
@@ -206,6 +215,7 @@ impl Node for Links {
                         let (config, rng) = (self.config.clone(), self.rng.fork());
                         let mut new = Dialer::new(key, ours, Some(peer), Vec::new(), config, rng);
                         addresses.iter().for_each(|&address| new.add_route(address.into()));
+                        punched_from.iter().for_each(|&peer| new.add_route(peer.into()));
                         *dialer = Some(Box::new(new));
                     }
                     dialer.take_if(|dialer| {

@@ -30,7 +30,7 @@ mod links;
 mod mesh;
 mod messages;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 pub use introducer::Introducer;
 pub use mesh::{Mesh, PeerEvent, PeerInfo, PeerPath};

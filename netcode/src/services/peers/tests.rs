@@ -6,7 +6,7 @@ use crate::{Client, ClientConfig, Game, SecretKey, SendError, Server, ServerConf
 use std::net::SocketAddr;
 use std::time::Duration;
 
-struct Lobby;
+pub struct Lobby;
 
 impl Game for Lobby {
     const NAME: &'static str = "lobby";
@@ -144,17 +144,20 @@ fn two_peers_in_one_home_use_their_local_addresses_and_cannot_name_a_public_host
 
 #[test]
 fn a_broken_link_falls_back_to_the_server_and_opens_again_later() {
-    let mut party = Party::in_homes(1, &[NatKind::PortRestricted; 2]);
-    party.net.set_filter(|datagram| datagram.bytes[0] < 0x80);
-    party.run(ms(3500));
-    let fell_back =
-        PeerEvent::PathChanged { peer: party.players[1].key, path: PeerPath::ThroughServer };
-    assert_eq!(party.players[0].events.last(), Some(&fell_back));
-    assert!(party.greet() > 0);
-    party.run(ms(60_000));
-    party.net.clear_filter();
-    party.run(ms(21_000));
-    assert_eq!(party.greet(), 0);
+    use NatKind::{FullCone, PortRestricted, Symmetric};
+    for pair in [[PortRestricted; 2], [FullCone, Symmetric], [Symmetric, FullCone]] {
+        let mut party = Party::in_homes(1, &pair);
+        party.net.set_filter(|datagram| datagram.bytes[0] < 0x80);
+        party.run(ms(3500));
+        let fell_back =
+            PeerEvent::PathChanged { peer: party.players[1].key, path: PeerPath::ThroughServer };
+        assert_eq!(party.players[0].events.last(), Some(&fell_back));
+        assert!(party.greet() > 0);
+        party.run(ms(60_000));
+        party.net.clear_filter();
+        party.run(ms(21_000));
+        assert_eq!(party.greet(), 0);
+    }
 }
 
 #[test]
