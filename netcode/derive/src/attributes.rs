@@ -8,7 +8,7 @@ use syn::parse::ParseStream;
 use syn::{Attribute, Error, LitStr, Result, Token};
 
 /// Each attribute's name, and how it is written.
-const USAGE: [(&str, &str); 14] = [
+const USAGE: [(&str, &str); 16] = [
     ("range", "range = -512.0..512.0"),
     ("step", "step = 0.01"),
     ("angle", "angle"),
@@ -22,6 +22,8 @@ const USAGE: [(&str, &str); 14] = [
     ("pulse", "pulse"),
     ("follows", "follows = \"velocity\""),
     ("timestamp", "timestamp"),
+    ("sample_time", "sample_time"),
+    ("angle_grid", "angle_grid = (360.0, 65536)"),
     ("skip", "skip"),
 ];
 
@@ -29,7 +31,7 @@ const USAGE: [(&str, &str); 14] = [
 const RIVALS: [&[&str]; 3] = [
     &["owner_only", "group_only", "server_only"],
     &["blend", "stepped"],
-    &["follows", "timestamp"],
+    &["follows", "timestamp", "sample_time", "angle_grid"],
 ];
 
 /// What one field's attributes say.
@@ -89,6 +91,15 @@ impl Attributes {
             "bits" | "max_len" => {
                 let count = expression(meta.value()?)?;
                 quote!(.#method((#count) as _))
+            }
+            "angle_grid" => {
+                let input = meta.value()?;
+                let pair;
+                syn::parenthesized!(pair in input);
+                let turn = expression(&pair)?;
+                pair.parse::<Token![,]>()?;
+                let steps = expression(&pair)?;
+                quote!(.angle_grid((#turn) as f32, (#steps) as u32))
             }
             "owner_only" => audience(quote!(Owner)),
             "group_only" => audience(quote!(Group)),

@@ -32,6 +32,7 @@ mod layout;
 mod numbers;
 mod replicate;
 mod scalars;
+mod suitability;
 #[cfg(test)]
 mod tests;
 mod vectors;

@@ -16,6 +16,8 @@ use super::{Format, Kind, KindId, Layout, Reader, Shape, Writer};
 /// | `pulse` | An input that acts for one tick, and reads zero when the server repeats an input |
 /// | `follows = "velocity"` | Saves bytes: the field changes by that field's value each second |
 /// | `timestamp` | Saves bytes: the integer holds a tick near the present. A `Tick` has it already |
+/// | `sample_time` | Saves bytes: a timestamp that says when the entity's other fields were sampled |
+/// | `angle_grid = (360.0, 65536)` | Saves bytes: an exact `f32` is usually a whole number of these steps of that turn |
 /// | `skip` | Not part of the state: it reads as `Default::default()` |
 ///
 /// Attributes pass through arrays, options and lists to the numbers inside. One that does not suit

@@ -24,10 +24,6 @@ impl Format {
         let bits = self.bits.unwrap_or(DEFAULT_ANGLE_BITS);
         if self.angle { Some(Encoding::Angle { bits }) } else { self.grid }
     }
-
-    fn hint(&self) -> Hint {
-        if self.timestamp { Hint::Timestamp } else { Hint::None }
-    }
 }
 
 fn describe_wide(layout: &mut Layout, low_hint: Hint) {
@@ -58,11 +54,11 @@ macro_rules! integers {
 
             fn describe(format: &Format, layout: &mut Layout) {
                 let Some(encoding) = format.integer(Self::BITS, Self::MIN != 0) else {
-                    return describe_wide(layout, format.hint());
+                    return describe_wide(layout, format.hint);
                 };
                 let field = layout.word(encoding);
                 field.blends = format.blends == Some(true);
-                field.hint = format.hint();
+                field.hint = format.hint;
             }
 
             #[inline]
@@ -99,7 +95,9 @@ impl FieldType for f32 {
     }
 
     fn describe(format: &Format, layout: &mut Layout) {
-        layout.word(format.rounded().unwrap_or(Encoding::Float)).blends = true;
+        let field = layout.word(format.rounded().unwrap_or(Encoding::Float));
+        field.blends = true;
+        field.hint = format.hint;
     }
 
     #[inline]
@@ -159,9 +157,9 @@ macro_rules! fixed {
                 $words
             }
 
-            fn describe(_: &Format, layout: &mut Layout) {
-                let describe: fn(&mut Layout) = $describe;
-                describe(layout);
+            fn describe(format: &Format, layout: &mut Layout) {
+                let describe: fn(Hint, &mut Layout) = $describe;
+                describe(format.hint, layout);
             }
 
             #[inline]
@@ -180,12 +178,12 @@ macro_rules! fixed {
     };
 }
 
-fixed!((), Leaf::Other, 0, |_| (), |(), _| (), |_| ());
+fixed!((), Leaf::Other, 0, |_, _| (), |(), _| (), |_| ());
 fixed!(
     bool,
     Leaf::Other,
     1,
-    |layout| _ = layout.word(FLAG),
+    |_, layout| _ = layout.word(FLAG),
     |flag, writer| writer.words.push(flag.into()),
     |reader| reader.word() != 0
 );
@@ -193,7 +191,7 @@ fixed!(
     PlayerId,
     Leaf::Other,
     1,
-    |layout| _ = layout.word(RAW_WORD),
+    |_, layout| _ = layout.word(RAW_WORD),
     |player, writer| writer.words.push(player.0),
     |reader| PlayerId(reader.word())
 );
@@ -201,7 +199,7 @@ fixed!(
     Tick,
     Leaf::Tick,
     2,
-    |layout| describe_wide(layout, Hint::Timestamp),
+    |hint, layout| describe_wide(layout, if hint == Hint::None { Hint::Timestamp } else { hint }),
     |tick, writer| write_wide(tick.0, writer),
     |reader| Tick(read_wide(reader))
 );
@@ -209,7 +207,7 @@ fixed!(
     EntityId,
     Leaf::Other,
     2,
-    |layout| {
+    |_, layout| {
         layout.field::<u32>("index", &Format::PLAIN);
         layout.field::<u32>("generation", &Format::PLAIN);
     },

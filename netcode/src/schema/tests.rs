@@ -238,7 +238,9 @@ fn a_format_that_does_not_suit_its_type_is_refused_with_the_remedy() {
         (refusal::<u8>(plain.range(-1.0, 9.0)), "widen the type"),
         (refusal::<State>(plain.range(0.0, 1.0).step(0.1)), "the field inside"),
         (refusal::<bool>(plain.blend()), "`blend` is for"),
-        (refusal::<f32>(plain.timestamp()), "`timestamp` is for"),
+        (refusal::<f32>(plain.timestamp()), "integer that counts ticks"),
+        (refusal::<f32>(plain.angle().angle_grid(360.0, 256)), "for an exact `f32`"),
+        (refusal::<f32>(plain.angle_grid(360.0, 0)), "2 to 16,777,216 steps"),
     ] {
         assert!(refusal.contains(remedy), "{refusal}");
     }
@@ -271,4 +273,13 @@ fn reordering_the_variants_of_a_plain_enum_alters_the_hash() {
     }
     let hash = |kinds| Schema::new(kinds).unwrap().hash();
     assert_ne!(hash(kinds_of::<[Before; 1]>()), hash(kinds_of::<[After; 1]>()));
+}
+
+#[test]
+fn hints_for_state_from_another_engine_have_attributes() {
+    #[derive(Replicate)]
+    struct Ported(#[net(sample_time)] Tick, #[net(angle_grid = (360, 1 << 16))] Vec2);
+    let hints: Vec<_> = kinds_of::<Ported>()[0].fields.iter().map(|field| field.hint).collect();
+    let grid = Hint::AngleGrid { turn: 360.0, steps: 65536 };
+    assert_eq!(hints, [Hint::SampleTime, Hint::None, grid, grid]);
 }
