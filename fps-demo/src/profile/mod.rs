@@ -1,1 +1,14 @@
-//! What a player keeps between runs: settings and favourites.
+//! What a player keeps between runs: settings and favourite servers.
+//!
+//! Each change is made to the file as it is at that moment, under a lock, so that two windows on
+//! one data folder lose nothing. A file that cannot be read is reported and left as it is.
+
+mod favourites;
+mod settings;
+mod store;
+#[cfg(test)]
+mod tests;
+
+pub use favourites::{Favourite, Favourites};
+pub use settings::Settings;
+pub use store::{Document, Store};

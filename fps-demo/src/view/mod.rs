@@ -1,10 +1,15 @@
-//! The window.
+//! The window: everything that is drawn, heard or typed. Only this folder names macroquad.
 
+mod app;
+mod audio;
+mod hud;
+mod play;
+mod render;
+mod scatter;
+mod screens;
 mod start;
+mod ui;
+mod window;
 
 pub use start::{Error, Options, Outcome, Start};
-
-/// Opens the window and returns when it has closed. Call it once, on the main thread.
-pub fn run(_start: Start, _options: Options) -> Result<Outcome, Error> {
-    Err(Error::NoWindow("this build has no screens".into()))
-}
+pub use window::run;

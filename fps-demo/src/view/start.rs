@@ -4,9 +4,10 @@ use crate::hosting::{ClientReport, ClientSettings, ServerReport, ServerSettings}
 use std::path::PathBuf;
 
 /// The screen that the window opens on.
-#[allow(clippy::large_enum_variant)]
+#[expect(clippy::large_enum_variant, reason = "a process has one")]
 pub enum Start {
     Menu,
+    /// Starts a server, and plays on it at once.
     Host(ServerSettings, ClientSettings),
     Join(ClientSettings),
     /// Plays a recording.
@@ -27,8 +28,11 @@ pub struct Options {
 /// What happened while the window was open.
 #[derive(Default)]
 pub struct Outcome {
+    /// Of the last server that was hosted.
     pub server: Option<ServerReport>,
+    /// Of the last game that was joined.
     pub client: Option<ClientReport>,
+    /// Why the game or replay that the command line asked for failed, unless another was played.
     pub failure: Option<String>,
 }
 

@@ -1,0 +1,138 @@
+//! What every screen works with.
+
+use super::Outcome;
+use super::audio::{Audio, Sound};
+use super::render::{Camera, Renderer, models};
+use super::ui::{Style, Ui, theme};
+use crate::game::Map;
+use crate::game::movement::angles;
+use crate::profile::{Favourites, Settings, Store};
+use fragwire::glam::{Vec3, vec3};
+use macroquad::prelude::{Rect, Vec2, get_frame_time, mouse_position, set_cursor_grab, show_mouse};
+use std::path::PathBuf;
+
+const NOTICE_SECONDS: f32 = 8.0;
+
+pub struct App {
+    pub ui: Ui,
+    pub renderer: Renderer,
+    pub audio: Audio,
+    pub settings: Store<Settings>,
+    pub favourites: Store<Favourites>,
+    pub data_dir: PathBuf,
+    /// The hubs that the command line named.
+    pub given_hubs: Vec<String>,
+    pub outcome: Outcome,
+    /// The length of the last frame.
+    pub dt: f32,
+    /// A clock for animation. It starts again now and then, to stay precise.
+    pub seconds: f32,
+    pub mouse: Mouse,
+    pub notice: Option<(String, f32)>,
+}
+
+impl App {
+    pub fn begin_frame(&mut self) {
+        self.dt = get_frame_time();
+        self.seconds = (self.seconds + self.dt) % 7200.0;
+        self.audio.volume = self.settings.volume / 100.0;
+        self.ui.begin();
+    }
+
+    pub fn end_frame(&mut self) {
+        self.draw_notice();
+        if self.ui.used {
+            self.audio.play(Sound::Click);
+        }
+        self.mouse.end_frame();
+        self.ui.end();
+    }
+
+    fn hubs(&self) -> Vec<String> {
+        let saved = self.settings.hub.trim();
+        if self.given_hubs.is_empty() && !saved.is_empty() {
+            return vec![saved.to_owned()];
+        }
+        self.given_hubs.clone()
+    }
+
+    /// What a hub field starts with.
+    pub fn first_hub(&self) -> String {
+        self.hubs().into_iter().next().unwrap_or_default()
+    }
+
+    /// The hubs to use, given what a hub field holds. A changed field is saved.
+    pub fn hubs_from_field(&mut self, field: &str) -> Vec<String> {
+        if field.trim() != self.first_hub() {
+            self.given_hubs.clear();
+            self.change_settings(|settings| settings.hub = field.trim().into());
+        }
+        self.hubs()
+    }
+
+    /// Shows a problem that belongs to no screen, for a while.
+    pub fn warn(&mut self, problem: String) {
+        tracing::warn!("{problem}");
+        self.notice = Some((problem, NOTICE_SECONDS));
+    }
+
+    pub fn change_settings(&mut self, change: impl Fn(&mut Settings)) {
+        if let Err(error) = self.settings.change(change) {
+            self.warn(format!("Settings hold for this run only. {error}"));
+        }
+    }
+
+    pub fn change_favourites(&mut self, change: impl Fn(&mut Favourites)) {
+        if let Err(error) = self.favourites.change(change) {
+            self.warn(format!("Favourites hold for this run only. {error}"));
+        }
+    }
+
+    /// Circles over a map, behind a menu.
+    pub fn draw_backdrop(&mut self) {
+        let map = &Map::all_embedded()[0];
+        let (sin, cos) = (self.seconds * 0.05 + 0.4).sin_cos();
+        let eye = map.room.centre() + vec3(sin * 0.4, 0.14, cos * 0.4) * map.room.size();
+        let (yaw, pitch) = angles(map.room.centre() - Vec3::Y * 2.0 - eye);
+        for spot in &map.items {
+            models::pickup(&mut self.renderer, spot.item, spot.position, true, self.seconds);
+        }
+        self.renderer.draw(map, &Camera { eye, yaw, pitch, field_of_view: 95.0 }, self.seconds);
+    }
+
+    fn draw_notice(&mut self) {
+        self.notice.take_if(|(_, left)| *left <= 0.0);
+        let Some((text, left)) = &mut self.notice else { return };
+        *left -= self.dt.min(0.25);
+        let canvas = &mut self.ui.canvas;
+        let (width, style) = (canvas.size.x - 60.0, Style::NOTE.colour(theme::BAD).centred());
+        let height = canvas.wrap(text, width, style.size).len().min(3) as f32 * 22.0;
+        canvas.rect(Rect::new(0.0, 0.0, canvas.size.x, height + 14.0), theme::INK);
+        canvas.paragraph(text, Rect::new(30.0, 8.0, width, height), style);
+    }
+}
+
+/// The mouse as a means to turn. It is free again in any frame that does not ask for it.
+#[derive(Default)]
+pub struct Mouse {
+    wanted: bool,
+    /// Where it was in the last frame, if it was held.
+    held_at: Option<Vec2>,
+}
+
+impl Mouse {
+    /// Holds the pointer in the window, and gives how far it has moved.
+    pub fn capture(&mut self) -> Vec2 {
+        self.wanted = true;
+        self.held_at.map_or(Vec2::ZERO, |before| Vec2::from(mouse_position()) - before)
+    }
+
+    fn end_frame(&mut self) {
+        let wanted = std::mem::take(&mut self.wanted);
+        if wanted != self.held_at.is_some() {
+            set_cursor_grab(wanted);
+            show_mouse(!wanted);
+        }
+        self.held_at = wanted.then(|| mouse_position().into());
+    }
+}

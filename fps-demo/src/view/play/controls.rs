@@ -1,0 +1,79 @@
+//! From keys and mouse to a player's input.
+
+use super::Aim;
+use crate::game::{Body, Input, Weapon};
+use macroquad::prelude::*;
+
+const WEAPON_KEYS: [KeyCode; 3] = [KeyCode::Key1, KeyCode::Key2, KeyCode::Key3];
+
+/// A press that is over within the frame still counts.
+pub fn held(key: KeyCode) -> bool {
+    is_key_down(key) || is_key_pressed(key)
+}
+
+/// The keys that walk a player, and fly an observer.
+pub fn movement(aim: Aim) -> Input {
+    Input {
+        forward: held(KeyCode::W),
+        back: held(KeyCode::S),
+        left: held(KeyCode::A),
+        right: held(KeyCode::D),
+        jump: held(KeyCode::Space),
+        yaw: aim.yaw,
+        pitch: aim.pitch,
+        ..Input::default()
+    }
+}
+
+#[derive(Default)]
+pub struct Hands {
+    pub weapon: Weapon,
+    /// The click that closes a menu must not also fire.
+    trigger_was_released: bool,
+}
+
+impl Hands {
+    /// What a player who is in a menu or typing does.
+    pub fn idle(&mut self, aim: Aim) -> Input {
+        self.trigger_was_released = false;
+        Input { weapon: self.weapon, yaw: aim.yaw, pitch: aim.pitch, ..Input::default() }
+    }
+
+    pub fn read(&mut self, aim: Aim, body: &Body) -> Input {
+        let by_key = Weapon::ALL.into_iter().zip(WEAPON_KEYS).find(|&(_, key)| is_key_pressed(key));
+        let wheel = mouse_wheel().1;
+        if let Some((weapon, _)) = by_key.filter(|&(weapon, _)| body.can_fire(weapon)) {
+            self.weapon = weapon;
+        } else if wheel != 0.0 || is_key_pressed(KeyCode::Q) {
+            self.weapon = next_loaded(body, wheel > 0.0);
+        }
+        let trigger =
+            is_mouse_button_down(MouseButton::Left) || is_mouse_button_pressed(MouseButton::Left);
+        self.trigger_was_released |= !trigger;
+        let mut input = movement(aim);
+        input.jump |= is_mouse_button_down(MouseButton::Right);
+        Input { fire: trigger && self.trigger_was_released, weapon: self.weapon, ..input }
+    }
+}
+
+fn next_loaded(body: &Body, backwards: bool) -> Weapon {
+    let count = Weapon::ALL.len();
+    let step = if backwards { count - 1 } else { 1 };
+    let mut in_turn =
+        (1..count).map(|turn| Weapon::ALL[(body.weapon as usize + turn * step) % count]);
+    in_turn.find(|&weapon| body.can_fire(weapon)).unwrap_or(body.weapon)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_wheel_skips_weapons_with_no_ammunition() {
+        let body = Body { rockets: 3, ..Body::default() };
+        assert_eq!(next_loaded(&body, false), Weapon::Launcher);
+        assert_eq!(next_loaded(&Body { slugs: 1, ..body }, false), Weapon::Railgun);
+        assert_eq!(next_loaded(&Body { slugs: 1, ..body }, true), Weapon::Launcher);
+        assert_eq!(next_loaded(&Body::default(), true), Weapon::Repeater);
+    }
+}

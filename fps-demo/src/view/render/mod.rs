@@ -1,0 +1,89 @@
+//! The world in three dimensions. Every mesh and texture is made here, in code.
+
+mod batch;
+mod camera;
+pub mod colours;
+mod glow;
+mod level;
+mod lightmap;
+pub mod models;
+mod particles;
+pub mod shaders;
+mod sky;
+mod solids;
+
+pub use batch::Batch;
+pub use camera::{Camera, FixedCamera};
+pub use glow::Glow;
+pub use particles::Particles;
+pub use solids::Solids;
+
+use crate::game::Map;
+use fragwire::glam::Vec4;
+use level::Level;
+use macroquad::prelude::{
+    Material, clear_background, gl_use_default_material, gl_use_material, set_camera,
+};
+use std::sync::Arc;
+
+/// Gathers one frame's models and glows, and draws them in a map.
+pub struct Renderer {
+    pub solids: Solids,
+    pub glow: Glow,
+    /// Passing lights on the map: position and radius. The nearest two are drawn.
+    pub flashes: Vec<Vec4>,
+    level: Option<Level>,
+    level_material: Material,
+    solid_material: Material,
+    glow_material: Material,
+}
+
+impl Renderer {
+    pub fn new() -> Result<Self, macroquad::Error> {
+        Ok(Self {
+            solids: Solids::default(),
+            glow: Glow::default(),
+            flashes: Vec::new(),
+            level: None,
+            level_material: shaders::level()?,
+            solid_material: shaders::solid()?,
+            glow_material: shaders::glow()?,
+        })
+    }
+
+    pub fn draw(&mut self, map: &Arc<Map>, camera: &Camera, seconds: f32) {
+        self.level.take_if(|level| !Arc::ptr_eq(&level.map, map));
+        let level = self.level.get_or_insert_with(|| Level::new(map.clone()));
+        level.take_baked_light();
+        models::fixtures(&mut self.solids, &mut self.glow, map, seconds);
+        set_camera(&camera.for_drawing());
+        // This is what clears the depth buffer.
+        clear_background(colours::flat(sky::horizon(map)));
+
+        gl_use_material(&self.solid_material);
+        self.solids.batch.draw();
+
+        let distance = |flash: &Vec4| flash.truncate().distance(camera.eye) - flash.w;
+        self.flashes.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+        self.flashes.resize(2, Vec4::ZERO);
+        let material = &self.level_material;
+        material.set_uniform("Eye", camera.eye.to_array());
+        material.set_uniform("Haze", sky::horizon(map).to_array());
+        material.set_uniform("FlashA", self.flashes[0].to_array());
+        material.set_uniform("FlashB", self.flashes[1].to_array());
+        gl_use_material(material);
+        level.surfaces.draw();
+
+        // What lies furthest goes last, so that the depth test spares most of its pixels.
+        gl_use_material(&self.solid_material);
+        level.sky.draw();
+
+        sky::add_sun_and_clouds(&mut self.glow, map, seconds);
+        gl_use_material(&self.glow_material);
+        self.glow.draw(camera);
+        gl_use_default_material();
+
+        self.solids.batch.clear();
+        self.flashes.clear();
+    }
+}

@@ -1,0 +1,111 @@
+//! How servers are shown, sorted and joined.
+
+use super::search::Server;
+use crate::game::Arena;
+use crate::profile::{Favourite, Favourites};
+use crate::view::ui::{Cell, Column, theme};
+use fragwire::Game;
+use fragwire::discovery::ListingId;
+use std::cmp::Ordering;
+
+pub const COLUMNS: [Column; 6] = [
+    Column { title: "Name", share: 0.32 },
+    Column { title: "Map", share: 0.14 },
+    Column { title: "Mode", share: 0.19 },
+    Column { title: "Players", share: 0.115 },
+    Column { title: "Ping", share: 0.085 },
+    Column { title: "Notes", share: 0.15 },
+];
+pub const PING_COLUMN: usize = 4;
+
+impl Server {
+    fn ping_ms(&self) -> Option<u32> {
+        self.status.as_ref().map(|status| status.ping.as_millis() as u32)
+    }
+
+    /// The answer names another key than the saved one. Only joining proves it.
+    pub fn has_changed_key(&self, favourites: &Favourites) -> bool {
+        let claimed = self.status.as_ref().map_or(self.key, |status| status.key);
+        favourites.at(&self.address).is_some_and(|saved| saved.key != claimed)
+    }
+
+    pub fn cells(&self, favourites: &Favourites) -> [Cell; 6] {
+        let info = &self.info;
+        let described = !info.game.is_empty();
+        let ping = match self.ping_ms() {
+            Some(ping) => (ping.to_string(), theme::ping(ping)),
+            None => (if self.awaited { "..." } else { "-" }.into(), theme::DIM),
+        };
+        let notes = [
+            (self.has_changed_key(favourites), "key changed", theme::BAD),
+            (described && info.version != Arena::VERSION, "other version", theme::BAD),
+            (!described && !self.awaited, "no answer", theme::DIM),
+            (described && info.players >= info.max_players, "full", theme::ACCENT),
+            (info.locked, "needs a code", theme::ACCENT),
+        ];
+        let note =
+            notes.into_iter().find(|note| note.0).map_or(("", theme::DIM), |note| (note.1, note.2));
+        let name = match favourites.at(&self.address) {
+            Some(_) => (format!("* {}", info.name), theme::ACCENT),
+            None => (info.name.clone(), theme::TEXT),
+        };
+        let players = if described {
+            format!("{} / {}", info.players, info.max_players)
+        } else {
+            String::new()
+        };
+        [
+            name,
+            (info.map.clone(), theme::DIM),
+            (info.mode.clone(), theme::DIM),
+            (players, theme::TEXT),
+            ping,
+            (note.0.into(), note.1),
+        ]
+    }
+
+    pub fn compare(&self, other: &Self, column: usize) -> Ordering {
+        let (a, b) = (&self.info, &other.info);
+        let text = |a: &str, b: &str| {
+            a.bytes().map(|c| c.to_ascii_lowercase()).cmp(b.bytes().map(|c| c.to_ascii_lowercase()))
+        };
+        match column {
+            0 => text(&a.name, &b.name),
+            1 => text(&a.map, &b.map),
+            2 => text(&a.mode, &b.mode),
+            3 => b.players.cmp(&a.players),
+            PING_COLUMN => {
+                self.ping_ms().unwrap_or(u32::MAX).cmp(&other.ping_ms().unwrap_or(u32::MAX))
+            }
+            _ => a.locked.cmp(&b.locked),
+        }
+    }
+
+    pub fn details(&self) -> String {
+        let mut players: Vec<_> = self.status.iter().flat_map(|status| &status.players).collect();
+        players.sort_by_key(|player| std::cmp::Reverse(player.score));
+        let players: Vec<_> =
+            players.iter().map(|player| format!("{} ({})", player.name, player.score)).collect();
+        format!("{}   {}", self.address, players.join(", "))
+    }
+
+    /// What to join, and through which hub. A hub has ways past a router that an address has not.
+    pub fn target(&self, favourites: &Favourites) -> (String, Option<String>) {
+        let answers_as_favourite = self.status.is_some() && favourites.at(&self.address).is_some();
+        match &self.hub {
+            Some(hub) if !answers_as_favourite => {
+                (ListingId::of(&self.key).to_string(), Some(hub.clone()))
+            }
+            _ => (self.address.clone(), None),
+        }
+    }
+
+    pub fn as_favourite(&self) -> Favourite {
+        Favourite {
+            address: self.address.clone(),
+            name: self.info.name.clone(),
+            key: self.key,
+            hub: self.hub.clone(),
+        }
+    }
+}

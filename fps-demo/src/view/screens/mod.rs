@@ -1,0 +1,90 @@
+//! The screens, and the stack that Escape goes back through.
+
+mod browser;
+mod failure;
+mod host;
+mod join;
+mod menu;
+mod replay;
+mod session;
+mod settings;
+
+pub use replay::Replay;
+pub use session::Session;
+
+use super::app::App;
+use super::ui::{Canvas, Style, theme};
+use macroquad::prelude::Rect;
+
+pub trait Screen {
+    /// Handles input and draws.
+    fn frame(&mut self, app: &mut App) -> Go;
+
+    /// Runs when the screen is left for good, also because the window closes.
+    fn close(self: Box<Self>, _app: &mut App) {}
+}
+
+pub enum Go {
+    Stay,
+    /// Opens a screen that comes back to this one.
+    Open(Box<dyn Screen>),
+    Replace(Box<dyn Screen>),
+    Back,
+    /// Back to the main menu.
+    Home,
+    Quit,
+}
+
+impl Go {
+    fn open(screen: impl Screen + 'static) -> Self {
+        Self::Open(Box::new(screen))
+    }
+}
+
+pub struct Screens(Vec<Box<dyn Screen>>);
+
+impl Screens {
+    /// The main menu, under `first` if there is one.
+    pub fn new(first: Option<Box<dyn Screen>>) -> Self {
+        let menu: Box<dyn Screen> = Box::new(menu::Menu);
+        Self([menu].into_iter().chain(first).collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn frame(&mut self, app: &mut App) {
+        let Some(top) = self.0.last_mut() else { return };
+        let (next, kept) = match top.frame(app) {
+            Go::Stay => return,
+            Go::Open(screen) => (Some(screen), self.0.len()),
+            Go::Replace(screen) => (Some(screen), self.0.len() - 1),
+            Go::Back => (None, self.0.len() - 1),
+            Go::Home => (None, 1),
+            Go::Quit => (None, 0),
+        };
+        self.0.drain(kept..).rev().for_each(|screen| screen.close(app));
+        self.0.extend(next);
+        app.ui.focus(0);
+    }
+
+    pub fn close_all(self, app: &mut App) {
+        self.0.into_iter().rev().for_each(|screen| screen.close(app));
+    }
+}
+
+/// Writes an error as a sentence.
+fn show_problem(canvas: &mut Canvas, problem: &str, area: Rect) {
+    canvas.paragraph(&sentence(problem), area, Style::NOTE.colour(theme::BAD));
+}
+
+/// Gives text a capital, unless its first word is a name or a path, whose case matters.
+fn sentence(text: &str) -> String {
+    let mut text = text.to_owned();
+    let first_word = text.split([' ', ',']).next().unwrap_or("");
+    if !first_word.is_empty() && first_word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        text[..1].make_ascii_uppercase();
+    }
+    text
+}

@@ -1,0 +1,178 @@
+//! Watching a recording.
+
+use super::failure::Failure;
+use super::{Go, Screen};
+use crate::game::{self, Message};
+use crate::records::{Playback, RecordError};
+use crate::view::app::App;
+use crate::view::hud::{self, Chat, scoreboard};
+use crate::view::play::{Scene, Stage};
+use crate::view::ui::{Key, Rows, Style, theme};
+use fragwire::PlayerId;
+use macroquad::prelude::{KeyCode, MouseButton, Rect, is_key_down, is_mouse_button_down};
+use std::path::Path;
+use std::time::Duration;
+
+const SPEEDS: [f32; 7] = [0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0];
+const NORMAL_SPEED: usize = 3;
+const SKIP_SECONDS: f32 = 5.0;
+const HELP: &str = "Space pause   Left/Right seek   Up/Down speed   N/P player   C chase   F fly   Right button look";
+
+pub struct Replay {
+    playback: Playback,
+    stage: Stage,
+    chat: Chat,
+    speed: usize,
+    /// The player has chosen the free camera, so nobody is followed by default.
+    flying: bool,
+}
+
+impl Replay {
+    pub fn open(path: &Path) -> Result<Self, String> {
+        let playback = Playback::open(path).map_err(|error| error.to_string())?;
+        Ok(Self {
+            playback,
+            stage: Stage::default(),
+            chat: Chat::default(),
+            speed: NORMAL_SPEED,
+            flying: false,
+        })
+    }
+
+    fn scene(&self) -> Scene {
+        let entities: Vec<_> = self.playback.entities().map(|(_, entity)| entity).collect();
+        let names = self
+            .playback
+            .players()
+            .iter()
+            .map(|who| (who.player, fragwire::printable(&who.name, 64)));
+        Scene {
+            map: self.playback.map().clone(),
+            scores: game::scoreboard(entities.iter().copied()),
+            entities,
+            globals: self.playback.globals(),
+            names: names.collect(),
+            tick: self.playback.tick(),
+            tick_rate_hz: self.playback.tick_rate(),
+        }
+    }
+
+    fn has_ended(&self) -> bool {
+        self.playback.position() >= self.playback.duration()
+    }
+
+    fn play(&mut self, app: &mut App) -> Result<(), RecordError> {
+        let real_time = app.dt.min(0.25);
+        self.playback.advance(Duration::from_secs_f32(real_time))?;
+        let running = !self.playback.is_paused() && !self.has_ended();
+        let dt = if running { real_time * SPEEDS[self.speed] } else { 0.0 };
+        let scene = self.scene();
+        let events: Vec<_> = std::iter::from_fn(|| self.playback.poll_event()).collect();
+        while let Some(message) = self.playback.poll_message() {
+            if let Message::Chat(line) = message {
+                self.chat.add(&line, |player| scene.name(player).into());
+            }
+        }
+
+        self.steer_camera(app, &scene);
+        let camera = self.stage.show(app, &scene, &events, false, dt);
+        let canvas = &mut app.ui.canvas;
+        if scene.is_over() || is_key_down(KeyCode::Tab) {
+            scoreboard::draw(canvas, &scene, self.stage.view.subject);
+        } else {
+            hud::draw(canvas, &scene, &self.stage, &camera, false);
+        }
+        self.chat.draw_log(&mut app.ui, dt);
+        self.show_controls(app, &scene)
+    }
+
+    fn steer_camera(&mut self, app: &mut App, scene: &Scene) {
+        let (ui, current) = (&mut app.ui, self.stage.view.subject);
+        let present = current.is_some_and(|player| scene.body(player).is_some());
+        let backwards = ui.take(Key::Char('p'));
+        if ui.take(Key::Char('f')) {
+            self.follow(None);
+        } else if backwards || ui.take(Key::Char('n')) {
+            self.follow(scene.next_fighter(current, backwards));
+        } else if !present && !self.flying {
+            let person = scene.fighters().find(|score| !score.bot).map(|score| score.player);
+            self.stage.view.subject = person.or(scene.next_fighter(current, false));
+        }
+        let view = &mut self.stage.view;
+        view.chasing ^= ui.take(Key::Char('c'));
+        if view.subject.is_none() {
+            if is_mouse_button_down(MouseButton::Right) {
+                view.aim.turn(app.mouse.capture(), &app.settings);
+            }
+            view.fly(&scene.map, app.dt);
+        }
+    }
+
+    fn follow(&mut self, player: Option<PlayerId>) {
+        (self.stage.view.subject, self.flying) = (player, player.is_none());
+    }
+
+    fn show_controls(&mut self, app: &mut App, scene: &Scene) -> Result<(), RecordError> {
+        let ui = &mut app.ui;
+        let (position, length) =
+            (self.playback.position().as_secs_f32(), self.playback.duration().as_secs_f32());
+        // Keys come first, so that no control takes them for itself.
+        let mut wanted = position
+            + SKIP_SECONDS * (f32::from(ui.take(Key::Right)) - f32::from(ui.take(Key::Left)));
+        if ui.take(Key::Home) {
+            wanted = 0.0;
+        }
+        let faster = (self.speed + usize::from(ui.take(Key::Up))).min(SPEEDS.len() - 1);
+        self.speed = faster.saturating_sub(usize::from(ui.take(Key::Down)));
+        let mut toggle = ui.take(Key::Char(' ')) || ui.take(Key::Enter);
+        ui.take(Key::Tab);
+
+        let width = ui.canvas.size.x - 680.0;
+        let mut rows = Rows(Rect::new(344.0, ui.canvas.size.y - 99.0, width, 80.0));
+        let [pause, speed, player] = Rows::split(rows.take(34.0));
+        let stopped = self.playback.is_paused() || self.has_ended();
+        toggle |= ui.button(pause, if stopped { "Play" } else { "Pause" });
+        ui.choice(speed, &SPEEDS.map(|speed| format!("{speed}x")), &mut self.speed);
+        let subject = self.stage.view.subject;
+        if ui.button(player, subject.map_or("Free", |player| scene.name(player))) {
+            self.follow(scene.next_fighter(subject, false));
+        }
+        let caption = format!("{} / {}", hud::clock(position), hud::clock(length));
+        ui.slider(rows.take(34.0), &mut wanted, 0.0..=length, 0.1, &caption);
+        ui.focus(usize::MAX);
+
+        let above = ui.canvas.size.y - 122.0;
+        if stopped || position < 6.0 {
+            hud::caption(&mut ui.canvas, HELP, above, Style::new(11.0, theme::TEXT));
+        }
+        if self.playback.is_cut_short() {
+            let text = "This recording was cut short. It plays up to its last whole second.";
+            hud::caption(&mut ui.canvas, text, 104.0, Style::NOTE.colour(theme::ACCENT));
+        }
+
+        self.playback.set_speed(SPEEDS[self.speed]);
+        if toggle {
+            wanted = if self.has_ended() { 0.0 } else { wanted };
+            self.playback.set_paused(!stopped);
+        }
+        if wanted != position {
+            self.playback.seek(Duration::from_secs_f32(wanted.clamp(0.0, length)))?;
+            self.stage.clear();
+            self.chat = Chat::default();
+        }
+        Ok(())
+    }
+}
+
+impl Screen for Replay {
+    fn frame(&mut self, app: &mut App) -> Go {
+        if let Err(error) = self.play(app) {
+            app.outcome.failure = Some(error.to_string());
+            return Go::Replace(Box::new(Failure::new(
+                "The recording cannot be played",
+                error.to_string(),
+            )));
+        }
+        if app.ui.take(Key::Escape) { Go::Quit } else { Go::Stay }
+    }
+}

@@ -1,0 +1,147 @@
+//! The menus over a match, which goes on behind them.
+
+use super::{Go, Session, invitation};
+use crate::game::Team;
+use crate::profile::Favourite;
+use crate::view::app::App;
+use crate::view::hud::scoreboard;
+use crate::view::play::Scene;
+use crate::view::render::colours;
+use crate::view::screens::settings::SettingsForm;
+use crate::view::ui::{Key, Rows, Style, Ui, theme};
+use macroquad::prelude::Rect;
+
+pub enum Menu {
+    Main,
+    Teams,
+    Invitation,
+    Leaderboard,
+    Settings(Box<SettingsForm>),
+}
+
+impl Session {
+    pub(super) fn open(&mut self, ui: &mut Ui, menu: Menu) {
+        self.menu = Some(menu);
+        ui.focus(0);
+    }
+
+    pub(super) fn show_menu(&mut self, app: &mut App, scene: &Scene) -> Go {
+        let done = match &mut self.menu {
+            Some(Menu::Main) => return self.show_main_menu(app),
+            Some(Menu::Teams) => self.show_teams(&mut app.ui, scene),
+            Some(Menu::Invitation) => self
+                .hosted
+                .as_ref()
+                .is_none_or(|hosted| invitation::show(&mut app.ui, &hosted.info())),
+            Some(Menu::Leaderboard) => {
+                let mut rows = app.ui.panel("Best on this server", 700.0, 700.0);
+                let [button] = rows.footer();
+                scoreboard::leaderboard(&mut app.ui.canvas, rows.0, self.link.seat().leaderboard());
+                app.ui.button(button, "Done")
+            }
+            Some(Menu::Settings(form)) => form.show(app),
+            None => true,
+        };
+        if (done || app.ui.take(Key::Escape))
+            && let Some(Menu::Settings(form)) = self.menu.take()
+        {
+            form.save(app);
+        }
+        Go::Stay
+    }
+
+    fn show_main_menu(&mut self, app: &mut App) -> Go {
+        let mut rows = app.ui.panel("Menu", 420.0, 460.0);
+        if app.ui.button(rows.control(), "Resume") || app.ui.take(Key::Escape) {
+            self.menu = None;
+        }
+        if app.ui.button(rows.control(), "Play or observe") {
+            self.open(&mut app.ui, Menu::Teams);
+        }
+        if self.hosted.is_none() {
+            self.show_favourite_button(app, rows.control());
+        } else if app.ui.button(rows.control(), "Invite") {
+            self.open(&mut app.ui, Menu::Invitation);
+        }
+        if app.ui.button(rows.control(), "Leaderboard") {
+            self.open(&mut app.ui, Menu::Leaderboard);
+        }
+        if app.ui.button(rows.control(), "Settings") {
+            let form = Box::new(SettingsForm::new(app));
+            self.open(&mut app.ui, Menu::Settings(form));
+        }
+        let leave = if self.hosted.is_some() { "End the game" } else { "Leave the game" };
+        match [leave, "Quit"].map(|label| app.ui.button(rows.control(), label)) {
+            [true, _] => Go::Home,
+            [_, true] => Go::Quit,
+            _ => Go::Stay,
+        }
+    }
+
+    fn show_favourite_button(&self, app: &mut App, area: Rect) {
+        let Some((proven_address, key)) = self.link.server() else { return };
+        // A name outlasts the address behind it, so what the player typed is kept if it can be.
+        let hub = self.request.hubs.first().cloned();
+        let address =
+            if hub.is_some() { proven_address.to_string() } else { self.request.target.clone() };
+        let is_kept = app.favourites.at(&address).is_some_and(|saved| saved.key == key);
+        if app.ui.button(area, if is_kept { "Remove favourite" } else { "Add to favourites" }) {
+            let favourite = Favourite { name: address.clone(), address, key, hub };
+            app.change_favourites(|all| match is_kept {
+                true => all.remove(&favourite.address),
+                false => all.keep(favourite.clone()),
+            });
+        }
+    }
+
+    /// Sits low on the screen, so that a newcomer sees the match while choosing.
+    fn show_teams(&mut self, ui: &mut Ui, scene: &Scene) -> bool {
+        const WIDTH: f32 = 800.0;
+        let (seat, client) = self.link.parts();
+        let size = Style::NOTE.size;
+        let motd_height = ui.canvas.wrap(seat.motd(), WIDTH - 48.0, size).len().min(10) as f32
+            * (size * 1.75 + 0.1);
+        let height = 132.0 + motd_height;
+        let area =
+            Rect { y: ui.canvas.size.y - height - 100.0, ..ui.canvas.centred(WIDTH, height) };
+        ui.canvas.plate(area, theme::PANEL);
+        let mut rows = Rows(Rect::new(area.x + 24.0, area.y + 18.0, area.w - 48.0, area.h - 40.0));
+        let heading = rows.take(32.0);
+        ui.canvas.text_in(
+            &scene.map.title,
+            Rect { w: 500.0, ..heading },
+            Style::display(19.0, theme::TEXT),
+        );
+        let mode = scoreboard::mode_name(scene.globals.rules.mode);
+        ui.canvas.text_in(mode, heading, Style::BODY.colour(theme::DIM).right());
+        ui.canvas.paragraph(seat.motd(), rows.take(motd_height), Style::NOTE.colour(theme::ACCENT));
+
+        let choices: Vec<(Rect, Team)> = if scene.has_teams() {
+            rows.footer::<4>()
+                .into_iter()
+                .zip([Team::Free, Team::A, Team::B, Team::Observers])
+                .collect()
+        } else {
+            rows.footer::<2>().into_iter().zip([Team::Free, Team::Observers]).collect()
+        };
+        let mut chosen = false;
+        for (area, team) in choices {
+            let members = scene.fighters().filter(|score| score.team == team).count();
+            let label = match team {
+                Team::Free if scene.has_teams() => "Either team".into(),
+                Team::Free => "Play".into(),
+                Team::Observers => "Observe".into(),
+                _ => format!("Team {team:?} ({members})"),
+            };
+            if ui.button(area, &label) {
+                seat.choose(client, team);
+                chosen = true;
+            }
+            if team.number().is_some() {
+                let stripe = Rect::new(area.x, area.bottom() - 4.0, area.w - 10.0, 4.0);
+                ui.canvas.rect(stripe, colours::flat(colours::team(team)));
+            }
+        }
+        chosen
+    }
+}

@@ -1,0 +1,171 @@
+//! A game that this player has joined or is hosting, from connecting until it ends.
+
+mod invitation;
+mod menus;
+mod playing;
+mod waiting;
+
+use super::failure::Failure;
+use super::{Go, Screen};
+use crate::game::{Map, Team};
+use crate::hosting::{self, ClientSettings, Hosted, Link, Phase, ServerSettings};
+use crate::profile::{Favourites, Settings};
+use crate::view::app::App;
+use crate::view::hud::{Chat, NetGraph};
+use crate::view::play::controls::Hands;
+use crate::view::play::{Scene, Stage};
+use fragwire::Time;
+use menus::Menu;
+use std::sync::Arc;
+
+pub struct Session {
+    link: Link,
+    hosted: Option<Hosted>,
+    request: ClientSettings,
+    decides_exit_code: bool,
+    stage: Stage,
+    hands: Hands,
+    chat: Chat,
+    /// When the newest chat line that is in the log arrived.
+    chat_read: Option<Time>,
+    motd_shown: String,
+    net_graph: NetGraph,
+    menu: Option<Menu>,
+    /// Seconds since there was a world to draw.
+    waited: f32,
+}
+
+impl Session {
+    /// A favourite's address is joined only if it proves the saved key.
+    pub fn join(
+        mut request: ClientSettings,
+        settings: &Settings,
+        favourites: &Favourites,
+    ) -> Result<Self, String> {
+        request.name.get_or_insert_with(|| settings.name.clone());
+        if request.server_key.is_none() {
+            request.server_key = favourites.at(&request.target).map(|saved| saved.key);
+        }
+        Ok(Self {
+            link: Link::new(request.clone()).map_err(|error| error.to_string())?,
+            hosted: None,
+            decides_exit_code: false,
+            stage: Stage::default(),
+            hands: Hands::default(),
+            chat: Chat::default(),
+            chat_read: None,
+            motd_shown: String::new(),
+            net_graph: NetGraph::default(),
+            menu: (request.team == Team::Observers).then_some(Menu::Teams),
+            waited: 0.0,
+            request,
+        })
+    }
+
+    pub fn host(
+        server: ServerSettings,
+        mut client: ClientSettings,
+        settings: &Settings,
+    ) -> Result<Self, String> {
+        let hosted = hosting::start(server).map_err(|error| error.to_string())?;
+        client.team = Team::Free;
+        let session = Self::join(hosted.admit(client), settings, &Favourites::default())?;
+        Ok(Self { hosted: Some(hosted), ..session })
+    }
+
+    pub fn showing_invitation(self) -> Self {
+        Self { menu: Some(Menu::Invitation), ..self }
+    }
+
+    /// For the session that the command line asked for: its failure is the program's.
+    pub fn decides_exit_code(self) -> Self {
+        Self { decides_exit_code: true, ..self }
+    }
+
+    /// Tells a host who starts straight in the game where others can join.
+    pub fn announce(&mut self) {
+        let Some(info) = self.hosted.as_ref().map(Hosted::info) else { return };
+        if let Some(address) = info.addresses.first() {
+            self.chat
+                .add_notice(&format!("Hosting at {address}. Escape, then Invite, shows more."));
+        }
+    }
+
+    fn scene(&self, map: Arc<Map>) -> Option<Scene> {
+        let client = self.link.client();
+        let entities: Vec<_> = client.entities().map(|(_, entity)| entity).collect();
+        Some(Scene {
+            map,
+            scores: crate::game::scoreboard(entities.iter().copied()),
+            entities,
+            globals: client.globals()?.clone(),
+            names: client
+                .roster()
+                .iter()
+                .map(|(player, info)| (player, info.name.clone()))
+                .collect(),
+            tick: client.tick(),
+            tick_rate_hz: client.tick_rate()?,
+        })
+    }
+
+    fn fail(&mut self, app: &mut App, mut explanation: String) -> Go {
+        let title = if self.link.seat().has_joined() { "Disconnected" } else { "Could not join" };
+        let is_host = self.hosted.is_some();
+        if let Some(error) = self.stop_hosting(app) {
+            explanation = error;
+        }
+        if self.decides_exit_code {
+            app.outcome.failure = Some(explanation.clone());
+        }
+        tracing::warn!("{title}: {explanation}");
+        let failure = Failure::new(title, explanation);
+        Go::Replace(Box::new(match is_host {
+            true => failure,
+            false => failure.with_retry(self.request.clone(), self.link.disconnect_reason()),
+        }))
+    }
+
+    /// Gives the server's error, if it had one.
+    fn stop_hosting(&mut self, app: &mut App) -> Option<String> {
+        let (report, outcome) = self.hosted.take()?.finish();
+        app.outcome.server = Some(report);
+        outcome.err().map(|error| error.to_string())
+    }
+}
+
+impl Screen for Session {
+    fn frame(&mut self, app: &mut App) -> Go {
+        self.steer(app);
+        self.link.update();
+        let phase = self.link.phase();
+        if let Phase::Ended(explanation) = phase {
+            app.draw_backdrop();
+            return self.fail(app, explanation);
+        }
+        let map = self.link.seat().map().cloned().filter(|_| matches!(phase, Phase::Playing));
+        match map.and_then(|map| self.scene(map)) {
+            Some(scene) => {
+                (self.waited, app.outcome.failure) = (0.0, None);
+                self.play(app, &scene)
+            }
+            None => self.wait(app, &phase),
+        }
+    }
+
+    fn close(mut self: Box<Self>, app: &mut App) {
+        self.link.leave();
+        let report = self.link.report();
+        if self.decides_exit_code && app.outcome.failure.is_none() {
+            app.outcome.failure.clone_from(&report.disconnect);
+        }
+        app.outcome.client = Some(report);
+        if let Some(Menu::Settings(form)) = &self.menu {
+            form.save(app);
+        }
+        if let Some(error) = self.stop_hosting(app) {
+            app.outcome.failure = Some(error.clone());
+            app.warn(error);
+        }
+    }
+}
