@@ -21,7 +21,7 @@ mod sync;
 mod wire;
 
 pub use base::{
-    ConnectionId, DEFAULT_BASE_PORT, EntityId, HUB_PORT, MAX_DATAGRAM_BYTES, Node, Outbox,
+    Bridge, ConnectionId, DEFAULT_BASE_PORT, EntityId, HUB_PORT, MAX_DATAGRAM_BYTES, Node, Outbox,
     ParseKeyError, PeerAddr, PlayerId, PublicKey, Rng, Route, SLOTS, Tick, Time, printable,
 };
 pub use calls::{

@@ -1,6 +1,7 @@
 //! What every other part shares: ids, time, addresses, packet kinds and the [`Node`] trait.
 
 mod address;
+mod bridge;
 mod ids;
 mod key;
 mod node;
@@ -10,6 +11,7 @@ mod text;
 mod time;
 
 pub use address::{DEFAULT_BASE_PORT, HUB_PORT, PeerAddr, Route, SLOTS};
+pub use bridge::Bridge;
 pub use ids::{ConnectionId, EntityId, PlayerId};
 pub use key::{ParseKeyError, PublicKey};
 pub use node::{Node, Outbox};

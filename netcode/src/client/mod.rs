@@ -210,8 +210,9 @@ impl<G: Game> Client<G> {
         &self.dialer
     }
 
-    #[allow(dead_code)]
-    pub(crate) fn dialer_mut(&mut self) -> &mut Dialer {
+    /// For tests and fuzzers, to send what no honest client would. No part of the API.
+    #[doc(hidden)]
+    pub fn dialer_mut(&mut self) -> &mut Dialer {
         &mut self.dialer
     }
 

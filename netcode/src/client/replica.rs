@@ -132,7 +132,8 @@ impl<G: Game> Replica<G> {
     ) {
         let elapsed = now.since(std::mem::replace(&mut self.advanced_at, now));
         let Some(clocks) = &mut self.clocks else { return };
-        if clocks.update(now, session.stats().round_trip) {
+        // After a freeze on either side, the smoothed round trip still has the freeze in it.
+        if clocks.update(now, session.stats().min_round_trip) {
             let (due, _) = clocks.input_tick();
             if due < self.prediction.tick() {
                 self.inputs.forget_after(due);

@@ -11,6 +11,9 @@ use std::time::Duration;
 const WINDOW: Duration = Duration::from_millis(500);
 /// Delay above the path's own that counts as a queue.
 const QUEUE: Duration = Duration::from_millis(50);
+const DELAY_WINDOWS: usize = 20;
+/// From one window to the next, less than this is noise.
+const RISE: Duration = Duration::from_millis(3);
 const NOTICEABLE_DELAY: Duration = Duration::from_millis(15);
 /// A cut goes to this share of what arrived, so that a queue drains.
 const CUT: f32 = 0.75;
@@ -63,8 +66,9 @@ pub(super) struct Congestion {
     mark: Option<Mark>,
     least_delay: Option<Duration>,
     last: Option<Reading>,
-    /// What the path does when it is not full.
-    base_delay: Option<Duration>,
+    /// The last windows' delays, of which the least is the path's own.
+    delays: VecDeque<Duration>,
+    /// What the path loses when it is not full.
     base_loss: f32,
     limit: Option<f32>,
     trial: Option<Trial>,
@@ -90,7 +94,7 @@ impl Congestion {
 
     pub fn sent(&mut self, now: Time, tick: Tick, bytes: usize) {
         /// Time that was not used counts for this long, since snapshots leave only at ticks.
-        const CREDIT: Duration = Duration::from_millis(70);
+        const CREDIT: Duration = Duration::from_millis(20);
 
         let (count, total) = self.sent.back().map_or((0, 0), |last| (last.count, last.bytes));
         if self.sent.len() == MAX_SENT {
@@ -142,16 +146,26 @@ impl Congestion {
     }
 
     fn watch(&mut self, now: Time, reading: Reading) {
-        let base_delay = self.base_delay.map_or(reading.delay, |base| base.min(reading.delay));
-        self.base_delay = Some(base_delay);
+        if self.delays.len() == DELAY_WINDOWS {
+            self.delays.pop_front();
+        }
+        self.delays.push_back(reading.delay);
         self.windows_to_wait = self.windows_to_wait.saturating_sub(1);
         let Some(last) = self.last else { return };
-        let is_queued = reading.delay > base_delay + QUEUE;
-        let is_draining = reading.delay + NOTICEABLE_DELAY < last.delay;
+        let is_queued = self.delays.iter().any(|least| reading.delay > *least + QUEUE);
+        // A longer route raises the delay once. A queue goes on growing until it overflows.
+        let rose = |back: usize| {
+            let mut recent = self.delays.iter().rev().skip(back);
+            recent
+                .next()
+                .zip(recent.next())
+                .is_some_and(|(later, earlier)| *later > *earlier + RISE)
+        };
+        let is_filling = is_queued && rose(0) && rose(1);
         // One lossy window is what any short outage gives.
         let is_lossy = self.is_lossy(reading) && self.is_lossy(last);
 
-        if (is_lossy || (is_queued && !is_draining)) && self.windows_to_wait == 0 {
+        if (is_lossy || is_filling) && self.windows_to_wait == 0 {
             self.trial = Some(Trial {
                 since: now,
                 limit_before: self.limit,
@@ -161,7 +175,10 @@ impl Congestion {
             let carried = (reading.arrived_rate / (1.0 - self.base_loss)).min(reading.sent_rate);
             self.limit = Some((CUT * carried).max(MIN_BYTES_A_SECOND));
         } else if !is_queued && !self.is_lossy(reading) {
-            self.base_loss += (reading.loss - self.base_loss) / 8.0;
+            // Near a limit, loss may be the sender's own doing, so it teaches nothing of the path.
+            if self.limit.is_none() {
+                self.base_loss += (reading.loss - self.base_loss) / 8.0;
+            }
             let grown = self.limit.map(|limit| limit * GROWTH);
             self.limit = grown.filter(|limit| *limit < 2.0 * reading.sent_rate);
         }
@@ -182,7 +199,7 @@ impl Congestion {
             return;
         }
         self.limit = trial.limit_before;
-        self.base_delay = Some(reading.delay);
+        self.delays.clear();
         self.base_loss =
             trial.loss.map_or(self.base_loss, |loss| loss.midpoint(reading.loss).min(0.9));
         self.patience = (2 * self.patience).clamp(4, MAX_PATIENCE);
@@ -191,7 +208,7 @@ impl Congestion {
 
     /// More than chance explains, given the path's own loss.
     fn is_lossy(&self, reading: Reading) -> bool {
-        let deviation = (reading.loss * (1.0 - reading.loss) / reading.packets).sqrt();
-        reading.loss > self.base_loss + (2.5 * deviation).max(0.05)
+        let usual = self.base_loss.max(0.01);
+        reading.loss > usual + 2.5 * (usual * (1.0 - usual) / reading.packets).sqrt()
     }
 }

@@ -239,8 +239,9 @@ impl<G: Game> Server<G> {
         &self.sessions
     }
 
-    #[allow(dead_code)]
-    pub(crate) fn sessions_mut(&mut self) -> &mut Listener {
+    /// For tests and fuzzers, to send what no honest server would. No part of the API.
+    #[doc(hidden)]
+    pub fn sessions_mut(&mut self) -> &mut Listener {
         &mut self.sessions
     }
 

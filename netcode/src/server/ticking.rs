@@ -5,6 +5,7 @@ use crate::base::ConnectionId;
 use crate::session::Session;
 use crate::sync::{Game, InputReader, PlayerInput, Step, Taken, ViewLimits, max_extrapolation};
 use crate::wire::Truncated;
+use std::time::Duration;
 
 impl<G: Game> Server<G> {
     /// The next tick, if one is due. Call it until it gives `None`.
@@ -105,9 +106,12 @@ fn view_limits(
     const FRAME_SECONDS: f32 = 0.08;
     /// A client on a lossy link waits for this many more packets, in each direction.
     const RETRIES: f32 = 3.0;
+    /// A client could buy itself a longer rewind by answering a few pings late.
+    const MOST_FOR_JITTER: Duration = Duration::from_millis(80);
 
     let link = session.stats();
-    let seconds = (link.round_trip + 4 * link.jitter).as_secs_f32() + FRAME_SECONDS;
+    let seconds =
+        (link.round_trip + MOST_FOR_JITTER.min(4 * link.jitter)).as_secs_f32() + FRAME_SECONDS;
     let packets = 2.0 + RETRIES * (link.sent.loss.max(link.received.loss) * 50.0).min(1.0);
     let spacing = play.snapshot_spacing + input_spacing as f32;
     let tick_rate = config.tick_rate as f32;

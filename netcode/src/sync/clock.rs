@@ -18,6 +18,8 @@ const URGENT_STRETCH: f64 = 0.15;
 const RELAXED_STRETCH: f64 = 0.05;
 /// The time in which a small difference is closed.
 const SETTLE_SECONDS: f64 = 0.25;
+/// Updates closer than this have no drawing between them.
+const SAME_FRAME_SECONDS: f64 = 0.0005;
 
 /// The most ticks that an entity is carried on past its newest state: 50 ms.
 pub(crate) fn max_extrapolation(tick_rate: u32) -> u16 {
@@ -77,7 +79,9 @@ impl Margin {
         self.samples.push_back(needed);
         self.sorted.clear();
         self.sorted.extend(&self.samples);
-        let rank = self.sorted.len() - 1 - self.sorted.len() / self.one_in;
+        // One hitch is no reason to wait longer for seconds, also while there are few samples.
+        let ignored = (self.sorted.len() / self.one_in).max((self.sorted.len() >= 8).into());
+        let rank = self.sorted.len() - 1 - ignored;
         self.target = *self.sorted.select_nth_unstable_by(rank, f64::total_cmp).1 + self.safety;
         self.least = self.sorted.iter().copied().fold(needed, f64::min);
         jumps
@@ -111,6 +115,8 @@ pub(crate) struct Clocks {
     start: Time,
     /// Local time at the last update, in ticks since `start`.
     local: f64,
+    /// The same at the last frame before. Drivers update several times in one frame.
+    last_frame: f64,
     newest: Tick,
     newest_at_update: Tick,
     lead: Margin,
@@ -127,6 +133,7 @@ impl Clocks {
             base: first,
             start: now,
             local: 0.0,
+            last_frame: 0.0,
             newest: first,
             newest_at_update: first,
             // A late input costs a correction, where a late snapshot is only extrapolated.
@@ -155,9 +162,12 @@ impl Clocks {
     pub fn update(&mut self, now: Time, round_trip: Duration) -> bool {
         let local = (now.since(self.start).as_secs_f64() * self.tick_rate).max(self.local);
         let before = std::mem::replace(&mut self.local, local);
+        if local - before > SAME_FRAME_SECONDS * self.tick_rate {
+            self.last_frame = before;
+        }
         if self.newest != self.newest_at_update {
             // The longest wait for data that a frame met: this one, or the last before the arrival.
-            let waited = before - self.ticks(self.newest_at_update);
+            let waited = self.last_frame - self.ticks(self.newest_at_update);
             let needed = waited.max(local - self.ticks(self.newest));
             self.newest_at_update = self.newest;
             if self.delay.sample(needed, self.tick_rate) {

@@ -72,7 +72,8 @@ impl InputQueue {
         let mut tick = newest;
         while let Some(view) = rows.row(&mut self.row)? {
             let is_new = is_latest && known.is_none_or(|known| tick > known);
-            if is_new {
+            // With nothing known before, older rows may be copies, which say nothing of timing.
+            if is_new && (known.is_some() || tick == newest) {
                 let slack = schedule.millis_until(tick, now);
                 self.least_slack_ms = Some(self.least_slack_ms.map_or(slack, |s| s.min(slack)));
             }

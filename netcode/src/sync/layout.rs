@@ -27,6 +27,7 @@ pub(crate) struct Layout {
 impl Layout {
     /// The globals travel as the entity at index 0.
     pub const GLOBALS: EntityId = EntityId::new(0, 0);
+    pub const PAUSE_WORDS: usize = 3;
 
     pub fn of<G: Game>() -> Result<Self, SchemaError> {
         let word = Encoding::Int { bits: 32, signed: false };
@@ -87,7 +88,7 @@ impl Layout {
 
     /// The words that follow the game's globals: whether time stands still, and for how many ticks
     /// it has in all.
-    pub fn pause_words(is_paused: bool, paused_ticks: u64) -> [u32; 3] {
+    pub fn pause_words(is_paused: bool, paused_ticks: u64) -> [u32; Self::PAUSE_WORDS] {
         [is_paused.into(), paused_ticks as u32, (paused_ticks >> 32) as u32]
     }
 

@@ -134,13 +134,13 @@ impl<G: Game> Simulation<G> {
 
     /// A hash of the globals and of every entity, as the last tick left them.
     pub fn state_hash(&self) -> u64 {
-        let mut words = Vec::new();
         let mut hash = Sha256::new();
         let mut absorb = |head: [u32; 3], words: &[u32]| {
             head.iter().chain(words).for_each(|word| hash.update(word.to_le_bytes()));
         };
-        let kind = quantise(&self.world.globals, &mut words).kind;
-        absorb([0, 0, kind.into()], &words);
+        if let Some((kind, words)) = self.history.get(Layout::GLOBALS, self.snapshot_tick()) {
+            absorb([0, 0, kind.into()], &words[..words.len() - Layout::PAUSE_WORDS]);
+        }
         for (id, _) in self.world.iter() {
             if let Some((kind, words)) = self.history.get(id, self.snapshot_tick()) {
                 absorb([id.index(), id.generation(), kind.into()], words);

@@ -1,0 +1,17 @@
+//! A server and its clients in the simulator, through the public API.
+
+mod baselines;
+mod calls;
+mod clocks;
+mod counters;
+mod dishonest;
+mod effects;
+mod lifetimes;
+mod prediction;
+mod rates;
+mod rewinding;
+mod scenario;
+mod seats;
+mod visibility;
+mod worlds;
+mod yard;
