@@ -1,0 +1,141 @@
+//! The game of docs/tutorial.md: two players strafe and shoot across a bad link.
+
+use fragwire::glam::Vec2;
+use fragwire::sim::{Link, Network};
+use fragwire::{
+    Client, ClientConfig, ClientEvent, Game, Replicate, SecretKey, Server, ServerConfig,
+    ServerEvent, Step,
+};
+use std::error::Error;
+use std::time::Duration;
+
+#[derive(Replicate, Clone, Default)]
+struct Duelist {
+    #[net(range = -50.0..50.0, step = 0.001)]
+    position: Vec2,
+    #[net(owner_only)]
+    hits: u16,
+}
+
+#[derive(Replicate, Clone, Default)]
+struct Controls {
+    #[net(range = -1.0..1.0, step = 0.5)]
+    strafe: f32,
+    #[net(angle)]
+    aim: f32,
+    #[net(pulse)]
+    fire: bool,
+}
+
+#[derive(Replicate, Clone)]
+struct Bang;
+
+struct Duel;
+
+impl Game for Duel {
+    const NAME: &'static str = "duel";
+    type Entity = Duelist;
+    type Input = Controls;
+    type Globals = ();
+    type Event = Bang;
+    type Message = ();
+}
+
+fn play(mut step: Step<'_, Duel>) {
+    let dt = step.dt();
+    for (player, controls) in step.inputs() {
+        let Some(duelist) = step.body(player) else { continue };
+        let muzzle = duelist.position;
+        duelist.position.x += controls.strafe * 8.0 * dt;
+        if controls.fire {
+            step.emit_predicted(player, Bang);
+            let barrel = Vec2::from_angle(controls.aim);
+            let is_hit = step.rewind(player).iter().any(|(_, other)| {
+                let offset = other.position - muzzle;
+                offset.dot(barrel) > 0.0 && offset.perp_dot(barrel).abs() < 0.3
+            });
+            if let Some(duelist) = step.body(player) {
+                duelist.hits += u16::from(is_hit);
+            }
+        }
+    }
+}
+
+fn serve(server: &mut Server<Duel>) -> Result<(), Box<dyn Error>> {
+    while let Some(event) = server.poll_event() {
+        let world = server.world_mut();
+        match event {
+            ServerEvent::PlayerJoined { player } => {
+                let position = Vec2::new(0.0, 20.0 * (player.0 % 2) as f32);
+                let body = world.spawn(Duelist { position, hits: 0 });
+                world.control(player, &[body])?;
+            }
+            ServerEvent::PlayerLeft { player } => {
+                world.body_id(player).and_then(|body| world.despawn(body));
+            }
+            _ => {}
+        }
+    }
+    while let Some(step) = server.next_tick() {
+        play(step);
+    }
+    Ok(())
+}
+
+/// Returns how many shots this client fired.
+fn frame(client: &mut Client<Duel>, number: u32) -> Result<u32, Box<dyn Error>> {
+    let mut shots = 0;
+    while let Some(event) = client.poll_event() {
+        match event {
+            ClientEvent::Disconnected { reason } => return Err(reason.to_string().into()),
+            ClientEvent::Event { event: Bang, is_predicted: true } => shots += 1,
+            _ => {}
+        }
+    }
+    let (own, others): (Vec<_>, Vec<_>) =
+        client.entities().partition(|(id, _)| Some(*id) == client.eye());
+    if let ([(_, own)], [(_, enemy)], &[player]) = (&own[..], &others[..], client.players()) {
+        let strafe = if (number / 50 + player.0).is_multiple_of(2) { 1.0 } else { -1.0 };
+        let aim = (enemy.position - own.position).to_angle();
+        client.set_input(player, &Controls { strafe, aim, fire: number.is_multiple_of(20) });
+    }
+    while let Some(step) = client.next_tick() {
+        play(step);
+    }
+    Ok(shots)
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let mut net = Network::new(1);
+    let server_socket = net.bind("10.0.0.1:27800".parse()?);
+    let key = SecretKey::generate(&mut net.rng());
+    let mut server = Server::<Duel>::new(ServerConfig::default(), key, net.rng())?;
+
+    let mut clients = Vec::new();
+    for address in ["10.0.0.2:5000", "10.0.0.3:5000"] {
+        let socket = net.bind(address.parse()?);
+        net.set_link(socket, Link::round_trip_ms(150).jitter_ms(20).loss(0.1));
+        let key = SecretKey::generate(&mut net.rng());
+        let mut client = Client::<Duel>::new(ClientConfig::default(), key, net.rng())?;
+        client.connect(net.address(server_socket));
+        clients.push((socket, client, 0));
+    }
+
+    for number in 0..2000 {
+        net.advance(Duration::from_millis(16));
+        net.exchange(server_socket, &mut server);
+        serve(&mut server)?;
+        net.exchange(server_socket, &mut server);
+        for (socket, client, shots) in &mut clients {
+            net.exchange(*socket, client);
+            *shots += frame(client, number)?;
+            net.exchange(*socket, client);
+        }
+    }
+
+    for (_, client, shots) in &clients {
+        let body = client.eye().and_then(|id| server.world().get(id)).ok_or("no body")?;
+        println!("the server counted {} hits of {shots} shots", body.hits);
+    }
+    Ok(())
+}
