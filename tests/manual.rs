@@ -24,7 +24,10 @@ fn a_whole_game_fits_in_150_lines() {
 fn every_link_between_pages_leads_somewhere() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let pages = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    for page in pages.filter(|path| path.extension().is_some_and(|e| e == "md")).chain([root.join("README.md")]) {
+    for page in pages
+        .filter(|path| path.extension().is_some_and(|e| e == "md"))
+        .chain([root.join("README.md")])
+    {
         for rest in read(&page).split("](").skip(1) {
             let target = rest.split([')', '#']).next().unwrap();
             let exists = target.contains("://") || page.with_file_name(target).exists();

@@ -32,15 +32,13 @@ pub use client::{Change, Client, ClientConfig, ClientEvent, ClientStats};
 pub use glam;
 pub use server::{
     ConfigError, ConnectionInfo, ConnectionStats, Interest, JoinRequest, Nearby, Server,
-    ServerConfig, ServerEvent, ServerStats, Viewer,
+    ServerConfig, ServerEvent, ServerStats, SnapshotJob, Viewer,
 };
 pub use sync::{Game, LinkError, Origin, PlayerInput, Rewound, Simulation, Step, View, World};
-#[allow(unused_imports)]
 pub use {schema::exports::*, session::exports::*};
 
 /// What only the hub, the benches and the fuzzers need. No part of the API: it changes freely.
 #[doc(hidden)]
-#[allow(unused_imports)]
 pub mod internals {
     pub mod base {
         pub use crate::base::*;

@@ -205,7 +205,6 @@ impl<G: Game> Client<G> {
         stats
     }
 
-    #[allow(dead_code)]
     pub(crate) fn dialer(&self) -> &Dialer {
         &self.dialer
     }

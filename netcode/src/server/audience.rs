@@ -25,14 +25,15 @@ pub(super) struct Selection {
 }
 
 impl Selection {
-    /// The candidates, sorted by index, each once.
+    /// Puts the candidates in `chosen`, sorted by index, each once.
     pub fn choose<G: Game>(
         &mut self,
         simulation: &Simulation<G>,
         interest: &mut dyn Interest<G>,
         viewer: &Viewer<'_>,
         events: &mut ChosenEvents,
-    ) -> &[Candidate] {
+        chosen: &mut Vec<Candidate>,
+    ) {
         let world = simulation.world();
         self.candidates.clear();
         self.bundles.clear();
@@ -67,7 +68,7 @@ impl Selection {
             }
             same
         });
-        &self.candidates
+        chosen.clone_from(&self.candidates);
     }
 
     /// Adds an entity with its bundle and its ancestors.

@@ -12,8 +12,12 @@ const WINDOW: Duration = Duration::from_millis(500);
 /// Delay above the path's own that counts as a queue.
 const QUEUE: Duration = Duration::from_millis(50);
 const DELAY_WINDOWS: usize = 20;
-/// From one window to the next, less than this is noise.
-const RISE: Duration = Duration::from_millis(3);
+/// So many windows in a row, each with this many more milliseconds of delay, are neither noise nor
+/// one step that straddles two windows.
+const RISES: [(usize, u64); 3] = [(2, 60), (3, 8), (6, 1)];
+/// A path's first windows give its usual loss, up to this share. More is tested.
+const FIRST_WINDOWS: u32 = 3;
+const MOST_ASSUMED_LOSS: f32 = 0.15;
 const NOTICEABLE_DELAY: Duration = Duration::from_millis(15);
 /// A cut goes to this share of what arrived, so that a queue drains.
 const CUT: f32 = 0.75;
@@ -70,6 +74,7 @@ pub(super) struct Congestion {
     delays: VecDeque<Duration>,
     /// What the path loses when it is not full.
     base_loss: f32,
+    first_windows: u32,
     limit: Option<f32>,
     trial: Option<Trial>,
     patience: u32,
@@ -151,17 +156,20 @@ impl Congestion {
         }
         self.delays.push_back(reading.delay);
         self.windows_to_wait = self.windows_to_wait.saturating_sub(1);
+        if self.first_windows < FIRST_WINDOWS {
+            self.first_windows += 1;
+            let mean = self.base_loss + (reading.loss - self.base_loss) / self.first_windows as f32;
+            self.base_loss = mean.min(MOST_ASSUMED_LOSS);
+        }
         let Some(last) = self.last else { return };
         let is_queued = self.delays.iter().any(|least| reading.delay > *least + QUEUE);
         // A longer route raises the delay once. A queue goes on growing until it overflows.
-        let rose = |back: usize| {
-            let mut recent = self.delays.iter().rev().skip(back);
-            recent
-                .next()
-                .zip(recent.next())
-                .is_some_and(|(later, earlier)| *later > *earlier + RISE)
+        let has_risen = |(windows, millis): (usize, u64)| {
+            let by = Duration::from_millis(millis);
+            let pairs = self.delays.iter().rev().zip(self.delays.iter().rev().skip(1));
+            pairs.take_while(|(later, earlier)| **later > **earlier + by).count() >= windows
         };
-        let is_filling = is_queued && rose(0) && rose(1);
+        let is_filling = is_queued && RISES.into_iter().any(has_risen);
         // One lossy window is what any short outage gives.
         let is_lossy = self.is_lossy(reading) && self.is_lossy(last);
 
@@ -196,6 +204,9 @@ impl Congestion {
             trial.loss.is_some_and(|loss| reading.loss < self.base_loss.midpoint(loss) * 0.75);
         if less_delay || less_loss {
             self.patience = 0;
+            if less_loss {
+                self.base_loss = self.base_loss.min(reading.loss);
+            }
             return;
         }
         self.limit = trial.limit_before;

@@ -18,6 +18,7 @@ pub use config::{ConfigError, ServerConfig};
 pub use event::{JoinRequest, ServerEvent};
 pub use interest::{Interest, Viewer};
 pub use nearby::Nearby;
+pub use snapshots::SnapshotJob;
 pub use stats::{ConnectionInfo, ConnectionStats, ServerStats};
 
 use crate::base::{ConnectionId, EntityId, Node, Outbox, PublicKey, Rng, Route, Time, printable};
@@ -50,6 +51,7 @@ pub struct Server<G: Game> {
     seats: Seats,
     events: VecDeque<ServerEvent<G>>,
     interest: Box<dyn Interest<G>>,
+    workers: Option<snapshots::Workers>,
     epoch: u32,
     level: String,
     paused: bool,
@@ -87,6 +89,7 @@ impl<G: Game> Server<G> {
             seats: Seats::default(),
             events: VecDeque::new(),
             interest: Box::new(interest::Everything),
+            workers: None,
             epoch: 0,
             level: String::new(),
             paused: false,
@@ -247,7 +250,7 @@ impl<G: Game> Server<G> {
 
     #[allow(dead_code)]
     pub(crate) fn encoder_mut(&mut self, connection: ConnectionId) -> Option<&mut Encoder> {
-        Some(&mut self.peers.get_mut(&connection)?.play.as_mut()?.encoder)
+        Some(&mut self.peers.get_mut(&connection)?.play.as_mut()?.draft.encoder)
     }
 
     fn apply_rates(&mut self, connection: ConnectionId) {

@@ -1,5 +1,6 @@
 use super::audience::ChosenEvents;
 use super::congestion::Congestion;
+use super::snapshots::Draft;
 use super::{ConnectionStats, ServerConfig};
 use crate::base::{EntityId, PlayerId, PublicKey, Tick, Time};
 use crate::calls::{Hello, Rates};
@@ -29,7 +30,7 @@ pub(super) struct Peer {
 
 /// A client's part in one world.
 pub(super) struct Play {
-    pub encoder: Encoder,
+    pub draft: Draft,
     pub inputs: InputQueue,
     pub events: ChosenEvents,
     pub congestion: Congestion,
@@ -37,8 +38,6 @@ pub(super) struct Play {
     /// The usual ticks between this client's snapshots, whatever limits them.
     pub snapshot_spacing: f32,
     pub last_snapshot: Option<Tick>,
-    /// Whether the last snapshot was too small for its most urgent entity.
-    pub was_blocked: bool,
 }
 
 impl Peer {
@@ -67,14 +66,13 @@ impl Peer {
 
     pub fn enter_world<G: Game>(&mut self, layout: &Layout, config: &ServerConfig) {
         self.play = Some(Box::new(Play {
-            encoder: Encoder::new(layout.schema.clone(), config.tick_rate),
+            draft: Draft::new(Encoder::new(layout.schema.clone(), config.tick_rate)),
             inputs: InputQueue::new::<G>(&layout.input, self.players.len(), config.tick_rate),
             events: ChosenEvents::default(),
             congestion: Congestion::default(),
             next_snapshot: Tick(0),
             snapshot_spacing: self.rates.ticks_between_snapshots(config.tick_rate) as f32,
             last_snapshot: None,
-            was_blocked: false,
         }));
     }
 

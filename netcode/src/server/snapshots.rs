@@ -1,25 +1,107 @@
+use super::peer::{Peer, Play};
 use super::{Server, Viewer};
-use crate::snapshot::{Candidate, History};
+use crate::base::{Outbox, Tick, Time};
+use crate::session::Session;
+use crate::snapshot::{Acks, Candidate, Encoded, Encoder, History};
 use crate::sync::{Game, Layout, SnapshotHeader};
 
 /// On a slow link, snapshots become rarer down to this many a second, and only then smaller: each
 /// pays for headers, so few full ones carry more than many thin ones.
 const LEAST_SNAPSHOTS_A_SECOND: u32 = 16;
 
+pub(super) type Workers = Box<dyn Fn(&mut [SnapshotJob<'_>]) + Send + Sync>;
+
+/// The encoding of one client's snapshot. See [`Server::encode_with`].
+pub struct SnapshotJob<'a> {
+    history: &'a History,
+    draft: &'a mut Draft,
+}
+
+impl SnapshotJob<'_> {
+    /// Does the work, on any thread. A second call does nothing.
+    pub fn run(&mut self) {
+        self.draft.encode(self.history);
+    }
+}
+
+/// One client's coder, and the snapshot that it is working on.
+pub(super) struct Draft {
+    pub encoder: Encoder,
+    /// Learned just before the next encoding, when the client's model has to be in the cache anyway.
+    acks: Option<Acks>,
+    candidates: Vec<Candidate>,
+    /// Set while a snapshot waits to be encoded.
+    budget: Option<usize>,
+    /// Empty unless a snapshot is under way.
+    payload: Vec<u8>,
+    last: Encoded,
+}
+
+impl Draft {
+    pub fn new(encoder: Encoder) -> Self {
+        let (candidates, payload, last) = Default::default();
+        Self { encoder, acks: None, candidates, budget: None, payload, last }
+    }
+
+    pub fn acknowledge(&mut self, history: &History, acks: Acks) {
+        if let Some(earlier) = self.acks.replace(acks) {
+            self.encoder.acknowledge(history, earlier);
+        }
+    }
+
+    fn encode(&mut self, history: &History) {
+        let Some(budget) = self.budget.take() else { return };
+        if let Some(acks) = self.acks.take() {
+            self.encoder.acknowledge(history, acks);
+        }
+        self.last = self.encoder.encode(history, &self.candidates, budget, &mut self.payload);
+    }
+}
+
 impl<G: Game> Server<G> {
+    /// Lets the game's own threads encode snapshots, which is most of a large server's work. In each
+    /// tick, `run` is handed a job for each client; those that it leaves are run afterwards.
+    ///
+    /// With rayon: `server.encode_with(|jobs| jobs.par_iter_mut().for_each(|job| job.run()))`.
+    pub fn encode_with(&mut self, run: impl Fn(&mut [SnapshotJob<'_>]) + Send + Sync + 'static) {
+        self.workers = Some(Box::new(run));
+    }
+
     /// Sends the last tick to every client that is due a snapshot, unless that has been done.
     pub(super) fn send_snapshots(&mut self) {
         if !std::mem::take(&mut self.has_unsent_tick) {
             return;
         }
+        self.draft_snapshots();
+        let history = self.simulation.history();
+        if let Some(workers) = &self.workers {
+            let plays = self.peers.values_mut().flat_map(|peer| &mut peer.play);
+            let jobs = plays.map(|play| SnapshotJob { history, draft: &mut play.draft });
+            workers(&mut jobs.collect::<Vec<_>>());
+        }
+        for (&connection, peer) in &mut self.peers {
+            if let Some(session) = self.sessions.session_mut(connection) {
+                peer.send_draft(
+                    self.now,
+                    history,
+                    self.config.tick_rate,
+                    session,
+                    &mut self.outbox,
+                );
+            }
+        }
+    }
+
+    /// Decides who is due a snapshot, of what, and how large.
+    fn draft_snapshots(&mut self) {
         let (simulation, now) = (&self.simulation, self.now);
         let (world, tick) = (simulation.world(), simulation.snapshot_tick());
         self.interest.prepare(world, simulation.changed());
         for (&connection, peer) in &mut self.peers {
-            let Some(play) = peer.play.as_mut().filter(|play| play.next_snapshot <= tick) else {
+            let play = peer.play.as_mut().filter(|play| play.next_snapshot <= tick);
+            let Some((play, session)) = play.zip(self.sessions.session(connection)) else {
                 continue;
             };
-            let Some(session) = self.sessions.session_mut(connection) else { continue };
             if session.allowance(now) == 0 || !play.congestion.may_send(now) {
                 continue;
             }
@@ -29,39 +111,66 @@ impl<G: Game> Server<G> {
                 eye: peer.eye.or_else(|| world.body_id(*peer.players.first()?)),
                 round_trip: session.stats().round_trip,
             };
-            let candidates =
-                self.selection.choose(simulation, &mut *self.interest, &viewer, &mut play.events);
+            let draft = &mut play.draft;
+            self.selection.choose(
+                simulation,
+                &mut *self.interest,
+                &viewer,
+                &mut play.events,
+                &mut draft.candidates,
+            );
 
-            let overhead = session.packet_overhead() + SnapshotHeader::BYTES;
             let mut budget = session.payload_budget() - SnapshotHeader::BYTES;
             let rate = peer.rates.bytes().into_iter().chain(play.congestion.limit()).min();
             // What did not fit last time gets a whole datagram, which a longer wait then pays for.
-            if let Some(rate) = rate.filter(|_| !play.was_blocked) {
+            if let Some(rate) = rate.filter(|_| !draft.last.is_blocked) {
+                let overhead = session.packet_overhead() + SnapshotHeader::BYTES;
                 let share = ((rate / LEAST_SNAPSHOTS_A_SECOND) as usize).saturating_sub(overhead);
-                let floor = required_bytes(simulation.layout(), simulation.history(), candidates);
+                let floor =
+                    required_bytes(simulation.layout(), simulation.history(), &draft.candidates);
                 budget = budget.min(share.max(floor));
             }
+            draft.budget = Some(budget);
 
             let (newest_input, slack_ms) = play.inputs.report();
             let input_ack = newest_input.map(|newest| newest.0.wrapping_sub(tick.0) as i64);
-            self.payload.clear();
-            self.payload
+            draft
+                .payload
                 .extend(SnapshotHeader { epoch: self.epoch, input_ack, slack_ms }.to_bytes());
-            let encoded =
-                play.encoder.encode(simulation.history(), candidates, budget, &mut self.payload);
-            session.send_payload(now, &self.payload, &mut self.outbox);
-
-            play.congestion.sent(now, tick, self.payload.len() - SnapshotHeader::BYTES + overhead);
-            play.was_blocked = encoded.is_blocked;
-            play.next_snapshot =
-                tick + peer.rates.ticks_between_snapshots(self.config.tick_rate).into();
-            if let Some(last) = play.last_snapshot.replace(tick) {
-                play.snapshot_spacing += (tick.since(last) as f32 - play.snapshot_spacing) / 8.0;
-            }
-            peer.stats.snapshots += 1;
-            peer.stats.snapshots_deferring += u64::from(encoded.deferred > 0);
-            peer.stats.snapshot_bytes += (self.payload.len() - SnapshotHeader::BYTES) as u64;
             peer.stats.input_slack_ms = slack_ms.unwrap_or(peer.stats.input_slack_ms);
+        }
+    }
+}
+
+impl Peer {
+    fn send_draft(
+        &mut self,
+        now: Time,
+        history: &History,
+        tick_rate: u32,
+        session: &mut Session,
+        out: &mut Outbox,
+    ) {
+        let Some(play) = self.play.as_mut().filter(|play| !play.draft.payload.is_empty()) else {
+            return;
+        };
+        play.draft.encode(history);
+        session.send_payload(now, &play.draft.payload, out);
+        let (tick, bytes) = (history.newest(), play.draft.payload.len());
+        play.draft.payload.clear();
+        play.congestion.sent(now, tick, bytes + session.packet_overhead());
+        play.space_snapshots(tick, self.rates.ticks_between_snapshots(tick_rate));
+        self.stats.snapshots += 1;
+        self.stats.snapshots_deferring += u64::from(play.draft.last.deferred > 0);
+        self.stats.snapshot_bytes += (bytes - SnapshotHeader::BYTES) as u64;
+    }
+}
+
+impl Play {
+    fn space_snapshots(&mut self, sent: Tick, ticks_between: u32) {
+        self.next_snapshot = sent + ticks_between.into();
+        if let Some(last) = self.last_snapshot.replace(sent) {
+            self.snapshot_spacing += (sent.since(last) as f32 - self.snapshot_spacing) / 8.0;
         }
     }
 }

@@ -45,7 +45,7 @@ impl<G: Game> Server<G> {
                 return Ok(());
             };
             if let Some(acks) = header.acks {
-                play.encoder.acknowledge(self.simulation.history(), acks);
+                play.draft.acknowledge(self.simulation.history(), acks);
                 play.congestion.acknowledged(self.now, acks.newest);
             }
             match header.newest {

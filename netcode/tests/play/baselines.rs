@@ -124,6 +124,29 @@ fn a_walk_through_thousands_of_pickups_on_a_modem_keeps_own_state_fresh_and_star
 }
 
 #[test]
+fn snapshots_that_the_games_threads_encode_are_the_same() {
+    let bytes_sent = |has_threads: bool| {
+        let mut game = Scenario::new(7).joined(bad_link()).joined(bad_link()).joined(bad_link());
+        if has_threads {
+            // The last job is left for the server.
+            game.server.encode_with(|jobs| {
+                std::thread::scope(|scope| {
+                    for job in &mut jobs[..2] {
+                        scope.spawn(|| job.run());
+                    }
+                });
+            });
+        }
+        game.crowd(20);
+        game.net.set_tap(true);
+        game.run_for(SECOND);
+        game.net.take_tapped().into_iter().map(|datagram| datagram.bytes).collect::<Vec<_>>()
+    };
+    let serial = bytes_sent(false);
+    assert!(serial.len() > 300 && serial == bytes_sent(true));
+}
+
+#[test]
 fn a_full_world_arrives_over_a_link_that_drops_large_packets() {
     let mut game = Scenario::new(6);
     let crowd = game.crowd(1000);
