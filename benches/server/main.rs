@@ -1,0 +1,32 @@
+//! What a whole server costs: a tick beside its socket calls, large worlds, memory, and the envelope.
+//!
+//! Criterion times the parts. The summary lines give ratios within this run, which are what can be
+//! compared between machines.
+
+mod envelope;
+mod field;
+mod floor;
+mod memory;
+mod prediction;
+mod scale;
+
+use criterion::{Criterion, criterion_group, criterion_main};
+use std::time::Duration;
+
+fn settings() -> Criterion {
+    let second = Duration::from_secs(1);
+    Criterion::default().sample_size(10).warm_up_time(second / 4).measurement_time(second)
+}
+
+/// The middle one, or zero if a filter left the bench out.
+fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort_unstable();
+    times.get(times.len() / 2).copied().unwrap_or_default()
+}
+
+criterion_group! {
+    name = benches;
+    config = settings();
+    targets = floor::bench, scale::bench, memory::bench, envelope::bench, prediction::bench
+}
+criterion_main!(benches);
