@@ -23,8 +23,9 @@ impl Game for Arena {
         Input { yaw: last.yaw, pitch: last.pitch, weapon: last.weapon, ..Input::default() }
     }
 
-    fn outlives_world(message: &Message) -> bool {
-        !matches!(message, Message::Follow(_))
+    /// Messages name players and never entities, so a new map voids none of them.
+    fn outlives_world(_: &Message) -> bool {
+        true
     }
 }
 

@@ -48,10 +48,9 @@ pub(super) fn fire(step: &mut Step<Arena>, map: &Map, player: PlayerId, input: &
 }
 
 pub(super) fn fly_rockets(step: &mut Step<Arena>, map: &Map) {
-    let is_rocket = |step: &Step<Arena>, id| matches!(step.get(id), Some(Entity::Rocket(_)));
-    let rockets: Vec<EntityId> = step.simulated().filter(|&id| is_rocket(step, id)).collect();
-    for id in rockets {
-        let Some(&Entity::Rocket(rocket)) = step.get(id) else { continue };
+    let mut last = None;
+    while let Some((id, rocket)) = next_rocket(step, last) {
+        last = Some(id);
         let ahead = rocket.position + rocket.velocity * step.dt();
         match trace(step, map, (rocket.shooter, rocket.team), rocket.position, ahead) {
             Some(impact) => {
@@ -67,6 +66,14 @@ pub(super) fn fly_rockets(step: &mut Step<Arena>, map: &Map) {
             }
         }
     }
+}
+
+/// The first rocket after `last` that this side steps.
+fn next_rocket(step: &Step<Arena>, last: Option<EntityId>) -> Option<(EntityId, Rocket)> {
+    step.simulated().filter(|&id| Some(id) > last).find_map(|id| match step.get(id)? {
+        Entity::Rocket(rocket) => Some((id, *rocket)),
+        _ => None,
+    })
 }
 
 struct Impact {

@@ -169,6 +169,8 @@ fn places_to_stand(map: &Map, centre: Vec3) -> Vec<Vec3> {
     let mut heights: Vec<f32> = under.map(|solid| solid.max.y).collect();
     heights.sort_by(f32::total_cmp);
     heights.dedup();
+    // A floor can have several steps over one cell.
+    heights.truncate(MAX_FLOORS * 8);
 
     // A step aside finds the way through a door that is not in line with the grid.
     let sides = [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z];

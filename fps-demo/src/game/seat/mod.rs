@@ -6,9 +6,12 @@ mod tracers;
 pub use news::Kill;
 
 use super::{
-    Arena, Body, ChatLine, Entity, Event, Input, Leader, Level, Map, Message, Scope, Team, score_of,
+    Arena, Body, ChatLine, Entity, Event, Input, Leader, Level, MAX_CHAT_BYTES, Map, Message,
+    Scope, Team, score_of,
 };
-use fragwire::{Client, ClientEvent, Delivery, DisconnectReason, Outcome, PlayerId, Time};
+use fragwire::{
+    Client, ClientEvent, Delivery, DisconnectReason, Outcome, PlayerId, Time, printable,
+};
 use news::News;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -117,7 +120,11 @@ impl Seat {
 
     /// The line shows in the chat when the server has passed it on.
     pub fn say(&mut self, client: &mut Client<Arena>, to: Scope, text: &str) {
-        let text = fragwire::printable(text, super::MAX_CHAT_BYTES);
+        if text.len() > MAX_CHAT_BYTES {
+            let notice = format!("Your line was cut to {MAX_CHAT_BYTES} bytes.");
+            self.news.notice(&notice, client.now());
+        }
+        let text = printable(text, MAX_CHAT_BYTES);
         self.send(client, Message::Say { to, text });
     }
 
