@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use std::io::{Read, Write};
 
 /// An ack that comes later than this is ignored. It is well over a minute of play.
-const DEPTH_TICKS: u64 = 4096;
+pub const DEPTH_TICKS: u64 = 4096;
 /// The coder's clock is a snapshot's `time_ms`.
-const CLOCK_RATE_HZ: u32 = 1000;
+pub const CLOCK_RATE_HZ: u32 = 1000;
 
 #[derive(Serialize, Deserialize)]
 struct PacketLine {
@@ -26,18 +26,11 @@ impl Snapshot {
     }
 }
 
-impl Header {
-    /// A decoder for what a [`Packer`] writes.
-    pub fn decoder(&self) -> Decoder {
-        Decoder::new(self.schema().clone(), CLOCK_RATE_HZ, DEPTH_TICKS)
-    }
-}
-
 /// Plays the server to a trace's one client.
 #[derive(Debug)]
-pub struct Packer {
+pub(crate) struct Packer {
     history: History,
-    pub(crate) encoder: Encoder,
+    pub encoder: Encoder,
     candidates: Vec<Candidate>,
 }
 
@@ -52,7 +45,7 @@ impl Packer {
     }
 
     /// Puts a snapshot's world into the history: the work that a server does once for all clients.
-    pub fn record(&mut self, snapshot: &Snapshot, world: &World) {
+    fn record(&mut self, snapshot: &Snapshot, world: &World) {
         self.history.begin(Tick(snapshot.tick));
         for candidate in self.candidates.drain(..) {
             if !world.contains_key(&candidate.id.index()) {
@@ -69,7 +62,7 @@ impl Packer {
 
     /// Learns the snapshot's base and appends the recorded snapshot to `out`. Returns how many
     /// entities were left out, because no client can hold that many.
-    pub fn encode(&mut self, snapshot: &Snapshot, out: &mut Vec<u8>) -> usize {
+    fn encode(&mut self, snapshot: &Snapshot, out: &mut Vec<u8>) -> usize {
         let label = snapshot.label();
         if let Some(newest) = label.baseline {
             self.encoder.acknowledge(&self.history, Acks { newest, earlier: 0 });
@@ -78,7 +71,7 @@ impl Packer {
     }
 
     /// Packs the trace's next snapshot into `bytes`, if there is one.
-    pub(crate) fn next(
+    pub fn next(
         &mut self,
         trace: &mut Trace,
         bytes: &mut Vec<u8>,
@@ -109,7 +102,8 @@ pub fn unpack(packets: impl Read, mut trace: impl Write) -> Result<(), Error> {
     let mut lines = Lines::new(packets)?;
     let header = Header::read(&mut lines)?;
     writeln!(trace, "{}", header.text)?;
-    let (mut decoder, mut before) = (header.decoder(), World::new());
+    let (mut decoder, mut before) =
+        (Decoder::new(header.schema().clone(), CLOCK_RATE_HZ, DEPTH_TICKS), World::new());
     while let Some(PacketLine { snapshot, hex }) = lines.parse()? {
         let bytes = hex::decode(hex).map_err(|error| lines.error(format!("`hex`: {error}")))?;
         decoder.decode_labelled(&bytes, snapshot.label()).map_err(|error| lines.error(error))?;

@@ -1,4 +1,5 @@
-use crate::{Error, Packer, Trace};
+use crate::packets::Packer;
+use crate::{Error, Trace};
 use fragwire::internals::snapshot::Costs;
 use fragwire::printable;
 use fragwire::schema::Schema;
@@ -25,11 +26,11 @@ impl Report {
     pub fn measure(trace: impl Read) -> Result<Self, Error> {
         let mut trace = Trace::new(trace)?;
         let (mut packer, mut bytes, mut engine_bits) = (Packer::new(trace.header()), Vec::new(), 0);
-        packer.encoder.set_profiling(true);
+        packer.encoder.start_profiling();
         while let Some(snapshot) = packer.next(&mut trace, &mut bytes)? {
             engine_bits += u64::from(snapshot.engine_bits);
         }
-        let costs = packer.encoder.costs().expect("profiling is on");
+        let costs = packer.encoder.start_profiling();
         let items = items(trace.header().schema(), costs);
         Ok(Self { snapshots: costs.snapshots, bytes: costs.bytes, engine_bits, items })
     }

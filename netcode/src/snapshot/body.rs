@@ -50,7 +50,7 @@ pub(super) struct Preamble {
     /// Whether only the start of the lesson is to be learned.
     pub is_brief: bool,
     pub is_partial: bool,
-    /// The distance to the snapshot that was sent before this one, or 0 for the first.
+    /// The distance to the snapshot that was sent before this one, or 0 if there is none in reach.
     pub ticks_since_previous: u32,
 }
 

@@ -1,6 +1,7 @@
 //! Where the bits of snapshots go.
 
 use crate::schema::{KindId, Schema};
+use std::mem::take;
 
 /// What one encoder's snapshots have cost since profiling began.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,6 +16,29 @@ pub struct Costs {
     pub roster_bits: f64,
     /// By kind, in the schema's order.
     pub kinds: Vec<KindCost>,
+}
+
+impl Costs {
+    /// Adds the counts of `other`, which has the same schema, and sets those to zero.
+    pub fn take_from(&mut self, other: &mut Self) {
+        if other.snapshots == 0 {
+            return;
+        }
+        self.snapshots += take(&mut other.snapshots);
+        self.bytes += take(&mut other.bytes);
+        self.header_bits += take(&mut other.header_bits);
+        self.roster_bits += take(&mut other.roster_bits);
+        self.kinds.resize_with(other.kinds.len(), KindCost::default);
+        for (kind, other) in self.kinds.iter_mut().zip(&mut other.kinds) {
+            kind.states += take(&mut other.states);
+            kind.shared_bits += take(&mut other.shared_bits);
+            kind.fields.resize_with(other.fields.len(), FieldCost::default);
+            for (field, other) in kind.fields.iter_mut().zip(&mut other.fields) {
+                field.changes += take(&mut other.changes);
+                field.bits += take(&mut other.bits);
+            }
+        }
+    }
 }
 
 /// What one kind has cost.
@@ -63,6 +87,7 @@ impl Meter {
         Self { costs: Costs { kinds, ..Costs::default() }, charges: Vec::new() }
     }
 
+    #[cold]
     pub fn charge(&mut self, account: Account, len_bits: f64) {
         self.charges.push((account, len_bits));
     }

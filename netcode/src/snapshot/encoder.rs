@@ -7,6 +7,7 @@ use super::history::History;
 use super::layout::{Layout, rank};
 use super::model::{self, Channel, Decision};
 use super::packing::Packer;
+use super::sent_view::SentView;
 use super::tracker::{Candidate, Tracker};
 use crate::base::{EntityId, Tick};
 use crate::schema::{Audience, Schema};
@@ -15,7 +16,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 /// Once the lessons that await an ack hold this many decisions, new lessons are brief.
-const MAX_WAITING_DECISIONS: usize = 48 * 1024;
+const MAX_WAITING_DECISIONS: usize = 40 * 1024;
 
 /// How a snapshot turned out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -161,7 +162,7 @@ impl Encoder {
         let mut preamble = Preamble {
             is_brief: self.sent_decisions.len() >= MAX_WAITING_DECISIONS,
             is_partial: self.is_behind,
-            ticks_since_previous: since_previous.try_into().unwrap_or(u32::MAX),
+            ticks_since_previous: since_previous.try_into().unwrap_or(0),
         };
 
         let mut stream = RangeWriter::new(out);
@@ -212,6 +213,9 @@ impl Encoder {
         let (records, lesson) = (&self.batch.records, model::lesson(&self.decisions, is_brief));
         self.tracker.sent(moment.tick, records);
         self.sent_records.extend(records.iter().map(SentRecord::new));
+        // Left to double by itself, this ring could take twice the room that its limit needs.
+        let waiting = self.sent_decisions.len();
+        self.sent_decisions.reserve_exact((waiting + lesson.len()).next_power_of_two() - waiting);
         self.sent_decisions.extend(lesson);
         let (records, decisions) = (records.len(), lesson.len());
         self.sent.push_back(Sent { moment, baseline: self.baseline.tick(), records, decisions });
@@ -275,13 +279,21 @@ impl Encoder {
         self.baseline.tick()
     }
 
-    /// Starts counting where the bits go, from zero, or stops. Counting slows the encoder.
-    pub fn set_profiling(&mut self, on: bool) {
-        self.meter = on.then(|| Meter::new(&self.schema));
+    /// Starts counting where the bits go, unless that is being done, and returns the counts.
+    /// Counting slows the encoder.
+    pub fn start_profiling(&mut self) -> &mut Costs {
+        &mut self.meter.get_or_insert_with(|| Meter::new(&self.schema)).costs
     }
 
-    /// What has been counted, if profiling is on.
-    pub fn costs(&self) -> Option<&Costs> {
-        self.meter.as_ref().map(|meter| &meter.costs)
+    /// Stops counting, and forgets the counts.
+    pub fn stop_profiling(&mut self) {
+        self.meter = None;
+    }
+
+    /// What the newest snapshot was about.
+    pub fn sent_view(&self) -> Option<SentView> {
+        let baseline = self.sent.back().map_or(self.older_baseline, |sent| sent.baseline);
+        let (schema, relevant) = (self.schema.clone(), self.tracker.relevant().collect());
+        Some(SentView { schema, tick: self.newest_sent?, baseline, relevant, states: Vec::new() })
     }
 }

@@ -157,6 +157,10 @@ impl History {
         Some((EntityId::new(index, generation), kind, &words[..self.layout.kind(kind).len()]))
     }
 
+    pub(super) fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
     /// One more than the highest index that has been used.
     pub fn index_limit(&self) -> u32 {
         self.slots.len() as u32

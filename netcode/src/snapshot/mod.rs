@@ -40,6 +40,7 @@ mod history;
 mod layout;
 mod model;
 mod packing;
+mod sent_view;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -52,5 +53,6 @@ pub use decoder::{DecodeError, Decoder};
 pub use encoder::{Encoded, Encoder};
 pub use header::{Acks, Label};
 pub use history::History;
+pub use sent_view::SentView;
 pub use tracker::Candidate;
 pub use view::Seen;

@@ -61,7 +61,7 @@ pub(super) struct Channel<'a, D> {
 
 impl<D: Direction> Channel<'_, D> {
     /// Codes a bit.
-    #[inline]
+    #[inline(always)]
     pub fn decide(&mut self, context: Context, bit: bool) -> bool {
         let bit = self.stream.bit(self.model.chances[context as usize].of_one(), bit);
         self.observe(context, bit);
@@ -77,19 +77,18 @@ impl<D: Direction> Channel<'_, D> {
         bit
     }
 
-    #[inline]
+    #[inline(always)]
     fn observe(&mut self, context: Context, bit: bool) {
         self.decisions.push(context << 1 | u32::from(bit));
     }
 
     /// Codes a bit by a detailed context, which leans on a broad one until it has seen enough.
-    #[inline]
+    #[inline(always)]
     pub fn decide_blended(&mut self, detailed: Context, broad: Context, bit: bool) -> bool {
         let chances = &self.model.chances;
         let bit =
             self.stream.bit(chances[detailed as usize].backed_by(chances[broad as usize]), bit);
-        self.observe(detailed, bit);
-        self.observe(broad, bit);
+        self.decisions.extend([detailed, broad].map(|context| context << 1 | u32::from(bit)));
         bit
     }
 
@@ -128,7 +127,7 @@ impl<D: Direction> Channel<'_, D> {
     }
 
     /// Books the bits since the last call to `account`, if a profile is being taken.
-    #[inline]
+    #[inline(always)]
     pub fn charge(&mut self, account: Account) {
         if let Some(meter) = &mut self.meter {
             meter.charge(account, self.stream.len_bits());

@@ -15,6 +15,9 @@ const NEIGHBOURS: usize = 16;
 /// How many first states are remembered.
 const ARRIVALS: usize = 24;
 
+/// The rough cost in bits of a word that differs only a little from its template.
+const LEAST_WORD_COST: u32 = 6;
+
 // Contexts, counted from the first that a kind has for templates.
 const SOURCE: Context = 0;
 const ARRIVAL_RANK: Context = 8;
@@ -77,10 +80,15 @@ impl<'a> Templates<'a> {
 
     fn choose(&self, given: &[u32]) -> (Source, u32) {
         let mut best = (distance(self.zeros, given), Source::Zeros, 0);
-        let mut offer = |source, rank: u32, words, price| {
-            let cost = distance(words, given) + price + (rank + 1).ilog2() * 2;
-            if cost < best.0 {
-                best = (cost, source, rank);
+        let mut offer = |source, rank: u32, words: &[u32], price: u32| {
+            let price = price + (rank + 1).ilog2() * 2;
+            // Counting the words that differ is quick, and rules out most offers.
+            let differing = || words.iter().zip(given).map(|(a, b)| u32::from(a != b)).sum::<u32>();
+            if price < best.0 && price + differing() * LEAST_WORD_COST < best.0 {
+                let cost = price + distance(words, given);
+                if cost < best.0 {
+                    best = (cost, source, rank);
+                }
             }
         };
         self.own.into_iter().for_each(|words| offer(Source::Own, 0, words, 0));
@@ -98,7 +106,7 @@ fn distance(template: &[u32], state: &[u32]) -> u32 {
         let reach = u32::from((a ^ b) >> 16 != 0) + u32::from((a ^ b) >> 22 != 0);
         // A word with bits at both ends is a float with no pattern, which is dear unless copied.
         let is_dense = b & 0xF != 0 && b >> 24 != 0;
-        u32::from(a != b) * (6 + 3 * reach + 8 * u32::from(is_dense))
+        u32::from(a != b) * (LEAST_WORD_COST + 3 * reach + 8 * u32::from(is_dense))
     };
     template.iter().zip(state).map(cost).sum()
 }

@@ -169,6 +169,11 @@ impl Tracker {
         self.tracks.push(track);
     }
 
+    /// The relevant set as of the last refresh.
+    pub fn relevant(&self) -> impl Iterator<Item = (EntityId, Audience)> {
+        self.tracks.iter().filter_map(|track| Some((track.id, track.access?)))
+    }
+
     /// Notes that the snapshot of `tick` carries `records`, which are sorted.
     pub fn sent(&mut self, tick: Tick, records: &[Record]) {
         self.for_each(records, |track| (track.sent_before, track.credit) = (tick + 1, 0.0));

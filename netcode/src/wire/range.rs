@@ -32,6 +32,12 @@ pub trait Direction {
         self.bit(1 << 15, bit)
     }
 
+    /// The same as `uniform` with a count of 2^`bits`, which a writer codes without a division.
+    #[inline]
+    fn piece(&mut self, value: u32, bits: u32) -> u32 {
+        self.uniform(value, 1 << bits)
+    }
+
     /// The lowest `count` bits (0 to 64) of `value`, at one bit each.
     #[inline]
     fn raw(&mut self, value: u64, mut count: u32) -> u64 {
@@ -40,7 +46,7 @@ pub trait Direction {
             let width = count.min(RAW_PIECE_BITS);
             count -= width;
             let piece = (value >> count) as u32 & ((1 << width) - 1);
-            found = found << width | u64::from(self.uniform(piece, 1 << width));
+            found = found << width | u64::from(self.piece(piece, width));
         }
         found
     }
@@ -113,7 +119,7 @@ impl<'a> RangeWriter<'a> {
         let carried;
         (self.low, carried) = self.low.overflowing_add(amount);
         if carried {
-            carry(&mut self.bytes[self.start..]);
+            self.carry();
         }
     }
 
@@ -122,19 +128,24 @@ impl<'a> RangeWriter<'a> {
         self.raise(offset);
         self.range = range;
         if range < MIN_RANGE {
-            self.bytes.extend_from_slice(&((self.low >> 32) as u32).to_be_bytes());
-            self.low <<= 32;
-            self.range <<= 32;
+            self.top_up();
         }
     }
-}
 
-#[cold]
-fn carry(bytes: &mut [u8]) {
-    for byte in bytes.iter_mut().rev() {
-        *byte = byte.wrapping_add(1);
-        if *byte != 0 {
-            break;
+    #[cold]
+    fn top_up(&mut self) {
+        self.bytes.extend_from_slice(&((self.low >> 32) as u32).to_be_bytes());
+        self.low <<= 32;
+        self.range <<= 32;
+    }
+
+    #[cold]
+    fn carry(&mut self) {
+        for byte in self.bytes[self.start..].iter_mut().rev() {
+            *byte = byte.wrapping_add(1);
+            if *byte != 0 {
+                break;
+            }
         }
     }
 }
@@ -161,6 +172,13 @@ impl Direction for RangeWriter<'_> {
     #[inline]
     fn uniform(&mut self, value: u32, count: u32) -> u32 {
         let share = self.range / u64::from(count);
+        self.narrow(share * u64::from(value), share);
+        value
+    }
+
+    #[inline]
+    fn piece(&mut self, value: u32, bits: u32) -> u32 {
+        let share = self.range >> bits;
         self.narrow(share * u64::from(value), share);
         value
     }
@@ -203,10 +221,15 @@ impl<'a> RangeReader<'a> {
         self.offset -= offset;
         self.range = range;
         if range < MIN_RANGE {
-            self.offset = self.offset << 32 | word_at(self.bytes, self.written + 8);
-            self.range <<= 32;
-            self.written += 4;
+            self.top_up();
         }
+    }
+
+    #[cold]
+    fn top_up(&mut self) {
+        self.offset = self.offset << 32 | word_at(self.bytes, self.written + 8);
+        self.range <<= 32;
+        self.written += 4;
     }
 }
 

@@ -17,7 +17,7 @@ impl Forecast {
 
     /// Holds the value (or follows its rate), or extrapolates, or mixes the two, by which has
     /// missed by less. The forecast spans `reach` times the interval that the habit was learned at.
-    #[inline]
+    #[inline(always)]
     pub fn new(field: &FieldPlan, habit: &Habit, motion: Motion, time: f32, reach: f32) -> Self {
         let Motion { shift, swerve } = motion;
         if !habit.has_changed() {

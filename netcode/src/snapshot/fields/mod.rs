@@ -77,7 +77,7 @@ impl State<'_> {
     }
 
     /// Codes a word that differs from the one that `found` holds.
-    #[inline]
+    #[inline(always)]
     fn code_word<D: Direction>(
         &mut self,
         numbers: &mut Numbers<D>,

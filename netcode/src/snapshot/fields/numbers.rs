@@ -54,7 +54,7 @@ impl<'a, 'b, D: Direction> Numbers<'a, 'b, D> {
     }
 
     /// Codes an integer near `last + forecast.shift`. Arithmetic wraps at `bits` bits.
-    #[inline]
+    #[inline(always)]
     pub fn integer(
         &mut self,
         contexts: Context,
