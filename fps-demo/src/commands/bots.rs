@@ -34,6 +34,8 @@ pub fn run(args: &BotsArgs, run: &Run) -> Outcome {
         Link::new(ClientSettings { name: Some(name), key_label, ..shared.clone() })
     };
     let mut links = (1..=args.count).map(bot).collect::<Result<Vec<_>, Error>>()?;
+    // Saving hundreds of new keys can take seconds, which are not play.
+    let run = &run.restarted();
     std::thread::scope(|scope| {
         for share in links.chunks_mut(BOTS_PER_THREAD) {
             scope.spawn(|| play(share, run));

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 #[command(next_help_heading = "Client")]
 pub struct ClientFlags {
     /// A host name or an IP address, with an optional port; with --hub, a listing's id or a code
-    #[arg(value_name = "ADDR")]
+    #[arg(value_name = "ADDR", help_heading = None)]
     target: String,
     /// The player's name; several bots add a number
     #[arg(long, value_name = "S")]

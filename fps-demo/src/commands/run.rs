@@ -59,6 +59,11 @@ impl Run {
         Ok((run, settings))
     }
 
+    /// The same run, with `--seconds` counted from now.
+    pub fn restarted(&self) -> Self {
+        Self { started: fragwire::io::now(), ..self.clone() }
+    }
+
     pub fn was_signalled(&self) -> bool {
         self.signalled.load(Ordering::Relaxed)
     }

@@ -69,7 +69,7 @@ impl Publicity {
             upnp: None,
             metrics,
         };
-        let map = || PortMapping::start(bound, "Fragwire", PortMapping::DEFAULT_LEASE);
+        let map = || PortMapping::start(bound, "Fragwire", settings.upnp_lease);
         let (info, mapping) = (Arc::new(Mutex::new(info)), settings.upnp.then(map));
         Ok(Self { info, config, hub_key: settings.hub_key, unfound_hubs, mapping })
     }

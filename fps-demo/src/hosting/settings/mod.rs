@@ -38,6 +38,7 @@ pub struct ServerSettings {
     pub private: bool,
     pub advertise: Option<String>,
     pub upnp: bool,
+    pub upnp_lease: Duration,
     pub answer_queries: bool,
     pub metrics: Option<SocketAddr>,
 
@@ -93,6 +94,7 @@ impl ServerSettings {
             private: false,
             advertise: None,
             upnp: false,
+            upnp_lease: fragwire::io::PortMapping::DEFAULT_LEASE,
             answer_queries: true,
             metrics: None,
             maps: Vec::new(),
@@ -158,8 +160,6 @@ impl ServerSettings {
     /// `new`, with the settings that a running server cannot change kept as they are.
     pub fn reloaded(&self, new: Self) -> Self {
         Self {
-            data_dir: self.data_dir.clone(),
-            seconds: self.seconds,
             tick_rate: self.tick_rate,
             game_version: self.game_version.clone(),
             timeout_seconds: self.timeout_seconds,

@@ -2,6 +2,7 @@ use super::values::*;
 use super::{MAX_PLAYERS, ServerSettings};
 use crate::game::MAX_MOTD_BYTES;
 use Form::*;
+use std::time::Duration;
 
 const WEEK: u32 = 7 * 86_400;
 
@@ -120,6 +121,8 @@ pub static SETTINGS: &[Setting] = &[
         |s, v| put(&mut s.advertise, Some(v.into()))),
     one("upnp", Switch, "Ask the home router to forward the port",
         |s, v| put(&mut s.upnp, switch(v)?)),
+    one("upnp-lease-seconds", One("S"), "How long the forward outlives a crash [default: 1200]",
+        |s, v| put(&mut s.upnp_lease, Duration::from_secs(number(v, 2..=86_400)?))),
     one("answer-queries", Switch, "Answer LAN searches and server queries [default: true]",
         |s, v| put(&mut s.answer_queries, switch(v)?)),
     one("metrics", One("IP:PORT"), "Serve /metrics and /health over HTTP here",
