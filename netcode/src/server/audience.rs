@@ -103,7 +103,7 @@ impl Selection {
     ) {
         let Some(members) = world.bundle_of(id) else {
             if world.get(id).is_some() {
-                self.push(id, world.access(id, viewer.players), priority, required);
+                self.push(id, access(world, viewer, id), priority, required);
             }
             return;
         };
@@ -113,7 +113,7 @@ impl Selection {
                 self.bundles.len() - 1
             });
         for &member in members {
-            let access = world.access(member, viewer.players);
+            let access = access(world, viewer, member);
             self.push(member, access, priority, required).bundle = Some(number as u32);
         }
     }
@@ -129,6 +129,11 @@ impl Selection {
         let priority = if priority >= 1e-3 { priority.min(1e6) } else { 1e-3 };
         self.candidates.push_mut(Candidate { id, access, priority, required, bundle: None })
     }
+}
+
+fn access<G: Game>(world: &World<G>, viewer: &Viewer<'_>, id: EntityId) -> Audience {
+    let least = if viewer.eye == Some(id) { Audience::Group } else { Audience::Everyone };
+    world.access(id, viewer.players).max(least)
 }
 
 impl ChosenEvents {

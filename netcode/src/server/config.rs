@@ -5,7 +5,7 @@ use crate::session::{HandshakeLimits, ListenerConfig, SessionConfig};
 use crate::sync::Origin;
 use std::time::Duration;
 
-/// Remote consoles at one time. One more pushes the oldest out.
+/// Remote consoles at one time. One more pushes out the oldest of the busiest address.
 pub(super) const MAX_CONSOLES: usize = 8;
 const MAX_PLAYERS: usize = 4096;
 /// Half the history, so that both snapshots of the oldest view are still in it.
@@ -120,7 +120,8 @@ impl ServerConfig {
         let fixed = [
             ("tick_rate", self.tick_rate == new.tick_rate),
             ("version", self.version == new.version),
-            ("session.timeout", self.session.timeout == new.session.timeout),
+            ("session", self.session == new.session),
+            ("handshakes", self.handshakes == new.handshakes),
             ("first_tick", self.first_tick == new.first_tick),
         ];
         match fixed.into_iter().find(|(_, same)| !same) {

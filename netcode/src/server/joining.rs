@@ -53,6 +53,7 @@ impl<G: Game> Server<G> {
         let may_return = reason == DisconnectReason::Replaced
             || (reason == DisconnectReason::TimedOut && !self.config.seat_hold.is_zero());
         self.events.push_back(ServerEvent::Disconnected { connection, reason });
+        self.seats.keep_last_inputs::<G>(&peer, &self.simulation.layout().input);
         for player in peer.players {
             if may_return { self.hold_seat(player, peer.key) } else { self.unseat(player) }
         }
@@ -110,7 +111,7 @@ impl<G: Game> Server<G> {
     }
 
     fn admit(&mut self, connection: ConnectionId, key: PublicKey, hello: &Hello) {
-        if let Some(displaced) = self.displaced_by(key, hello) {
+        if let Some(displaced) = self.displaced_by(connection, key, hello) {
             self.disconnect(displaced, DisconnectReason::Replaced);
         }
         let is_own = |(_, holder): &(PlayerId, PublicKey)| *holder == key && !hello.console;
@@ -134,14 +135,23 @@ impl<G: Game> Server<G> {
         self.welcome(connection, Peer::new(key, hello, players));
     }
 
-    fn displaced_by(&self, key: PublicKey, hello: &Hello) -> Option<ConnectionId> {
+    fn displaced_by(
+        &self,
+        newcomer: ConnectionId,
+        key: PublicKey,
+        hello: &Hello,
+    ) -> Option<ConnectionId> {
         let mut alike = self.peers.iter().filter(|(_, peer)| peer.is_console == hello.console);
-        let displaced = if hello.console {
-            alike.nth_back(MAX_CONSOLES - 1)
-        } else {
-            alike.find(|(_, peer)| peer.key == key)
-        };
-        displaced.map(|(connection, _)| *connection)
+        if !hello.console {
+            return alike.find(|(_, peer)| peer.key == key).map(|(connection, _)| *connection);
+        }
+        // The address that holds the most gives way, so a stranger pushes out only its own.
+        let ip = |connection| self.sessions.session(connection)?.route().peer.ip();
+        let consoles: Vec<_> = alike.map(|(connection, _)| *connection).collect();
+        let held =
+            |address| consoles.iter().chain([&newcomer]).filter(|c| ip(**c) == address).count();
+        let greediest = consoles.iter().rev().max_by_key(|connection| held(ip(**connection)));
+        greediest.copied().filter(|_| consoles.len() >= MAX_CONSOLES)
     }
 
     fn welcome(&mut self, connection: ConnectionId, mut peer: Peer) {

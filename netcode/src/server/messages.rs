@@ -144,16 +144,18 @@ impl<G: Game> Server<G> {
 
     fn next_message(&mut self, connection: ConnectionId) -> Option<Vec<u8>> {
         let peer = self.peers.get(&connection)?;
-        if peer.calls_paid_until > self.now + CALL_BURST || self.events.len() >= MAX_UNREAD_EVENTS {
-            return None;
-        }
-        self.sessions.session_mut(connection)?.receive(Lane::Game)
+        let session = self.sessions.session_mut(connection)?;
+        let must_wait =
+            peer.calls_paid_until > self.now + CALL_BURST || self.events.len() >= MAX_UNREAD_EVENTS;
+        // What was acknowledged to a client that has left is delivered now or never.
+        if must_wait && session.is_open() { None } else { session.receive(Lane::Game) }
     }
 
     /// `None` if it is malformed.
     fn handle_message(&mut self, connection: ConnectionId, bytes: &[u8]) -> Option<()> {
-        let peer = self.peers.get_mut(&connection).filter(|peer| !peer.is_console)?;
+        let peer = self.peers.get_mut(&connection)?;
         match decode_control(bytes)? {
+            ToServer::Ready { .. } | ToServer::Call { .. } if peer.is_console => return None,
             ToServer::Ready { epoch } if epoch == self.epoch && peer.play.is_none() => {
                 peer.enter_world::<G>(self.simulation.layout(), &self.config);
                 self.sessions.session_mut(connection)?.set_timeout(self.config.session.timeout);

@@ -158,7 +158,7 @@ impl<G: Game> Server<G> {
     }
 
     /// Ends the world and starts an empty one, as for a new map. Players and sessions stay; inputs,
-    /// ids and messages of the old world are void. Clients are told `level`, cut to 512 bytes.
+    /// ids, groups and messages of the old world are void. Clients are told `level`, cut to 512 bytes.
     pub fn reset(&mut self, level: &str) {
         self.simulation.reset();
         self.epoch = self.epoch.wrapping_add(1);
@@ -199,7 +199,7 @@ impl<G: Game> Server<G> {
     }
 
     /// Sets the entity that a client looks through, whatever it controls. With `None`, that is its
-    /// first player's body.
+    /// first player's body. The client is sent that entity's `group_only` fields.
     pub fn look_through(&mut self, connection: ConnectionId, entity: Option<EntityId>) {
         if let Some(peer) = self.peers.get_mut(&connection).filter(|peer| peer.eye != entity) {
             peer.eye = entity;

@@ -35,9 +35,28 @@ pub(super) struct Play {
     pub events: ChosenEvents,
     pub congestion: Congestion,
     pub next_snapshot: Tick,
-    /// The usual ticks between this client's snapshots, whatever limits them.
-    pub snapshot_spacing: f32,
-    pub last_snapshot: Option<Tick>,
+    /// Between this client's snapshots, whatever limits them.
+    pub snapshot_spacing: Spacing,
+    /// Between its input packets. What it merely claims buys it no longer a rewind.
+    pub input_spacing: Spacing,
+}
+
+/// The usual number of ticks between packets of one sort.
+pub(super) struct Spacing {
+    pub ticks: f32,
+    last: Option<Tick>,
+}
+
+impl Spacing {
+    fn expecting(ticks: u32) -> Self {
+        Self { ticks: ticks as f32, last: None }
+    }
+
+    pub fn note(&mut self, now: Tick) {
+        if let Some(last) = self.last.replace(now) {
+            self.ticks += (now.since(last) as f32 - self.ticks) / 8.0;
+        }
+    }
 }
 
 impl Peer {
@@ -71,8 +90,10 @@ impl Peer {
             events: ChosenEvents::default(),
             congestion: Congestion::default(),
             next_snapshot: Tick(0),
-            snapshot_spacing: self.rates.ticks_between_snapshots(config.tick_rate) as f32,
-            last_snapshot: None,
+            snapshot_spacing: Spacing::expecting(
+                self.rates.ticks_between_snapshots(config.tick_rate),
+            ),
+            input_spacing: Spacing::expecting(self.rates.ticks_between_inputs(config.tick_rate)),
         }));
     }
 

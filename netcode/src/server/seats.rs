@@ -1,8 +1,9 @@
+use super::peer::Peer;
 use super::{Server, ServerEvent};
 use crate::base::{ConnectionId, PlayerId, PublicKey, Time};
 use crate::calls::{Roster, ToClient};
 use crate::session::DisconnectReason;
-use crate::sync::Game;
+use crate::sync::{Game, InputFormat};
 use std::collections::BTreeMap;
 
 /// Where a player's inputs come from.
@@ -41,6 +42,18 @@ impl Seats {
             Holder::Absent { key, .. } => Some((*player, key)),
             _ => None,
         })
+    }
+
+    /// Lets a client's players idle on from their last inputs, when no more will come.
+    pub fn keep_last_inputs<G: Game>(&mut self, peer: &Peer, format: &InputFormat) {
+        let inputs =
+            peer.play.iter().flat_map(|play| play.inputs.current().0.chunks(format.width()));
+        for (player, last) in peer.players.iter().zip(inputs) {
+            if let Some(seat) = self.by_player.get_mut(player) {
+                seat.input.copy_from_slice(last);
+                format.make_idle::<G>(&mut seat.input);
+            }
+        }
     }
 
     pub fn new_player(&mut self) -> PlayerId {
@@ -109,6 +122,7 @@ impl<G: Game> Server<G> {
     pub(super) fn unseat(&mut self, player: PlayerId) {
         if self.seats.by_player.remove(&player).is_some() {
             self.seats.roster.remove(player);
+            self.world_mut().set_player_group(player, None);
             self.events.push_back(ServerEvent::PlayerLeft { player });
             self.tell_all(&ToClient::PlayerLeft(player));
         }

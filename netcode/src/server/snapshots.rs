@@ -1,6 +1,6 @@
-use super::peer::{Peer, Play};
+use super::peer::Peer;
 use super::{Server, Viewer};
-use crate::base::{Outbox, Tick, Time};
+use crate::base::{Outbox, Time};
 use crate::session::Session;
 use crate::snapshot::{Acks, Candidate, Encoded, Encoder, History};
 use crate::sync::{Game, Layout, SnapshotHeader};
@@ -159,19 +159,11 @@ impl Peer {
         let (tick, bytes) = (history.newest(), play.draft.payload.len());
         play.draft.payload.clear();
         play.congestion.sent(now, tick, bytes + session.packet_overhead());
-        play.space_snapshots(tick, self.rates.ticks_between_snapshots(tick_rate));
+        play.next_snapshot = tick + self.rates.ticks_between_snapshots(tick_rate).into();
+        play.snapshot_spacing.note(tick);
         self.stats.snapshots += 1;
         self.stats.snapshots_deferring += u64::from(play.draft.last.deferred > 0);
         self.stats.snapshot_bytes += (bytes - SnapshotHeader::BYTES) as u64;
-    }
-}
-
-impl Play {
-    fn space_snapshots(&mut self, sent: Tick, ticks_between: u32) {
-        self.next_snapshot = sent + ticks_between.into();
-        if let Some(last) = self.last_snapshot.replace(sent) {
-            self.snapshot_spacing += (sent.since(last) as f32 - self.snapshot_spacing) / 8.0;
-        }
     }
 }
 

@@ -50,6 +50,7 @@ impl<G: Game> Server<G> {
             }
             match header.newest {
                 Some(newest) => {
+                    play.input_spacing.note(tick);
                     play.inputs.receive(self.now, number, newest, &mut rows, &self.schedule)
                 }
                 None => Ok(()),
@@ -113,12 +114,12 @@ fn view_limits(
     let seconds =
         (link.round_trip + MOST_FOR_JITTER.min(4 * link.jitter)).as_secs_f32() + FRAME_SECONDS;
     let packets = 2.0 + RETRIES * (link.sent.loss.max(link.received.loss) * 50.0).min(1.0);
-    let spacing = play.snapshot_spacing + input_spacing as f32;
+    let spacing = play.snapshot_spacing.ticks + play.input_spacing.ticks.min(input_spacing as f32);
     let tick_rate = config.tick_rate as f32;
     ViewLimits {
         age: (seconds * tick_rate + packets * spacing)
             .min(config.max_rewind.as_secs_f32() * tick_rate),
-        span: (6.0 * play.snapshot_spacing).min(tick_rate / 2.0).ceil() as u16,
+        span: (6.0 * play.snapshot_spacing.ticks).min(tick_rate / 2.0).ceil() as u16,
         extrapolation: max_extrapolation(config.tick_rate),
     }
 }

@@ -48,7 +48,7 @@ impl Compatibility {
 }
 
 /// One side's settings for a session. The two sides need not agree.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SessionConfig {
     /// Silence for this long ends a session, or an attempt to connect. Default: 10 s.
@@ -77,7 +77,7 @@ impl Default for SessionConfig {
 }
 
 /// How many handshakes a server computes. One over the limit is ignored, and its client retries.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct HandshakeLimits {
     /// At once, from one IPv4 address or IPv6 /64. Default: 512, two full servers' worth.

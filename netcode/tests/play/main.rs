@@ -3,9 +3,11 @@
 mod baselines;
 mod calls;
 mod clocks;
+mod consoles;
 mod counters;
 mod dishonest;
 mod effects;
+mod leaving;
 mod lifetimes;
 mod prediction;
 mod rates;

@@ -151,7 +151,11 @@ impl Profiler {
 
 fn names<G: Game>(server: &Server<G>, connection: ConnectionId) -> Vec<String> {
     let players = server.connection(connection).map_or(&[][..], |info| info.players);
-    players.iter().filter_map(|&player| server.roster().get(player)).map(|info| info.name.clone()).collect()
+    players
+        .iter()
+        .filter_map(|&player| server.roster().get(player))
+        .map(|info| info.name.clone())
+        .collect()
 }
 
 /// The states behind a client's newest snapshot, so that benches can give them to other coders.
