@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 const LEASE: Duration = Duration::from_secs(3600);
 const MEMORY_LIMIT_MB: f64 = 200.0;
 /// Renewals that are timed together. The median batch counts, so that other programs do not.
-const BATCH: usize = 500;
+const BATCH: usize = 50;
 
 /// Sealed ahead of time, so that the servers' own state is gone when memory is measured.
 type Renewal = (u32, [u8; 40]);

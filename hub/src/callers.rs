@@ -3,7 +3,7 @@
 use fragwire::discovery::internals::Channel;
 use fragwire::{Rng, Route, Time};
 use std::collections::{BTreeSet, HashMap};
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 /// How long a channel that holds no listing outlives its last request.
@@ -13,12 +13,19 @@ const MAX_VISITORS: usize = 20_000;
 
 pub(crate) struct Caller {
     pub(crate) channel: Channel,
-    pub(crate) route: Route,
     pub(crate) address: SocketAddr,
+    /// Which of the hub's addresses the caller talks to.
+    pub(crate) hub_ip: Option<IpAddr>,
     /// The counter of the newest request to change a listing, so that a late one undoes nothing.
     pub(crate) last_change: u64,
     /// `None` while the channel holds a listing, whose lease decides instead.
     expires: Option<Time>,
+}
+
+impl Caller {
+    pub(crate) fn route(&self) -> Route {
+        Route { peer: self.address.into(), local_ip: self.hub_ip }
+    }
 }
 
 #[derive(Default)]
@@ -46,10 +53,10 @@ impl Callers {
         now: Time,
         number: u32,
         channel: Channel,
-        route: Route,
         address: SocketAddr,
+        hub_ip: Option<IpAddr>,
     ) {
-        let caller = Caller { channel, route, address, last_change: 0, expires: None };
+        let caller = Caller { channel, address, hub_ip, last_change: 0, expires: None };
         self.by_number.insert(number, Box::new(caller));
         self.release(now, number);
     }

@@ -1,25 +1,15 @@
 //! The listings and their leases.
 
 use crate::HubConfig;
+use crate::record::Record;
 use fragwire::Time;
 use fragwire::discovery::internals::{Refusal, network_of};
-use fragwire::discovery::{Listing, ListingId, PrivateCode, Target};
+use fragwire::discovery::{ListingId, PrivateCode, Target};
 use std::collections::{BTreeMap, BTreeSet};
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
-
-/// What is kept, and stored, about one server.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Record {
-    pub(crate) listing: Listing,
-    /// Where the server is heard from.
-    pub(crate) observed: SocketAddr,
-    /// Which of the hub's addresses it talks to. Its NAT lets in no other.
-    pub(crate) hub_ip: Option<IpAddr>,
-    pub(crate) code: Option<PrivateCode>,
-}
 
 pub(crate) struct Entry {
     pub(crate) record: Arc<Record>,
@@ -90,12 +80,12 @@ impl Directory {
 
     /// Whether `record` may be added, or replace the one with its id.
     pub(crate) fn admits(&self, record: &Record, config: &HubConfig) -> Result<(), Refusal> {
-        let (id, network) = (record.listing.id(), network_of(record.observed.ip()));
+        let (id, network) = (record.id(), network_of(record.observed.ip()));
         let old = self.get(id).map(|entry| &entry.record);
         let code_holder = record.code.and_then(|code| self.codes.get(&code));
         let stays = old.is_some_and(|old| network_of(old.observed.ip()) == network);
         let neighbours = self.per_address.get(&network).copied().unwrap_or(0);
-        if old.is_some_and(|old| old.listing.key != record.listing.key)
+        if old.is_some_and(|old| old.key != record.key)
             || code_holder.is_some_and(|&holder| holder != id)
         {
             Err(Refusal::TAKEN)
@@ -115,7 +105,7 @@ impl Directory {
         channel: Option<u32>,
         expires: Time,
     ) -> Option<Entry> {
-        let id = record.listing.id();
+        let id = record.id();
         let old = self.remove(id);
         let shown = old.as_ref().map_or(self.unsaved.is_none(), |old| old.shown);
         *self.per_address.entry(network_of(record.observed.ip())).or_default() += 1;

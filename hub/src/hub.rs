@@ -2,7 +2,8 @@
 
 use crate::HubConfig;
 use crate::callers::Callers;
-use crate::directory::{Directory, Record};
+use crate::directory::Directory;
+use crate::record::Record;
 use crate::relay::{Pace, Relay};
 use crate::stats::Stats;
 use fragwire::discovery::internals::{
@@ -87,14 +88,14 @@ impl Hub {
     }
 
     /// The public listings, sorted by id.
-    pub fn listings(&self) -> impl Iterator<Item = &Listing> {
-        self.directory.public().map(|record| &record.listing)
+    pub fn listings(&self) -> impl Iterator<Item = Listing> {
+        self.directory.public().filter_map(|record| record.listing())
     }
 
     /// Lists a server for one lease on the caller's word, such as one from another hub's list.
     /// Nothing is proven and no limit applies. The holder of its key can take the listing over.
-    pub fn insert(&mut self, now: Time, listing: Listing) {
-        let record = Record { observed: listing.address, listing, hub_ip: None, code: None };
+    pub fn insert(&mut self, now: Time, listing: &Listing) {
+        let record = Record::new(listing, listing.address, None, None);
         let replaced = self.directory.put(record, None, now + self.config.lease);
         if let Some(channel) = replaced.and_then(|entry| entry.channel) {
             self.callers.remove(channel);
@@ -144,7 +145,7 @@ impl Hub {
                         return Err("no_channel");
                     };
                     let request = caller.channel.open(datagram).ok_or("not_authentic")?;
-                    caller.route = from;
+                    caller.hub_ip = from.local_ip;
                     self.serve(now, number, request, out)
                 }
                 (_, Some(HubPacket::Hello { nonce, noise, cookie })) => {
@@ -197,7 +198,7 @@ impl Hub {
         let number = self.callers.unused_number(&mut self.rng);
         let accepted = Channel::accept(&self.key, &hello, number, &mut self.rng);
         let (channel, noise) = accepted.ok_or("malformed")?;
-        self.callers.insert(now, number, channel, from, address);
+        self.callers.insert(now, number, channel, address, from.local_ip);
         self.stats.requests.count("handshake");
         out.push(from, &HubPacket::Welcome { nonce, noise }.encoded());
         Ok(())
@@ -216,7 +217,7 @@ impl Node for Hub {
             self.confirm_registration(id, out);
         }
         while let Some(entry) = self.directory.pop_expired(now) {
-            tracing::debug!("the lease of {} ran out", entry.record.listing.address);
+            tracing::debug!("the lease of {} ran out", entry.record.observed);
             entry.channel.into_iter().for_each(|channel| self.callers.release(now, channel));
         }
         self.callers.expire(now);

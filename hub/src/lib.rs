@@ -23,6 +23,7 @@ mod config;
 mod directory;
 mod hub;
 mod page;
+mod record;
 mod relay;
 mod requests;
 mod saver;

@@ -43,15 +43,20 @@ fn row(listing: &Listing) -> String {
     )
 }
 
-pub(crate) fn render(mut listings: Vec<&Listing>, key: PublicKey) -> String {
-    listings.sort_by_key(|&listing| (Reverse(listing.info.players), &listing.info.name));
-    let players = listings.iter().map(|listing| usize::from(listing.info.players)).sum();
-    let mut summary =
-        format!("{}, {}.", counted(listings.len(), "server"), counted(players, "player"));
-    if listings.len() > MAX_ROWS {
+pub(crate) fn render(
+    busiest_first: impl IntoIterator<Item = Listing>,
+    servers: usize,
+    players: usize,
+    key: PublicKey,
+) -> String {
+    let mut listings: Vec<_> = busiest_first.into_iter().take(MAX_ROWS).collect();
+    listings
+        .sort_by_cached_key(|listing| (Reverse(listing.info.players), listing.info.name.clone()));
+    let mut summary = format!("{}, {}.", counted(servers, "server"), counted(players, "player"));
+    if servers > MAX_ROWS {
         summary += &format!(" The {MAX_ROWS} busiest are shown.");
     }
-    let rows: String = listings.iter().take(MAX_ROWS).map(|listing| row(listing)).collect();
+    let rows: String = listings.iter().map(row).collect();
     let list = if rows.is_empty() {
         "<p>A server appears here once it is started with this hub's address.</p>".to_owned()
     } else {
@@ -77,7 +82,7 @@ mod tests {
         let ServerInfo { name, game, version, map, mode, tag, .. } = &mut info;
         [name, game, version, map, mode, tag].into_iter().for_each(|text| *text = "<img>&".into());
         let key = PublicKey([1; 32]);
-        let page = render(vec![&Listing::new(key, ([10, 0, 0, 1], 1).into(), info)], key);
+        let page = render([Listing::new(key, ([10, 0, 0, 1], 1).into(), info)], 1, 0, key);
         assert_eq!(page.matches("&#60;img&#62;&#38;").count(), 6);
         assert!(!page.contains("<img") && page.contains("1 server, 0 players."));
     }

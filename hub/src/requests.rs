@@ -1,7 +1,7 @@
 //! What the hub does for a caller whose address and key are proven.
 
 use crate::Hub;
-use crate::directory::Record;
+use crate::record::{Record, Sieve};
 use fragwire::discovery::internals::{
     Details, HubPacket, MAX_LOCAL_ADDRESSES, Opened, Refusal, Reply, Request, Room, Value,
     is_local, network_of,
@@ -26,9 +26,8 @@ struct Asker {
 /// `None` leaves a request unanswered for now.
 type Outcome = Result<Option<Reply>, Refusal>;
 
-fn listing_for(asker: Asker, record: &Record) -> Listing {
+fn listing_for(asker: Asker, record: &Record, mut listing: Listing) -> Listing {
     let ips = [asker.address.ip(), record.observed.ip()];
-    let mut listing = record.listing.clone();
     listing.nearby = network_of(ips[0]) == network_of(ips[1]) || ips.into_iter().any(is_local);
     listing
 }
@@ -55,7 +54,7 @@ impl Hub {
         out: &mut Outbox,
     ) -> Result<(), &'static str> {
         let caller = self.callers.get_mut(channel).ok_or("no_channel")?;
-        let (key, route, address) = (caller.channel.peer(), caller.route, caller.address);
+        let (key, route, address) = (caller.channel.peer(), caller.route(), caller.address);
         let asker = Asker { channel, key, route, address };
         let throttle = match opened.message {
             Some(Request::List { .. }) => &mut self.throttles.pages,
@@ -103,7 +102,7 @@ impl Hub {
 
     fn send(&mut self, channel: u32, answers: u64, reply: &Reply, out: &mut Outbox) {
         if let Some(caller) = self.callers.get_mut(channel) {
-            out.push(caller.route, &caller.channel.seal(answers, reply));
+            out.push(caller.route(), &caller.channel.seal(answers, reply));
         }
     }
 
@@ -120,13 +119,11 @@ impl Hub {
             |address: &SocketAddr| is_local(address.ip()) && !address.ip().is_loopback();
         local_addresses.retain(|local| is_own(local) || (is_usable(local) && is_private(local)));
         local_addresses.truncate(MAX_LOCAL_ADDRESSES);
-        local_addresses.shrink_to_fit();
 
         let address = advertise.filter(is_own).unwrap_or(asker.address);
         let mut listing = Listing::new(asker.key, address, info);
         (listing.slot, listing.local_addresses) = (slot, local_addresses);
-        let record =
-            Record { listing, observed: asker.address, hub_ip: asker.route.local_ip, code };
+        let record = Record::new(&listing, asker.address, asker.route.local_ip, code);
 
         let held_code = self.directory.get(id).and_then(|entry| entry.record.code);
         let claims_code = code.is_some() && code != held_code;
@@ -145,7 +142,7 @@ impl Hub {
     }
 
     fn registered(&self, id: ListingId) -> Option<Reply> {
-        let address = self.directory.get(id).filter(|entry| entry.shown)?.record.listing.address;
+        let address = self.directory.get(id).filter(|entry| entry.shown)?.record.listing()?.address;
         let lease_ms = self.config.lease.as_millis().try_into().unwrap_or(u64::MAX);
         Some(Reply::Registered { address, lease_ms })
     }
@@ -168,7 +165,7 @@ impl Hub {
 
     fn remove(&mut self, now: Time, asker: Asker) -> Outcome {
         let id = ListingId::of(&asker.key);
-        if self.directory.get(id).is_some_and(|entry| entry.record.listing.key == asker.key)
+        if self.directory.get(id).is_some_and(|entry| entry.record.key == asker.key)
             && let Some(channel) = self.directory.remove(id).and_then(|entry| entry.channel)
         {
             self.callers.release(now, channel);
@@ -178,9 +175,9 @@ impl Hub {
 
     fn page(&self, asker: Asker, filter: &Filter, first: u64, last: u64) -> Reply {
         let (mut room, mut listings, mut next) = (Room::in_page(), Vec::new(), None);
+        let sieve = Sieve::new(filter);
         for (scanned, (id, record)) in self.directory.scan(first..=last).enumerate() {
-            let wanted = record.filter(|record| filter.matches(&record.listing.info));
-            let listing = wanted.map(|record| listing_for(asker, record));
+            let listing = record.and_then(|r| Some(listing_for(asker, r, sieve.pass(r)?)));
             if scanned < SCAN_LIMIT && listing.as_ref().is_none_or(|listing| room.admit(listing)) {
                 listings.extend(listing);
             } else if scanned > 0 {
@@ -210,7 +207,8 @@ impl Hub {
 
     fn find(&mut self, now: Time, asker: Asker, target: Target) -> Outcome {
         let (_, record, _) = self.look_up(now, asker, target)?;
-        let (listing, relays) = (listing_for(asker, &record), self.relay.is_some());
+        let listing = record.listing().ok_or(Refusal::NOT_LISTED)?;
+        let (listing, relays) = (listing_for(asker, &record, listing), self.relay.is_some());
         Ok(Some(Reply::Found { listing, observed: record.observed, relays }))
     }
 
@@ -230,7 +228,7 @@ impl Hub {
             out.push(route, &HubPacket::Nudge {}.encoded());
             return Ok(None);
         };
-        let (key, route, address) = (record.listing.key, caller.route, caller.address);
+        let (key, route, address) = (record.key, caller.route(), caller.address);
         Ok(Some((Asker { channel, key, route, address }, id)))
     }
 

@@ -1,12 +1,13 @@
 //! What the hub serves over HTTP.
 
-use crate::directory::Record;
+use crate::record::Record;
 use crate::service::lock;
 use crate::{Hub, page};
 use fragwire::discovery::Listing;
 use fragwire::io::HttpResponse;
 use fragwire::services::metrics::Exposition;
-use std::borrow::Cow;
+use serde::Serializer;
+use std::cmp::Reverse;
 use std::net::IpAddr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -43,11 +44,8 @@ impl Site {
 
     pub(crate) fn respond(&self, path: &str) -> HttpResponse {
         match path {
-            "/" => self.cached(&self.page, |listings| {
-                let key = lock(&self.hub).key();
-                HttpResponse::ok("text/html; charset=utf-8", page::render(listings, key))
-            }),
-            "/servers.json" => self.cached(&self.json, json),
+            "/" => self.cached(&self.page, |records| self.render_page(records)),
+            "/servers.json" => self.cached(&self.json, |records| self.render_json(&records)),
             "/metrics" => {
                 let mut page = Exposition::default();
                 lock(&self.hub).write_metrics(&mut page);
@@ -63,7 +61,7 @@ impl Site {
     fn cached(
         &self,
         cache: &Cache,
-        render: impl Fn(Vec<&Listing>) -> HttpResponse,
+        render: impl Fn(Vec<Arc<Record>>) -> HttpResponse,
     ) -> HttpResponse {
         let (mut cache, hub) = (lock(cache), lock(&self.hub));
         let revision = hub.directory.revision();
@@ -75,33 +73,43 @@ impl Site {
         let records: Vec<_> = hub.directory.public().cloned().collect();
         drop(hub);
         *cache = None;
-        let listings: Vec<_> = records.iter().map(|record| self.for_the_web(record)).collect();
-        let response = render(listings.iter().map(AsRef::as_ref).collect());
-        let fresh_until = Instant::now() + STALENESS_PER_LISTING * records.len() as u32;
+        let staleness = STALENESS_PER_LISTING * records.len() as u32;
+        let (response, fresh_until) = (render(records), Instant::now() + staleness);
         cache.insert(Rendering { response, revision, fresh_until }).response.clone()
     }
 
     /// A server on the hub's own machine is heard from loopback, which is of no use to a reader
     /// elsewhere. One with no other address is bound to loopback, and is shown as that.
-    fn for_the_web<'a>(&self, record: &'a Record) -> Cow<'a, Listing> {
-        let mut listing = Cow::Borrowed(&record.listing);
-        let mut ips = record.listing.local_addresses.iter().map(|address| address.ip());
+    fn for_the_web(&self, record: &Record) -> Option<Listing> {
+        let mut listing = record.listing()?;
+        let mut ips = listing.local_addresses.iter().map(|address| address.ip());
         if listing.address.ip().is_loopback()
             && let Some(local_ip) = ips.find(|ip| !ip.is_loopback())
         {
-            listing.to_mut().address.set_ip(self.public_ip.unwrap_or(local_ip));
+            listing.address.set_ip(self.public_ip.unwrap_or(local_ip));
         }
-        listing
+        Some(listing)
     }
-}
 
-fn json(servers: Vec<&Listing>) -> HttpResponse {
-    #[derive(serde::Serialize)]
-    struct List<'a> {
-        servers: Vec<&'a Listing>,
+    fn render_page(&self, mut records: Vec<Arc<Record>>) -> HttpResponse {
+        records.sort_by_key(|record| Reverse(record.players));
+        let players = records.iter().map(|record| usize::from(record.players)).sum();
+        let busiest = records.iter().filter_map(|record| self.for_the_web(record));
+        let key = lock(&self.hub).key();
+        HttpResponse::ok(
+            "text/html; charset=utf-8",
+            page::render(busiest, records.len(), players, key),
+        )
     }
-    match serde_json::to_vec(&List { servers }) {
-        Ok(body) => HttpResponse::ok("application/json", body),
-        Err(error) => HttpResponse::text(500, &error.to_string()),
+
+    /// One listing is decoded at a time, so a long list costs only its text.
+    fn render_json(&self, records: &[Arc<Record>]) -> HttpResponse {
+        let mut body = br#"{"servers":"#.to_vec();
+        let listings = records.iter().filter_map(|record| self.for_the_web(record));
+        if let Err(error) = serde_json::Serializer::new(&mut body).collect_seq(listings) {
+            return HttpResponse::text(500, &error.to_string());
+        }
+        body.push(b'}');
+        HttpResponse::ok("application/json", body)
     }
 }

@@ -1,6 +1,6 @@
 //! The hub's key and listings on disk.
 
-use crate::directory::Record;
+use crate::record::Record;
 use fragwire::SecretKey;
 use fragwire::discovery::internals::Value;
 use fragwire::discovery::{Listing, ListingId, PrivateCode};
@@ -146,8 +146,8 @@ impl Store {
             commit(&database, |transaction| {
                 let mut table = transaction.open_table(LISTINGS)?;
                 for (id, row) in rows {
-                    match row {
-                        Some(row) => table.insert(id.0, encode(row).as_slice())?,
+                    match row.as_ref().and_then(encode) {
+                        Some(bytes) => table.insert(id.0, bytes.as_slice())?,
                         None => table.remove(id.0)?,
                     };
                 }
@@ -208,16 +208,17 @@ fn read(database: &impl ReadableDatabase) -> Result<Contents, Fault> {
     Ok(Contents { key, rows })
 }
 
-fn encode((record, expires): &Row) -> Vec<u8> {
+fn encode((record, expires): &Row) -> Option<Vec<u8>> {
     let hub = record.hub_ip.map(|ip| SocketAddr::new(ip, 0));
-    let row: Encoded = (record.listing.clone(), (record.observed, (hub, (record.code, *expires))));
-    row.encoded()
+    let row: Encoded = (record.listing()?, (record.observed, (hub, (record.code, *expires))));
+    Some(row.encoded())
 }
 
 fn decode(bytes: &[u8]) -> Option<Row> {
     let (listing, (observed, (hub, (code, expires)))) = Encoded::take(bytes)?;
-    Some((Arc::new(Record { listing, observed, hub_ip: hub.map(|hub| hub.ip()), code }), expires))
+    Some((Arc::new(Record::new(&listing, observed, hub.map(|hub| hub.ip()), code)), expires))
 }
 
-#[cfg(test)]
+// Windows does not let the tests read a store that is open.
+#[cfg(all(test, unix))]
 mod tests;

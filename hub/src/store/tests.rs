@@ -12,8 +12,8 @@ fn rows() -> BTreeMap<ListingId, Option<Row>> {
         let observed = SocketAddr::from(([203, 0, 113, number], 27800));
         let listing = Listing::new(PublicKey([number; 32]), observed, ServerInfo::default());
         let code = (number == 1).then(|| PrivateCode::generate(&mut Rng::seeded(1)));
-        let record = Record { listing, observed, hub_ip: Some([10, 0, 0, 1].into()), code };
-        (record.listing.id(), Some((Arc::new(record), u64::from(number))))
+        let record = Record::new(&listing, observed, Some([10, 0, 0, 1].into()), code);
+        (record.id(), Some((Arc::new(record), u64::from(number))))
     };
     (0..40).map(row).collect()
 }
@@ -48,7 +48,6 @@ fn opens(bytes: &[u8]) -> bool {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn a_flipped_bit_is_reported_or_harmless_and_never_read_as_data() {
     let mut rng = Rng::seeded(1);
@@ -64,7 +63,6 @@ fn a_flipped_bit_is_reported_or_harmless_and_never_read_as_data() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn an_empty_cut_or_foreign_file_is_not_replaced_by_a_new_store() {
     let [_, whole] = filled_stores();

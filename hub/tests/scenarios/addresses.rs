@@ -118,7 +118,7 @@ fn only_a_trusted_server_gets_an_unproven_public_address_listed() {
         let server = world.registered_server(from, config.clone());
         assert_eq!(status(&server), RegistrationStatus::Registered { address: at(address) });
         let hub = world.hub();
-        let listing = hub.borrow().listings().find(|l| l.id() == server.borrow().id()).cloned();
+        let listing = hub.borrow().listings().find(|l| l.id() == server.borrow().id());
         assert_eq!(listing.unwrap().local_addresses.len(), locals);
     }
 }

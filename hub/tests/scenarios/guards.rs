@@ -52,7 +52,7 @@ fn an_unproven_address_never_gets_more_than_it_sent_and_changes_nothing() {
     let mut world = World::with(1, with_relay(|_| {}));
     let (server, samples) = samples(&mut world);
     let (hub, now, mut rng) = (world.hub(), world.net.now(), world.net.rng());
-    let before: Vec<_> = hub.borrow().listings().cloned().collect();
+    let before: Vec<_> = hub.borrow().listings().collect();
     let (mut out, mut answered) = (Outbox::default(), 0);
     for datagram in samples.iter().flat_map(|sample| variations(sample, &mut rng)) {
         let from = SocketAddr::from(([10, 9, 9, 9], 1024 + answered % 50_000));
@@ -67,7 +67,7 @@ fn an_unproven_address_never_gets_more_than_it_sent_and_changes_nothing() {
         }
     }
     assert!(answered > 1000);
-    assert!(hub.borrow().listings().eq(&before));
+    assert!(hub.borrow().listings().eq(before));
 }
 
 #[test]

@@ -37,9 +37,9 @@ fn a_stopping_server_is_off_the_list_after_one_last_update() {
 fn a_server_that_stops_just_after_the_hub_restarted_is_still_taken_off() {
     let mut world = World::new();
     let server = world.registered_server("203.0.113.7:27800", listed("Friday"));
-    let listing = world.hub().borrow().listings().next().unwrap().clone();
+    let listing = world.hub().borrow().listings().next().unwrap();
     world.start_hub(HubConfig::default());
-    world.hub().borrow_mut().insert(world.net.now(), listing);
+    world.hub().borrow_mut().insert(world.net.now(), &listing);
     server.borrow_mut().withdraw();
     world.run_until(SECOND, || status(&server) == RegistrationStatus::Withdrawn);
     assert!(world.names().is_empty());

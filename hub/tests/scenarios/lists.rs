@@ -12,7 +12,7 @@ fn time_to_list(seed: u64, count: u32, link: Link) -> Duration {
     let player = world.net.bind(at("192.0.2.1:5000"));
     world.net.set_link(player, link);
     let listings = world.list(player, hub_at(HUB), Filter::default()).unwrap();
-    assert!(listings.iter().eq(world.hub().borrow().listings()));
+    assert!(listings.into_iter().eq(world.hub().borrow().listings()));
     world.net.now().since(fragwire::Time::ZERO)
 }
 

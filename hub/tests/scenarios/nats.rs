@@ -133,9 +133,9 @@ fn a_punched_game_goes_on_when_the_hub_is_killed() {
 #[test]
 fn a_host_is_reached_at_once_after_the_hub_restarts_and_soon_after_its_router_does() {
     let Homes { mut world, hosting, player, routers } = two_homes(PortRestricted);
-    let listing = world.hub().borrow().listings().next().unwrap().clone();
+    let listing = world.hub().borrow().listings().next().unwrap();
     world.start_hub(with_relay(|_| {}));
-    world.hub().borrow_mut().insert(world.net.now(), listing);
+    world.hub().borrow_mut().insert(world.net.now(), &listing);
     let playing = world.join(player, id(&hosting));
     assert_eq!(world.path_within(2, &playing), Path::Punched);
     drop(playing);

@@ -38,7 +38,7 @@ fn many_servers_are_queried_at_once_and_a_cancelled_query_gives_no_event() {
 fn a_ping_longer_than_the_retry_interval_is_measured_from_its_own_request() {
     let mut world = World::new();
     let _server = world.registered_server("203.0.113.7:27800", listed("far"));
-    let listing = world.hub().borrow().listings().next().unwrap().clone();
+    let listing = world.hub().borrow().listings().next().unwrap();
     let player = world.net.bind(at("192.0.2.1:5000"));
     world.net.set_link(player, Link::round_trip_ms(900));
     assert_eq!(world.query(player, &listing).unwrap().ping.as_millis() / 10, 90);
@@ -48,7 +48,7 @@ fn a_ping_longer_than_the_retry_interval_is_measured_from_its_own_request() {
 fn another_server_at_a_listed_address_is_not_taken_for_the_listed_one() {
     let mut world = World::new();
     let _other = world.registered_server("203.0.113.7:27800", listed("other"));
-    let mut listing = world.hub().borrow().listings().next().unwrap().clone();
+    let mut listing = world.hub().borrow().listings().next().unwrap();
     let found = std::mem::replace(&mut listing.key, world.key().public());
     let player = world.net.bind(at("192.0.2.1:5000"));
     assert_eq!(world.query(player, &listing), Err(QueryError::WrongKey { found }));
@@ -60,7 +60,7 @@ fn a_server_that_answers_no_queries_stays_silent() {
     let mut config = listed("shy");
     config.answers_queries = false;
     let _server = world.registered_server("203.0.113.7:27800", config);
-    let listing = world.hub().borrow().listings().next().unwrap().clone();
+    let listing = world.hub().borrow().listings().next().unwrap();
     let player = world.net.bind(at("192.0.2.1:5000"));
     assert_eq!(world.query(player, &listing), Err(QueryError::NoAnswer));
 }

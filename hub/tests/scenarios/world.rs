@@ -91,8 +91,7 @@ impl World {
     }
 
     pub fn names(&self) -> Vec<String> {
-        let mut names: Vec<_> =
-            self.hub().borrow().listings().map(|l| l.info.name.clone()).collect();
+        let mut names: Vec<_> = self.hub().borrow().listings().map(|l| l.info.name).collect();
         names.sort();
         names
     }
@@ -234,7 +233,7 @@ impl World {
             let address = SocketAddr::from(((0xC612_0000 + number).to_be_bytes(), 27800));
             let mut listing = Listing::new(PublicKey(rng.bytes()), address, info);
             (listing.slot, listing.local_addresses) = (Some(0), vec![at("192.168.1.20:27800")]);
-            self.hub().borrow_mut().insert(self.net.now(), listing);
+            self.hub().borrow_mut().insert(self.net.now(), &listing);
         }
     }
 }
