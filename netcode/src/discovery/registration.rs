@@ -155,7 +155,7 @@ impl Registration {
         match &status {
             _ if status == self.status => {}
             RegistrationStatus::Failing(_) => tracing::warn!("hub {}: {status}", self.link.hub()),
-            _ => tracing::info!("hub {}: {status}", self.link.hub()),
+            _ => tracing::debug!("hub {}: {status}", self.link.hub()),
         }
         self.status = status;
     }

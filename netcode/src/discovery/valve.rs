@@ -10,6 +10,8 @@ const SPLIT_HEADER_BYTES: usize = 12;
 const INFO_REQUEST: &[u8] = b"Source Engine Query\0";
 /// The version of the Source engine's layout.
 const PROTOCOL: u8 = 17;
+/// A placeholder. With a low id `qstat` takes a split answer for the older engine's, and loses it.
+const STEAM_APP: u16 = u16::MAX;
 /// Says that the game's port and keywords follow the fixed fields.
 const HAS_PORT_AND_KEYWORDS: u8 = 0x80 | 0x20;
 
@@ -78,12 +80,14 @@ pub(super) fn answer(
                 "macos" => b'm',
                 _ => b'l',
             };
-            let (steam_app, anti_cheat) = ([0, 0], 0);
-            out.extend(steam_app);
+            out.extend(STEAM_APP.to_le_bytes());
             // Valve counts bots among the players.
             let players = info.players.saturating_add(info.bots);
-            out.extend([players, info.max_players, info.bots].map(usize::from).map(count));
+            out.extend(
+                [players, info.max_players.max(players), info.bots].map(usize::from).map(count),
+            );
             out.extend([if server.dedicated { b'd' } else { b'l' }, system]);
+            let anti_cheat = 0;
             out.extend([info.locked.into(), anti_cheat]);
             put_text(&info.version, &mut out);
             out.push(HAS_PORT_AND_KEYWORDS);
