@@ -30,15 +30,18 @@ fn id_of(server: &Listening) -> String {
     fragwire::discovery::ListingId::of(&server.key.parse().unwrap()).to_string()
 }
 
-/// The path of a bot that must be in and playing before its three seconds are up.
+/// The path of a bot, which must be playing within three seconds of its start.
 #[track_caller]
 fn join(player: &Namespace, arguments: &str) -> Value {
-    player
-        .demo(&format!("bots {arguments} --count 1 --seconds 3 --report bots.json"))
-        .exits_with(0);
+    let started = Instant::now();
+    let mut bot =
+        player.demo(&format!("bots {arguments} --count 1 --seconds 4 --report bots.json"));
+    let (playing, took) = (bot.logged("playing"), started.elapsed());
+    println!("after {took:.2?}: {playing}");
+    assert!(took < Duration::from_secs(3), "{took:?}");
+    bot.exits_with(0);
     let report = &player.machine.json("bots.json")["clients"][0];
     assert!(report["joined"] == true && report["snapshots"].as_u64() > Some(0), "{report}");
-    println!("{}: {} snapshots at 30 Hz in 3 s", report["path"], report["snapshots"]);
     report["path"].clone()
 }
 
