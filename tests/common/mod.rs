@@ -25,8 +25,8 @@ pub fn hub_binary() -> &'static Path {
     static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
         let folder = Path::new(DEMO).parent().unwrap();
         let mut cargo = Command::new(env!("CARGO"));
-        // Naming the demo too keeps the features, and so the compiled crates, of this test run.
-        cargo.args(["build", "-q", "-p", "fragwire-hub", "-p", "fragwire-demo"]);
+        // The demo and its examples bring in this test run's features, so its crates are reused.
+        cargo.args(["build", "-q", "--examples", "-p", "fragwire-hub", "-p", "fragwire-demo"]);
         cargo.args(["--bin", "fragwire-hub"]).current_dir(env!("CARGO_MANIFEST_DIR"));
         cargo.args(folder.ends_with("release").then_some("--release"));
         assert!(cargo.status().unwrap().success(), "the hub does not build");

@@ -1,6 +1,6 @@
 use super::server_flags::ServerFlags;
 use super::{Common, Outcome, Run, print};
-use crate::hosting::{self, Console};
+use crate::hosting::{self, Console, ServerSettings};
 use std::io::{BufRead, Read};
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ const MAX_LINE_BYTES: u64 = 4096;
 
 pub fn run(flags: ServerFlags, common: &Common) -> Outcome {
     let (run, settings) = Run::begin_server(flags, common)?;
-    let hosted = hosting::start(settings)?;
+    let hosted = hosting::start(ServerSettings { dedicated: true, ..settings })?;
     let info = hosted.info();
     print(format_args!("listening on {}\nkey {}", info.bound, info.key));
     if let Some(code) = info.short_code {

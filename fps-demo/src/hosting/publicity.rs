@@ -36,6 +36,7 @@ impl Publicity {
     ) -> Result<Self, Error> {
         let mut config = HostConfig::new(&settings.name, bound.port());
         config.local_addresses = io::local_addresses(bound);
+        config.dedicated = settings.dedicated;
         config.answers_queries = settings.answer_queries;
         config.private_code = settings.private.then(|| PrivateCode::generate(&mut io::os_rng()));
         if let Some(address) = &settings.advertise {

@@ -72,6 +72,8 @@ pub struct ServerSettings {
     pub keep_megabytes: u64,
     pub leaderboard: bool,
 
+    /// Whether queries call this a dedicated server, rather than a player's own.
+    pub dedicated: bool,
     /// Where the values came from, for reading them again.
     pub sources: Sources,
 }
@@ -123,6 +125,7 @@ impl ServerSettings {
             record: None,
             keep_megabytes: 0,
             leaderboard: true,
+            dedicated: false,
             sources: Sources::default(),
         }
     }
