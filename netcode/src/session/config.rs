@@ -58,7 +58,7 @@ pub struct SessionConfig {
     /// Reliable bytes that may wait to be sent before sending fails. Default: 512 KiB.
     pub send_queue_bytes: usize,
     /// Received bytes that may wait unread on each lane before the sender is made to wait.
-    /// Default: 256 KiB.
+    /// Unreliable messages are dropped from three quarters of this on. Default: 256 KiB.
     pub receive_queue_bytes: usize,
     /// The number of the first packet, so that a test can start just under a wrap. Default: 0.
     pub first_packet_number: u64,

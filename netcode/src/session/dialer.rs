@@ -11,6 +11,8 @@ use std::time::Duration;
 /// A server that ignores the finish for this long has forgotten the handshake, or sees this
 /// client at a new address, so the handshake starts again.
 const FINISH_PATIENCE: Duration = Duration::from_secs(4);
+/// How long a dialer that is closed just after its finish waits for the session's id.
+const ID_PATIENCE: Duration = Duration::from_secs(1);
 
 /// What a [`Dialer`] tells its caller: at most one `Accepted`, then exactly one `Closed`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,6 +37,8 @@ pub struct Dialer {
     expects_more_routes: bool,
     session: Option<Session>,
     restart_at: Time,
+    /// The server may have let this client in already, and a goodbye needs the id that it chose.
+    awaits_id_until: Option<Time>,
     accepted: bool,
     closed: bool,
     events: VecDeque<DialerEvent>,
@@ -61,6 +65,7 @@ impl Dialer {
             expects_more_routes: false,
             session: None,
             restart_at: Time::ZERO,
+            awaits_id_until: None,
             accepted: false,
             closed: false,
             events: VecDeque::new(),
@@ -150,6 +155,7 @@ impl Dialer {
 
     /// Runs timers, and sends what did not ride with a payload.
     pub fn update(&mut self, now: Time, out: &mut Outbox) {
+        self.awaits_id_until.take_if(|until| now >= *until);
         if let Some(session) = self.session.as_mut().filter(|session| session.id().is_some()) {
             session.update(now, out);
         } else if !self.closed {
@@ -167,7 +173,7 @@ impl Dialer {
             Some(session) => {
                 (session.is_live() || session.is_leaving()).then(|| session.next_wake())
             }
-            None if self.closed => None,
+            None if self.closed => self.awaits_id_until,
             None => self.race.next_wake(),
         }
     }
@@ -207,8 +213,9 @@ impl Dialer {
 
     /// Like [`close`](Self::close), for a reason of the caller's.
     pub fn close_with(&mut self, now: Time, reason: DisconnectReason) {
-        if let Some(session) = &mut self.session {
+        if let Some(session) = self.session.as_mut().filter(|session| session.is_live()) {
             session.close(now, reason.clone());
+            self.awaits_id_until = session.id().is_none().then_some(now + ID_PATIENCE);
         }
         self.report_closed(reason);
     }
@@ -218,9 +225,11 @@ impl Dialer {
         self.closed
     }
 
-    /// Whether a goodbye still waits for its answer, which takes two seconds at most.
+    /// Whether a goodbye still waits to be sent or answered, which takes three seconds at most.
     pub fn is_closing(&self) -> bool {
-        self.session.as_ref().is_some_and(|session| session.id().is_some() && session.is_leaving())
+        self.session.as_ref().is_some_and(|session| {
+            session.is_leaving() && (session.id().is_some() || self.awaits_id_until.is_some())
+        })
     }
 
     /// The session, once it is accepted. It stays readable after it has ended.

@@ -167,7 +167,8 @@ impl Lanes {
     pub fn take_unreliable(&mut self, frame: &[u8]) -> Result<(), Malformed> {
         let (&lane, message) = frame.split_first().ok_or(Malformed)?;
         let inbox = self.inboxes.get_mut(usize::from(lane)).ok_or(Malformed)?;
-        if inbox.queue.bytes < self.receive_limit {
+        // A full inbox stops the reliable stream of every lane, so these never get to fill one.
+        if inbox.queue.bytes < self.receive_limit - self.receive_limit / 4 {
             inbox.queue.push(message.to_vec());
         } else {
             self.dropped += 1;

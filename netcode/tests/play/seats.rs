@@ -201,3 +201,30 @@ fn wrong_settings_are_refused_by_name() {
         .reconfigure(server_config(|config| config.tick_rate = 20));
     assert_eq!(error, Err(ConfigError::NeedsRestart("tick_rate")));
 }
+
+#[test]
+fn a_join_that_is_cancelled_just_before_its_answer_holds_no_seat() {
+    let mut game = Scenario::new(11);
+    let key = SecretKey::generate(&mut game.net.rng());
+    game.dial(Link::round_trip_ms(200), ClientConfig::default(), key);
+    game.run_until(|game| game.server.seats_taken() == 1);
+    game.seats[0].client.disconnect();
+    game.run_until(|game| game.seats[0].client.is_closed());
+    game.freeze(0, 60 * SECOND);
+    game.run_for(SECOND);
+    assert_eq!(game.seats[0].disconnects(), [DisconnectReason::Cancelled]);
+    assert_eq!(game.server.seats_taken(), 0);
+}
+
+#[test]
+fn a_cancelled_join_does_not_wait_long_for_a_server_that_has_gone() {
+    let mut game = Scenario::new(12);
+    let key = SecretKey::generate(&mut game.net.rng());
+    game.dial(Link::round_trip_ms(200), ClientConfig::default(), key);
+    game.run_for(millis(450));
+    game.set_link(0, Link::down());
+    game.server_frozen_until = game.net.now() + 60 * SECOND;
+    game.seats[0].client.disconnect();
+    let took = game.run_until(|game| game.seats[0].client.is_closed());
+    assert!((millis(900)..millis(1100)).contains(&took), "{took:?}");
+}

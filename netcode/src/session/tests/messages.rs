@@ -164,3 +164,17 @@ fn the_rate_covers_everything_and_is_shared_only_when_both_want_it() {
         assert!((share - payload_share).abs() < 0.03, "{share}");
     }
 }
+
+#[test]
+fn unreliable_messages_for_a_reader_that_has_stopped_hold_up_no_other_lane() {
+    let mut rig = Rig::joined(1, Link::default());
+    assert_eq!(rig.near().receive(Lane::Peers), None);
+    for _ in 0..300 {
+        rig.far().send_unreliable(Lane::Peers, &[0; MAX_UNRELIABLE_BYTES]).unwrap();
+        rig.step();
+    }
+    rig.far().send(Lane::Game, b"next map").unwrap();
+    rig.run(ms(100));
+    assert_eq!(rig.near().receive(Lane::Game).as_deref(), Some(&b"next map"[..]));
+    assert!(rig.near().stats().messages_dropped > 0);
+}
