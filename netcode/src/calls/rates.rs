@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
-/// How much one connection may carry. `None` is no limit. Where the client and the server both set
-/// one, the lower counts.
+/// How much one connection may carry. `None` is no limit. For what the server sends, the lower
+/// of its own and the client's counts; what a client sends is held to the client's alone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Rates {

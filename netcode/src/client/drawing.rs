@@ -63,14 +63,9 @@ impl<G: Game> Client<G> {
             .unwrap_or_default()
     }
 
-    /// The tick, with its fraction, at which others are drawn.
+    /// The tick, with its fraction, at which others are drawn. It never runs backwards in a world.
     pub fn render_tick(&self) -> f64 {
-        let Some(replica) = &self.replica else { return 0.0 };
-        let render = replica.clocks.as_ref().map(|clocks| clocks.render()).unwrap_or_default();
-        if replica.is_paused {
-            return self.snapshot_tick().0 as f64;
-        }
-        (render.tick - replica.paused_ticks).0 as f64 + f64::from(render.since(render.tick))
+        self.replica.as_ref().map_or(0.0, |replica| replica.render_tick)
     }
 }
 

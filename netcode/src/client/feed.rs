@@ -43,10 +43,14 @@ impl<G: Game> Client<G> {
         let find = |list: &[(EntityId, u64)], id| {
             list.binary_search_by_key(&id, |entry| entry.0).ok().map(|position| list[position].1)
         };
+        let removal = |id| {
+            let replica = replica?;
+            replica.timeline.removal(id, replica.clocks.as_ref()?.render().tick)
+        };
         let changes = Arc::make_mut(changes);
         changes.clear();
         changes.extend(told.iter().filter(|(id, _)| find(drawn, *id).is_none()).map(|&(id, _)| {
-            match replica.and_then(|replica| replica.timeline.removal(id)) {
+            match removal(id) {
                 Some(Removal::LeftView) => Change::LeftView(id),
                 _ => Change::Destroyed(id),
             }

@@ -70,7 +70,7 @@ impl Inputs {
     }
 
     /// Fills a tick whose input could not be in time with what the server uses in its place.
-    pub fn stand_in<G: Game>(&mut self, format: &InputFormat, tick: Tick, idle_after: u64) {
+    pub fn stand_in<G: Game>(&mut self, format: &InputFormat, tick: Tick, is_idle: bool) {
         self.words.clear();
         let last = self.log.get(tick - 1).or_else(|| self.log.get(self.newest?));
         match last {
@@ -82,7 +82,7 @@ impl Inputs {
         }
         let view = last.map(|last| last.view).unwrap_or_default();
         format.clear_pulses(&mut self.words);
-        if self.newest.is_some_and(|newest| tick.since(newest) >= idle_after) {
+        if is_idle {
             format.make_idle::<G>(&mut self.words);
         }
         self.log.put(tick, &self.words, view, None);

@@ -62,14 +62,11 @@ impl<G: Game> Client<G> {
         }
     }
 
-    pub(super) fn flush_backlog(&mut self) {
-        if let Some(session) = self.dialer.session_mut() {
-            while self
-                .backlog
-                .pop_front_if(|bytes| session.send(Lane::Game, bytes).is_ok())
-                .is_some()
-            {}
-        }
+    pub(super) fn tell_server(&mut self) {
+        let Some(session) = self.dialer.session_mut() else { return };
+        let mut tell = |news: ToServer<'_>| session.send_value(Lane::Game, &news).is_ok();
+        self.untold_ready.take_if(|&mut epoch| tell(ToServer::Ready { epoch }));
+        self.untold_rates.take_if(|&mut rates| tell(ToServer::Rates(rates)));
     }
 
     pub(super) fn expire_requests(&mut self) {
@@ -106,8 +103,9 @@ impl<G: Game> Client<G> {
         let epoch = if self.events.has_unread_world() { joined.known_epoch } else { joined.epoch };
         let bytes =
             encode_control(&ToServer::Call { epoch, request, target, body: &encode(message)? });
+        let has_backlog = self.untold_ready.is_some() || self.untold_rates.is_some();
         match delivery {
-            Delivery::Reliable if !self.backlog.is_empty() => Err(CallError::QueueFull),
+            Delivery::Reliable if has_backlog => Err(CallError::QueueFull),
             Delivery::Reliable => Ok(session.send(Lane::Game, &bytes)?),
             Delivery::Unreliable => Ok(session.send_unreliable(Lane::Game, &bytes)?),
         }

@@ -13,14 +13,14 @@ pub use event::{ClientEvent, ClientStats};
 pub use feed::Change;
 
 use crate::base::{EntityId, Node, Outbox, PeerAddr, PlayerId, PublicKey, Rng, Route, Time};
-use crate::calls::{Rates, RequestId, Roster, ToServer, Welcome, decode_control, encode_control};
+use crate::calls::{Rates, RequestId, Roster, Welcome, decode_control};
 use crate::server::ConfigError;
 use crate::session::{Compatibility, Dialer, DialerEvent, DisconnectReason, SecretKey, Session};
 use crate::sync::{Game, Layout, Origin, Step};
 use event::Events;
 use feed::Feed;
 use replica::Replica;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -55,8 +55,10 @@ pub struct Client<G: Game> {
     feed: Feed,
     requests: BTreeMap<RequestId, Time>,
     last_request: u64,
-    /// The library's own reliable messages that the session had no room for.
-    backlog: VecDeque<Vec<u8>>,
+    /// What the server has yet to be told, because the session had no room. Only the newest of
+    /// each counts, so a server that takes nothing cannot make a backlog grow.
+    untold_ready: Option<u32>,
+    untold_rates: Option<Rates>,
     stats: ClientStats,
     payload: Vec<u8>,
 }
@@ -91,7 +93,8 @@ impl<G: Game> Client<G> {
             feed: Feed::default(),
             requests: BTreeMap::new(),
             last_request: 0,
-            backlog: VecDeque::new(),
+            untold_ready: None,
+            untold_rates: None,
             stats: ClientStats::default(),
             payload: Vec::new(),
         })
@@ -122,16 +125,14 @@ impl<G: Game> Client<G> {
 
     /// The next thing that happened, if any.
     pub fn poll_event(&mut self) -> Option<ClientEvent<G>> {
-        if let Some(replica) = &mut self.replica {
-            replica.flush_effects(&mut self.events);
-        }
+        self.flush_effects();
         self.events.pop()
     }
 
     /// With [`loads_levels`](ClientConfig::loads_levels): says that the level of the last
     /// `WorldStarted` that was polled is loaded, so that snapshots can start.
     pub fn finish_loading(&mut self) {
-        if !self.events.has_unread_world() {
+        if !self.events.has_unread_world() && !self.config.console {
             self.enter_world();
         }
     }
@@ -158,7 +159,8 @@ impl<G: Game> Client<G> {
     pub fn set_rates(&mut self, rates: Rates) {
         self.config.rates = rates;
         self.dialer.session_mut().into_iter().for_each(|session| session.set_rate(rates.bytes()));
-        self.tell(&ToServer::Rates(rates));
+        self.untold_rates = Some(rates).filter(|_| !self.config.console);
+        self.tell_server();
     }
 
     /// This client's players, in the order of [`ClientConfig::names`]. Empty until it is in.
@@ -215,6 +217,12 @@ impl<G: Game> Client<G> {
         &mut self.dialer
     }
 
+    fn flush_effects(&mut self) {
+        if let Some(replica) = &mut self.replica {
+            replica.flush_effects(&mut self.events);
+        }
+    }
+
     fn handle_session_events(&mut self) {
         while let Some(event) = self.dialer.poll_event() {
             match event {
@@ -252,6 +260,7 @@ impl<G: Game> Client<G> {
         if !self.has_ended {
             // What the server said before it closed comes first.
             self.receive_messages();
+            self.flush_effects();
             self.has_ended = true;
             self.abandon_requests();
             self.events.push(ClientEvent::Disconnected { reason });
@@ -280,12 +289,8 @@ impl<G: Game> Client<G> {
         let (layout, epoch) = (self.layout.clone(), joined.epoch);
         self.replica =
             Some(Box::new(Replica::new(layout, joined.tick_rate, epoch, &joined.players)));
-        self.tell(&ToServer::Ready { epoch });
-    }
-
-    fn tell(&mut self, control: &ToServer<'_>) {
-        self.backlog.push_back(encode_control(control));
-        self.flush_backlog();
+        self.untold_ready = Some(epoch);
+        self.tell_server();
     }
 }
 
@@ -309,7 +314,7 @@ impl<G: Game> Node for Client<G> {
     fn update(&mut self, now: Time, out: &mut Outbox) {
         self.now = self.now.max(now);
         self.receive_messages();
-        self.flush_backlog();
+        self.tell_server();
         self.expire_requests();
         let session = self.dialer.session_mut().filter(|_| !self.has_ended);
         if let Some((replica, session)) = self.replica.as_mut().zip(session) {

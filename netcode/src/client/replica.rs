@@ -23,6 +23,9 @@ const ARRIVALS_INTERVAL: Duration = Duration::from_millis(260);
 /// An older ack could be taken for another tick with the same low bits.
 const ACK_LIFE: Duration = Duration::from_secs(10);
 const MAX_WAITING_EVENTS: usize = 4096;
+/// No server gets this far. At the end of their range ticks stop counting, and stepping up to one
+/// would never end.
+const LAST_TICK: Tick = Tick(u64::MAX / 2);
 
 /// A client's copy of one world.
 pub(super) struct Replica<G: Game> {
@@ -33,6 +36,10 @@ pub(super) struct Replica<G: Game> {
     pub clocks: Option<Clocks>,
     pub is_paused: bool,
     pub paused_ticks: u64,
+    /// The newest snapshot that was made in a pause.
+    last_paused: Tick,
+    /// The drawn moment in the game's ticks. A pause must not set it back.
+    pub render_tick: f64,
     /// The newest snapshot.
     pub newest: Tick,
     newest_at: Time,
@@ -60,6 +67,8 @@ impl<G: Game> Replica<G> {
             clocks: None,
             is_paused: false,
             paused_ticks: 0,
+            last_paused: Tick(0),
+            render_tick: 0.0,
             newest: Tick(0),
             newest_at: Time::ZERO,
             tick_rate,
@@ -91,9 +100,9 @@ impl<G: Game> Replica<G> {
         };
         self.arrivals = self.arrivals.wrapping_add(1);
         let (tick, header) = match decoded {
-            Ok((tick, header)) => (tick, SnapshotHeader::from_bytes(header)),
+            Ok((tick, header)) if tick <= LAST_TICK => (tick, SnapshotHeader::from_bytes(header)),
             Err(DecodeError::Stale) => return,
-            Err(_) => {
+            _ => {
                 stats.decode_failures += 1;
                 return session.report_malformed();
             }
@@ -141,8 +150,14 @@ impl<G: Game> Replica<G> {
             }
         }
         self.prediction.fade_errors(elapsed, config.correction_half_life);
-        let render = clocks.render().tick;
-        while let Some((_, event)) = self.waiting.pop_front_if(|(tick, _)| *tick <= render) {
+        let render = clocks.render();
+        let (drawn, fraction) = match self.is_paused {
+            true => (self.newest, 0.0),
+            false => (render.tick, render.since(render.tick)),
+        };
+        let render_tick = (drawn - self.paused_ticks).0 as f64 + f64::from(fraction);
+        self.render_tick = self.render_tick.max(render_tick);
+        while let Some((_, event)) = self.waiting.pop_front_if(|(tick, _)| *tick <= render.tick) {
             events.push_if_room(ClientEvent::Event { event, is_predicted: false });
         }
     }
@@ -183,7 +198,9 @@ impl<G: Game> Replica<G> {
             stats.predicted_ticks += 1;
         } else {
             if !is_known {
-                self.inputs.stand_in::<G>(format, tick, self.tick_rate.into());
+                let silence =
+                    self.inputs.newest().map(|last| tick.since(last.max(self.last_paused)));
+                self.inputs.stand_in::<G>(format, tick, silence >= Some(self.tick_rate.into()));
             }
             stats.replayed_ticks += 1;
         }
@@ -274,6 +291,9 @@ impl<G: Game> Replica<G> {
                 }
                 Role::Globals(kind) => {
                     (self.is_paused, self.paused_ticks) = Layout::pause(seen.words);
+                    if self.is_paused {
+                        self.last_paused = tick;
+                    }
                     self.prediction.learn_globals(kind, seen.words, self.paused_ticks);
                 }
             }

@@ -24,8 +24,10 @@ pub(crate) struct InputQueue {
     current: Vec<u32>,
     /// The last view that arrived, held to the limits.
     view: Option<View>,
-    /// Ticks since an input arrived; `None` before the first.
-    silent_ticks: Option<u64>,
+    /// Ticks since an input arrived or a pause ended.
+    silent_ticks: u64,
+    /// Until an input has arrived, at the start or after a pause, none counts as missed.
+    is_flowing: bool,
     idle_after: u64,
     newest_packet: Option<u64>,
     newest_tick: Option<Tick>,
@@ -42,7 +44,8 @@ impl InputQueue {
             row: current.clone(),
             current,
             view: None,
-            silent_ticks: None,
+            silent_ticks: 0,
+            is_flowing: false,
             idle_after: tick_rate.into(),
             newest_packet: None,
             newest_tick: None,
@@ -90,13 +93,14 @@ impl InputQueue {
     pub fn take<G: Game>(&mut self, tick: Tick, format: &InputFormat, limits: ViewLimits) -> Taken {
         let Some(row) = self.waiting.get(tick) else {
             format.clear_pulses(&mut self.current);
-            self.silent_ticks = self.silent_ticks.map(|ticks| ticks + 1);
-            if self.silent_ticks == Some(self.idle_after) {
+            self.silent_ticks += 1;
+            if self.silent_ticks == self.idle_after {
                 format.make_idle::<G>(&mut self.current);
             }
             return Taken::Repeated;
         };
-        let missed_before = self.silent_ticks.replace(0).unwrap_or(0);
+        let missed_before = if self.is_flowing { self.silent_ticks } else { 0 };
+        (self.silent_ticks, self.is_flowing) = (0, true);
         // A view may stand still, but it never goes back. The part allows for rounding.
         let standing =
             |last: View| last.age_ticks() + (missed_before + 1) as f32 + 0.5 / PARTS as f32;
@@ -113,8 +117,7 @@ impl InputQueue {
 
     /// Ticks in a pause take no input, and miss none.
     pub fn pause(&mut self) {
-        self.silent_ticks = None;
-        self.view = None;
+        (self.silent_ticks, self.is_flowing, self.view) = (0, false, None);
     }
 
     /// The newest input's tick, and the least slack since the last call.

@@ -111,7 +111,8 @@ impl Trailer {
 impl<G: Game> World<G> {
     /// Makes `ids` the set that `player` owns and predicts, in place of the last one. The first is
     /// the player's [body](Self::body). The whole set is in every snapshot to that player, and is
-    /// restored and replayed together.
+    /// restored and replayed together. What leaves the set is no longer predicted, but stays the
+    /// player's until [`set_owner`](Self::set_owner) says otherwise.
     ///
     /// Only the server decides this; on a client, the call does nothing.
     pub fn control(&mut self, player: PlayerId, ids: &[EntityId]) -> Result<(), LinkError> {
@@ -154,7 +155,12 @@ impl<G: Game> World<G> {
     }
 
     /// Gives the entity another owner, who does not predict it.
+    ///
+    /// Only the server decides this; on a client, the call does nothing.
     pub fn set_owner(&mut self, id: EntityId, owner: Option<PlayerId>) {
+        if !self.is_server() {
+            return;
+        }
         if self.owner(id) != owner {
             self.release(id);
         }
@@ -171,7 +177,8 @@ impl<G: Game> World<G> {
         }
     }
 
-    /// Puts a player in a group, for `group_only` fields and for messages to a group.
+    /// Puts a player in a group, for `group_only` fields and for messages to a group. It lasts
+    /// until the world is reset.
     pub fn set_player_group(&mut self, player: PlayerId, group: Option<u16>) {
         match group {
             Some(group) => self.groups.insert(player, group),
@@ -206,6 +213,9 @@ impl<G: Game> World<G> {
     /// Says that the child's position is relative to `parent` from now on: see [`Game::place`].
     /// A client that is sent the child is sent the parent too, and draws the child only with it,
     /// so detach or destroy children along with their parent.
+    ///
+    /// Only the child's own chain is checked. If it has descendants that get more than 8 ancestors
+    /// this way, those are neither drawn nor rewound.
     pub fn attach(&mut self, child: EntityId, parent: Option<EntityId>) -> Result<(), LinkError> {
         if let Some(parent) = parent {
             self.slot(parent).ok_or(LinkError::NoSuchEntity(parent))?;
@@ -226,7 +236,8 @@ impl<G: Game> World<G> {
     /// Says that the entity jumps in this tick, so that clients snap to it and do not slide.
     pub fn teleport(&mut self, id: EntityId) {
         if let Some(slot) = self.slot_mut(id) {
-            slot.trailer.teleports = (slot.trailer.teleports + 1) % (1 << Trailer::TELEPORT_BITS);
+            slot.trailer.teleports =
+                slot.trailer.teleports.wrapping_add(1) % (1 << Trailer::TELEPORT_BITS);
         }
     }
 

@@ -83,11 +83,7 @@ impl<G: Game> Prediction<G> {
     /// Starts to take in a snapshot: [`learn`](Self::learn) each entity, then [`compare`](Self::compare).
     pub fn begin(&mut self, tick: Tick, removed: impl Iterator<Item = EntityId>) {
         self.truth.start(tick);
-        for id in removed {
-            if self.world.slot(id).is_some_and(|slot| !slot.trailer.is_predicted()) {
-                self.world.slots.retain(|slot| slot.id != id);
-            }
-        }
+        self.world.forget_unpredicted(removed);
     }
 
     pub fn learn_globals(&mut self, kind: KindId, words: &[u32], paused_ticks: u64) {

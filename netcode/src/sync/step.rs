@@ -62,7 +62,8 @@ impl<'a, G: Game> Step<'a, G> {
 
     /// Spawns what `player`'s input makes, such as a rocket. That player's client shows it at once
     /// and goes on predicting it; it is later told [`Confirmed`](crate::ClientEvent::Confirmed) or
-    /// [`Rejected`](crate::ClientEvent::Rejected).
+    /// [`Rejected`](crate::ClientEvent::Rejected), unless it has destroyed the object itself by
+    /// the tick of the first snapshot that could tell.
     ///
     /// The two sides match their objects by player, tick and order within the tick.
     pub fn spawn_predicted(&mut self, player: PlayerId, entity: G::Entity) -> EntityId {
@@ -83,7 +84,8 @@ impl<'a, G: Game> Step<'a, G> {
     }
 
     /// Like [`emit`](World::emit), for what `player`'s client can foresee, such as its own shot.
-    /// That client shows it at once, and once only, however often the tick is replayed.
+    /// That client shows it at once, and once only, however often the tick is replayed. The
+    /// server never sends it to that client, which misses it if its prediction did not fire it.
     pub fn emit_predicted(&mut self, player: PlayerId, event: G::Event) {
         if self.is_server() || (!self.is_replay() && self.input_of(player).is_some()) {
             self.emitted.push((event, Some(player)));

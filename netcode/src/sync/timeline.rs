@@ -140,9 +140,10 @@ impl Timeline {
         self.track(id)?.samples.back().map(Sample::state)
     }
 
-    /// Why the entity last went away.
-    pub fn removal(&self, id: EntityId) -> Option<Removal> {
-        self.track(id)?.absences.back().map(|absence| absence.2)
+    /// Why the entity is away at tick `at`, or else why it last went away.
+    pub fn removal(&self, id: EntityId, at: Tick) -> Option<Removal> {
+        let track = self.track(id)?;
+        track.absence(at).or_else(|| track.absences.back().map(|absence| absence.2))
     }
 
     /// The entity at a moment, or `None` if it was not in the view then.
@@ -184,5 +185,23 @@ impl Timeline {
 
     fn position(&self, id: EntityId) -> Result<usize, usize> {
         self.tracks.binary_search_by_key(&id, |track| track.id)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entity_that_left_the_view_is_not_called_destroyed_before_its_time() {
+        let (id, state) = (EntityId::new(1, 0), State { kind: 0, words: &[7] });
+        let mut timeline = Timeline::new(3);
+        for (tick, removal) in [(10, Removal::LeftView), (12, Removal::Destroyed)] {
+            timeline.begin(Tick(tick), &[]);
+            timeline.observe(id, Tick(tick), state);
+            timeline.begin(Tick(tick + 1), &[(id, removal)]);
+        }
+        assert_eq!(timeline.removal(id, Tick(11)), Some(Removal::LeftView));
+        assert_eq!(timeline.removal(id, Tick(13)), Some(Removal::Destroyed));
     }
 }

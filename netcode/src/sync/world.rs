@@ -184,6 +184,20 @@ impl<G: Game> World<G> {
         }
     }
 
+    /// Removes entities on a client, in one pass however many they are.
+    pub(super) fn forget_unpredicted(&mut self, ids: impl Iterator<Item = EntityId>) {
+        let mut has_gaps = false;
+        for id in ids {
+            if let Some(position) = self.position(id).filter(|&at| !self.steps(&self.slots[at])) {
+                self.slots[position].entity = None;
+                has_gaps = true;
+            }
+        }
+        if has_gaps {
+            self.slots.retain(|slot| slot.entity.is_some() || slot.id == Layout::GLOBALS);
+        }
+    }
+
     /// Takes an id for an entity or an event.
     pub(super) fn allocate(&mut self) -> Option<EntityId> {
         let generation = self.first_generation?;

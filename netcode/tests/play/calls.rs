@@ -159,3 +159,26 @@ fn a_full_queue_is_an_error_and_a_client_that_cannot_keep_up_with_broadcasts_is_
     game.run_for(SECOND);
     assert_eq!(game.seats[0].disconnects(), [DisconnectReason::Overloaded]);
 }
+
+#[test]
+fn snapshots_flow_while_a_request_is_pending_and_keys_rotate() {
+    let config = server_config(|config| config.session.key_rotation = millis(300));
+    let mut game = Scenario::with(Network::new(8), config);
+    let config = client_config(|config| config.session.key_rotation = millis(300));
+    game.join(Link::round_trip_ms(100), config);
+    game.seats[0].circle();
+    let asked = game.seats[0].client.request(None, &Say::Number(1)).unwrap();
+    let before = game.seats[0].client.stats();
+    game.run_for(5 * SECOND);
+    assert_eq!(outcomes(&game.seats[0]), []);
+    let (request, _) = take_requests(&mut game).pop().unwrap();
+    game.server.answer(request, Answer::Confirm);
+    game.run_for(SECOND);
+
+    assert_eq!(outcomes(&game.seats[0]), [(asked, Outcome::Confirmed)]);
+    let (client, server) = (game.seats[0].client.stats(), game.server_stats(0));
+    assert!(client.link.key_rotations > 10 && server.link.key_rotations > 10);
+    assert_eq!((client.snapshots - before.snapshots, client.decode_failures), (6 * 64, 0));
+    assert_eq!(game.seats[0].client.dialer_mut().rejections().total(), 0);
+    assert_eq!((game.server.totals().rejections.total(), server.inputs_missed), (0, 0));
+}

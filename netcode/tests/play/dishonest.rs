@@ -1,7 +1,10 @@
-//! Clients that break the rules. Their packets are written from the format in docs/play.md.
+//! Clients and servers that break the rules. Their packets are written from the format in docs/play.md.
 
 use crate::scenario::*;
+use fragwire::internals::snapshot::{Decoder, Encoder, History};
 use fragwire::internals::wire::BitWriter;
+use fragwire::schema::{Schema, kinds_of};
+use std::sync::Arc;
 
 #[derive(Clone, Copy)]
 struct Forged {
@@ -130,4 +133,33 @@ fn a_client_that_keeps_sending_nonsense_is_disconnected_with_that_reason() {
     game.seats[0].plays = true;
     game.run_for(SECOND);
     assert_eq!(game.seats[0].disconnects(), [DisconnectReason::Malformed]);
+}
+
+#[test]
+fn a_server_that_names_the_last_tick_of_all_does_not_hang_the_client() {
+    for (tick, taken) in [(Tick(1 << 62), 1), (Tick(u64::MAX), 0)] {
+        let schema = Arc::new(Schema::new(kinds_of::<Round>()).unwrap());
+        let (mut history, mut snapshot) = (History::new(schema.clone(), 8), Vec::new());
+        history.begin(tick);
+        Encoder::new(schema.clone(), 64).encode(&history, &[], 100, &mut snapshot);
+        assert_eq!(Decoder::new(schema, 64, 8).decode(&snapshot), Ok(tick));
+
+        // The real server never hears that the level is loaded, so this snapshot is the first.
+        let mut game = Scenario::new(6);
+        let key = SecretKey::generate(&mut game.net.rng());
+        game.dial(Link::default(), client_config(|config| config.loads_levels = true), key);
+        game.run_for(SECOND);
+        game.net.set_uplink(game.seats[0].socket, Link::down());
+        game.seats[0].client.finish_loading();
+        game.seats[0].plays = false;
+        let (connection, mut out) = (game.connection(0), Outbox::default());
+        let session = game.server.sessions_mut().session_mut(connection).unwrap();
+        session.send_payload(game.net.now(), &[&[0; 3][..], &snapshot].concat(), &mut out);
+        out.iter().for_each(|(to, datagram)| game.net.send(game.socket, to, datagram));
+        game.run_for(millis(100));
+
+        let client = &mut game.seats[0].client;
+        assert!((0..1000).any(|_| client.next_tick().is_none()));
+        assert_eq!((client.stats().snapshots, client.stats().decode_failures), (taken, 1 - taken));
+    }
 }

@@ -90,3 +90,37 @@ fn an_event_comes_once_when_the_drawn_world_reaches_its_tick() {
     assert!(heard.len() > 300 && heard.windows(2).all(|pair| pair[1] == pair[0] + 1));
     assert!(late * 20 < heard.len(), "{late} were late");
 }
+
+/// Steps the client's next new tick with `rule` in place of the game's own.
+fn step_once(game: &mut Scenario, rule: impl FnOnce(&mut Step<'_, Yard>, PlayerId)) {
+    game.seats[0].plays = false;
+    game.run_for(millis(20));
+    let seat = &mut game.seats[0];
+    let player = seat.player();
+    rule(&mut seat.client.next_tick().unwrap(), player);
+    seat.plays = true;
+}
+
+#[test]
+fn a_predicted_spawn_that_is_given_away_at_once_leaves_no_ghost() {
+    let mut game = Scenario::new(5).joined(Link::round_trip_ms(100));
+    step_once(&mut game, |step, player| {
+        let gift = step.spawn_predicted(player, Thing::at(1.0, 1.0));
+        step.set_owner(gift, None);
+    });
+    game.run_for(SECOND);
+    assert_eq!(game.seats[0].client.world().unwrap().iter().count(), 1);
+    assert_eq!(verdicts(&game.seats[0]), [false]);
+}
+
+#[test]
+fn an_effect_of_the_last_tick_comes_before_the_disconnect() {
+    let mut game = Scenario::new(6).joined(Link::round_trip_ms(100));
+    step_once(&mut game, |step, by| step.emit_predicted(by, Noise::Shot { by, number: 1 }));
+    game.seats[0].client.disconnect();
+    game.run_for(SECOND);
+    assert!(matches!(
+        game.seats[0].events[..],
+        [.., ClientEvent::Event { .. }, ClientEvent::Disconnected { .. }]
+    ));
+}

@@ -14,6 +14,8 @@ mod rates;
 mod rewinding;
 mod scenario;
 mod seats;
+#[cfg(feature = "tickets")]
+mod tickets;
 mod visibility;
 mod worlds;
 mod yard;

@@ -121,3 +121,57 @@ fn a_simulation_given_the_servers_inputs_goes_through_the_same_states() {
     });
     assert!(hashes.len() > 200);
 }
+
+#[test]
+fn a_long_pause_neither_sets_the_drawn_time_back_nor_costs_a_correction() {
+    let mut game = Scenario::new(5).joined(Link::round_trip_ms(100));
+    game.seats[0].controls = Controls::walking(1.0, 0.0);
+    let mut last_render = 0.0;
+    for (paused, seconds) in [(false, 1), (true, 3), (false, 1)] {
+        game.server.set_paused(paused);
+        game.watch(seconds * SECOND, |game| {
+            let render = game.seats[0].client.render_tick();
+            assert!(render >= last_render, "{last_render} to {render}");
+            last_render = render;
+        });
+    }
+    assert_eq!(game.seats[0].client.stats().corrections, 0);
+}
+
+#[test]
+fn a_player_who_falls_silent_in_a_pause_stops_walking_a_second_after_it() {
+    let mut game = Scenario::new(6).joined(Link::round_trip_ms(60));
+    game.seats[0].controls = Controls::walking(1.0, 0.0);
+    game.run_for(SECOND);
+    game.server.set_paused(true);
+    game.freeze(0, 60 * SECOND);
+    game.run_for(SECOND);
+    let start = game.body(0).position.x;
+    game.server.set_paused(false);
+    game.run_for(5 * SECOND);
+    assert!((0.9 * SPEED..1.1 * SPEED).contains(&(game.body(0).position.x - start)));
+}
+
+#[test]
+fn a_client_with_a_full_queue_still_enters_the_last_world_at_its_last_rates() {
+    let mut game = Scenario::new(7);
+    game.join(Link::round_trip_ms(60), client_config(|config| config.session.send_queue_bytes = 1));
+    let socket = game.seats[0].socket;
+    game.net.set_uplink(socket, Link::down());
+    game.seats[0].client.send(Delivery::Reliable, &Say::Blob(vec![0; 50_000])).unwrap();
+    for level in 0..10 {
+        game.server.reset(&level.to_string());
+        game.seats[0].client.set_rates(if level < 9 { Rates::MODEM } else { Rates::MOBILE });
+        game.run_for(millis(50));
+    }
+    let chat = game.seats[0].client.send(Delivery::Reliable, &Say::Number(1));
+    assert_eq!(chat, Err(CallError::QueueFull));
+
+    game.net.set_uplink(socket, Link::round_trip_ms(60));
+    let last = game.spawn(Thing::at(1.0, 1.0));
+    game.run_until(|game| game.seats[0].sees(last));
+    game.run_for(SECOND);
+    let before = game.server_stats(0).snapshots;
+    game.run_for(SECOND);
+    assert_eq!(game.server_stats(0).snapshots - before, 32);
+}
