@@ -165,3 +165,14 @@ fn a_silent_player_stops_walking_after_a_second() {
     game.run_for(5 * SECOND);
     assert!((1.9 * SPEED..2.1 * SPEED).contains(&game.body(0).position.x));
 }
+
+#[test]
+fn a_dropped_player_goes_on_giving_the_games_idle_input() {
+    let mut game = Scenario::new(6).joined(Link::round_trip_ms(60));
+    game.seats[0].controls.aim = 1.5;
+    game.run_for(SECOND);
+    game.freeze(0, 60 * SECOND);
+    game.run_for(15 * SECOND);
+    assert_eq!(game.server.connection_of(game.seats[0].player()), None);
+    assert_eq!(game.body(0).aim, 1.5);
+}

@@ -99,6 +99,16 @@ fn a_claim_to_see_the_distant_past_is_held_to_the_latency() {
 }
 
 #[test]
+fn a_claim_to_send_inputs_rarely_buys_no_longer_rewind() {
+    let (mut game, mut rates) = (hijacked(7), Rates::UNLIMITED);
+    rates.inputs_per_second = Some(4);
+    game.seats[0].client.set_rates(rates);
+    game.run_for(millis(100));
+    let rewinds = rewinds(&mut game, |_| 26);
+    assert!(rewinds[30..].iter().all(|rewind| *rewind < millis(180)), "{rewinds:?}");
+}
+
+#[test]
 fn a_view_that_goes_backwards_stands_still_instead() {
     let rewinds = rewinds(&mut hijacked(3), |n| if n % 8 == 7 { 9 } else { 3 });
     assert_eq!(rewinds[10..].iter().max(), Some(&Duration::from_micros(62_500)));

@@ -110,6 +110,10 @@ impl Game for Yard {
         child.body_mut().position += parent.position();
     }
 
+    fn idle_input(last: &Controls) -> Controls {
+        Controls { aim: last.aim, ..Controls::default() }
+    }
+
     fn outlives_world(message: &Say) -> bool {
         matches!(message, Say::Chat(_))
     }
