@@ -92,8 +92,8 @@ impl App {
     pub fn draw_backdrop(&mut self) {
         let map = &Map::all_embedded()[0];
         let (sin, cos) = (self.seconds * 0.05 + 0.4).sin_cos();
-        let eye = map.room.centre() + vec3(sin * 0.4, 0.14, cos * 0.4) * map.room.size();
-        let (yaw, pitch) = angles(map.room.centre() - Vec3::Y * 2.0 - eye);
+        let eye = map.room.centre() + vec3(sin * 0.46, 0.42, cos * 0.46) * map.room.size();
+        let (yaw, pitch) = angles(map.room.centre() - Vec3::Y * 1.0 - eye);
         for spot in &map.items {
             models::pickup(&mut self.renderer, spot.item, spot.position, true, self.seconds);
         }

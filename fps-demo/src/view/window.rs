@@ -14,8 +14,7 @@ use macroquad::prelude::{
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+
 use std::time::{Duration, Instant};
 
 const DEFAULT_SIZE: (u16, u16) = (1280, 720);
@@ -107,23 +106,22 @@ fn open(
         ..macroquad::conf::Conf::default()
     };
 
-    let is_open = Arc::new(AtomicBool::new(false));
-    let (usual_hook, main_thread) = (panic::take_hook(), std::thread::current().id());
-    let (hook_is_open, now_open) = (is_open.clone(), is_open.clone());
+    let usual_hook = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
-        if hook_is_open.load(Ordering::Relaxed) || std::thread::current().id() != main_thread {
+        if !OPENING.try_with(|opening| opening.0.get()).unwrap_or(false) {
             usual_hook(panic);
         }
     }));
+    set_opening(true);
     let result = Rc::new(Cell::new(None));
     let slot = result.clone();
     let ended = panic::catch_unwind(AssertUnwindSafe(|| {
         macroquad::Window::from_config(config, async move {
-            now_open.store(true, Ordering::Relaxed);
+            set_opening(false);
             slot.set(Some(frames.await));
         });
     }));
-    let was_open = is_open.swap(true, Ordering::Relaxed);
+    let was_open = !set_opening(false);
     match ended {
         Ok(()) => result.take().unwrap_or_else(|| Err(Error::NoWindow("it closed at once".into()))),
         Err(bug) if was_open => panic::resume_unwind(bug),
@@ -133,6 +131,27 @@ fn open(
                 .map(String::as_str)
                 .or(panic.downcast_ref().copied());
             Err(Error::NoWindow(explain(message.unwrap_or("no cause is known"))))
+        }
+    }
+}
+
+/// Whether this thread is making the window.
+///
+/// When a driver fails, Xlib ends the process itself, with code 1. That still drops the thread's
+/// locals, which is the last chance to explain.
+struct Opening(Cell<bool>);
+
+thread_local!(static OPENING: Opening = const { Opening(Cell::new(false)) });
+
+/// Returns what it was before.
+fn set_opening(opening: bool) -> bool {
+    OPENING.with(|state| state.0.replace(opening))
+}
+
+impl Drop for Opening {
+    fn drop(&mut self) {
+        if self.0.get() {
+            eprintln!("error: {}", Error::NoWindow(explain("the X server refused it")));
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::view::ui::{Canvas, Rows, Style, theme};
 use fragwire::PlayerId;
 use macroquad::prelude::{Color, Rect};
 
-const ROW_HEIGHT: f32 = 26.0;
+pub const ROW_HEIGHT: f32 = 26.0;
 const ROWS_A_COLUMN: usize = 16;
 
 pub fn mode_name(mode: Mode) -> &'static str {

@@ -65,7 +65,7 @@ pub fn wounds(canvas: &mut Canvas, feedback: &Feedback, camera: &Camera) {
 
 pub fn death(canvas: &mut Canvas, scene: &Scene, feedback: &Feedback, body: &Body, own: bool) {
     canvas.rect(canvas.whole(), Color::new(0.2, 0.0, 0.0, 0.3));
-    let y = canvas.size.y * 0.3;
+    let y = canvas.size.y * 0.19;
     if !feedback.epitaph.is_empty() {
         caption(canvas, &feedback.epitaph, y, Style::display(20.0, theme::TEXT));
     }

@@ -79,12 +79,15 @@ fn show_problem(canvas: &mut Canvas, problem: &str, area: Rect) {
     canvas.paragraph(&sentence(problem), area, Style::NOTE.colour(theme::BAD));
 }
 
-/// Gives text a capital, unless its first word is a name or a path, whose case matters.
+/// Gives text a full stop, and a capital unless its first word is a name or a path, whose case matters.
 fn sentence(text: &str) -> String {
     let mut text = text.to_owned();
     let first_word = text.split([' ', ',']).next().unwrap_or("");
     if !first_word.is_empty() && first_word.bytes().all(|byte| byte.is_ascii_lowercase()) {
         text[..1].make_ascii_uppercase();
+    }
+    if text.ends_with(char::is_alphabetic) {
+        text.push('.');
     }
     text
 }

@@ -9,10 +9,10 @@ use fragwire::discovery::ListingId;
 use std::cmp::Ordering;
 
 pub const COLUMNS: [Column; 6] = [
-    Column { title: "Name", share: 0.32 },
-    Column { title: "Map", share: 0.14 },
+    Column { title: "Name", share: 0.28 },
+    Column { title: "Map", share: 0.12 },
     Column { title: "Mode", share: 0.19 },
-    Column { title: "Players", share: 0.115 },
+    Column { title: "Players", share: 0.175 },
     Column { title: "Ping", share: 0.085 },
     Column { title: "Notes", share: 0.15 },
 ];
@@ -49,10 +49,10 @@ impl Server {
             Some(_) => (format!("* {}", info.name), theme::ACCENT),
             None => (info.name.clone(), theme::TEXT),
         };
-        let players = if described {
-            format!("{} / {}", info.players, info.max_players)
-        } else {
-            String::new()
+        let players = match info.bots {
+            _ if !described => String::new(),
+            0 => format!("{} / {}", info.players, info.max_players),
+            bots => format!("{} / {}  +{bots} bots", info.players, info.max_players),
         };
         [
             name,

@@ -34,9 +34,11 @@ impl Session {
                 .as_ref()
                 .is_none_or(|hosted| invitation::show(&mut app.ui, &hosted.info())),
             Some(Menu::Leaderboard) => {
-                let mut rows = app.ui.panel("Best on this server", 700.0, 700.0);
+                let leaders = self.link.seat().leaderboard();
+                let height = 156.0 + scoreboard::ROW_HEIGHT * (leaders.len().max(3) + 1) as f32;
+                let mut rows = app.ui.panel("Best on this server", 700.0, height.min(710.0));
                 let [button] = rows.footer();
-                scoreboard::leaderboard(&mut app.ui.canvas, rows.0, self.link.seat().leaderboard());
+                scoreboard::leaderboard(&mut app.ui.canvas, rows.0, leaders);
                 app.ui.button(button, "Done")
             }
             Some(Menu::Settings(form)) => form.show(app),
@@ -101,11 +103,11 @@ impl Session {
         let size = Style::NOTE.size;
         let motd_height = ui.canvas.wrap(seat.motd(), WIDTH - 48.0, size).len().min(10) as f32
             * (size * 1.75 + 0.1);
-        let height = 132.0 + motd_height;
+        let height = 140.0 + motd_height;
         let area =
             Rect { y: ui.canvas.size.y - height - 100.0, ..ui.canvas.centred(WIDTH, height) };
         ui.canvas.plate(area, theme::PANEL);
-        let mut rows = Rows(Rect::new(area.x + 24.0, area.y + 18.0, area.w - 48.0, area.h - 40.0));
+        let mut rows = Rows(Rect::new(area.x + 24.0, area.y + 18.0, area.w - 48.0, area.h - 36.0));
         let heading = rows.take(32.0);
         ui.canvas.text_in(
             &scene.map.title,

@@ -16,6 +16,7 @@ use crate::view::play::controls::Hands;
 use crate::view::play::{Scene, Stage};
 use fragwire::Time;
 use menus::Menu;
+use std::io::Write;
 use std::sync::Arc;
 
 pub struct Session {
@@ -85,9 +86,10 @@ impl Session {
     /// Tells a host who starts straight in the game where others can join.
     pub fn announce(&mut self) {
         let Some(info) = self.hosted.as_ref().map(Hosted::info) else { return };
+        // The window is of use without a terminal, so a closed output is no error.
+        let _ = writeln!(std::io::stdout(), "listening on {}\nkey {}", info.bound, info.key);
         if let Some(address) = info.addresses.first() {
-            self.chat
-                .add_notice(&format!("Hosting at {address}. Escape, then Invite, shows more."));
+            self.chat.add_notice(&format!("Hosting at {address}"));
         }
     }
 
