@@ -85,14 +85,9 @@ impl Particles {
         self.add(Look::Fire, feet + Vec3::Y, 0.0, 1.3, colour, 0.3);
         for piece in 0..16 {
             let tint = if piece % 3 == 0 { Vec3::splat(0.2) } else { colour };
-            self.add(
-                Look::Debris,
-                feet + Vec3::Y * (0.3 + piece as f32 * 0.09),
-                6.0,
-                0.2,
-                tint,
-                2.2,
-            );
+            let place =
+                feet + Vec3::Y * (0.4 + piece as f32 * 0.08) + self.scatter.direction() * 0.3;
+            self.add(Look::Debris, place, 6.0, 0.2, tint, 2.2);
         }
     }
 

@@ -7,15 +7,18 @@ use crate::records::{Playback, RecordError};
 use crate::view::app::App;
 use crate::view::hud::{self, Chat, scoreboard};
 use crate::view::play::{Scene, Stage};
-use crate::view::ui::{Key, Rows, Style, theme};
+use crate::view::ui::{Key, Rows, Style, Ui, theme};
 use fragwire::PlayerId;
-use macroquad::prelude::{KeyCode, MouseButton, Rect, is_key_down, is_mouse_button_down};
+use macroquad::prelude::{
+    KeyCode, MouseButton, Rect, is_key_down, is_mouse_button_down, mouse_position,
+};
 use std::path::Path;
 use std::time::Duration;
 
 const SPEEDS: [f32; 7] = [0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0];
 const NORMAL_SPEED: usize = 3;
 const SKIP_SECONDS: f32 = 5.0;
+const CONTROLS_SECONDS: f32 = 5.0;
 const HELP: &str = "Space pause   Left/Right seek   Up/Down speed   N/P player   C chase   F fly   Right button look";
 
 pub struct Replay {
@@ -25,6 +28,8 @@ pub struct Replay {
     speed: usize,
     /// The player has chosen the free camera, so nobody is followed by default.
     flying: bool,
+    pointer: (f32, f32),
+    idle_seconds: f32,
 }
 
 impl Replay {
@@ -36,6 +41,8 @@ impl Replay {
             chat: Chat::default(),
             speed: NORMAL_SPEED,
             flying: false,
+            pointer: (0.0, 0.0),
+            idle_seconds: 0.0,
         })
     }
 
@@ -61,11 +68,14 @@ impl Replay {
         self.playback.position() >= self.playback.duration()
     }
 
+    fn is_running(&self) -> bool {
+        !self.playback.is_paused() && !self.has_ended()
+    }
+
     fn play(&mut self, app: &mut App) -> Result<(), RecordError> {
         let real_time = app.dt.min(0.25);
         self.playback.advance(Duration::from_secs_f32(real_time))?;
-        let running = !self.playback.is_paused() && !self.has_ended();
-        let dt = if running { real_time * SPEEDS[self.speed] } else { 0.0 };
+        let dt = if self.is_running() { real_time * SPEEDS[self.speed] } else { 0.0 };
         let scene = self.scene();
         let events: Vec<_> = std::iter::from_fn(|| self.playback.poll_event()).collect();
         while let Some(message) = self.playback.poll_message() {
@@ -83,7 +93,7 @@ impl Replay {
             hud::draw(canvas, &scene, &self.stage, &camera, false);
         }
         self.chat.draw_log(&mut app.ui, dt);
-        self.show_controls(app, &scene)
+        self.control(app, &scene)
     }
 
     fn steer_camera(&mut self, app: &mut App, scene: &Scene) {
@@ -112,56 +122,76 @@ impl Replay {
         (self.stage.view.subject, self.flying) = (player, player.is_none());
     }
 
-    fn show_controls(&mut self, app: &mut App, scene: &Scene) -> Result<(), RecordError> {
+    /// Applies the keys, and the controls, which hide while the player only watches.
+    fn control(&mut self, app: &mut App, scene: &Scene) -> Result<(), RecordError> {
         let ui = &mut app.ui;
-        let (position, length) =
-            (self.playback.position().as_secs_f32(), self.playback.duration().as_secs_f32());
+        let position = self.playback.position().as_secs_f32();
+        let before = Wish { position, playing: self.is_running() };
+        let (mut wish, speed) = (before, self.speed);
         // Keys come first, so that no control takes them for itself.
-        let mut wanted = position
-            + SKIP_SECONDS * (f32::from(ui.take(Key::Right)) - f32::from(ui.take(Key::Left)));
+        wish.position +=
+            SKIP_SECONDS * (f32::from(ui.take(Key::Right)) - f32::from(ui.take(Key::Left)));
         if ui.take(Key::Home) {
-            wanted = 0.0;
+            wish.position = 0.0;
         }
-        let faster = (self.speed + usize::from(ui.take(Key::Up))).min(SPEEDS.len() - 1);
+        let faster = (speed + usize::from(ui.take(Key::Up))).min(SPEEDS.len() - 1);
         self.speed = faster.saturating_sub(usize::from(ui.take(Key::Down)));
-        let mut toggle = ui.take(Key::Char(' ')) || ui.take(Key::Enter);
+        wish.playing ^= ui.take(Key::Char(' ')) || ui.take(Key::Enter);
         ui.take(Key::Tab);
 
-        let width = ui.canvas.size.x - 680.0;
-        let mut rows = Rows(Rect::new(344.0, ui.canvas.size.y - 99.0, width, 80.0));
-        let [pause, speed, player] = Rows::split(rows.take(34.0));
-        let stopped = self.playback.is_paused() || self.has_ended();
-        toggle |= ui.button(pause, if stopped { "Play" } else { "Pause" });
-        ui.choice(speed, &SPEEDS.map(|speed| format!("{speed}x")), &mut self.speed);
-        let subject = self.stage.view.subject;
-        if ui.button(player, subject.map_or("Free", |player| scene.name(player))) {
-            self.follow(scene.next_fighter(subject, false));
-        }
-        let caption = format!("{} / {}", hud::clock(position), hud::clock(length));
-        ui.slider(rows.take(34.0), &mut wanted, 0.0..=length, 0.1, &caption);
-        ui.focus(usize::MAX);
-
-        let above = ui.canvas.size.y - 122.0;
-        if stopped || position < 6.0 {
-            hud::caption(&mut ui.canvas, HELP, above, Style::new(11.0, theme::TEXT));
-        }
-        if self.playback.is_cut_short() {
-            let text = "This recording was cut short. It plays up to its last whole second.";
-            hud::caption(&mut ui.canvas, text, 104.0, Style::NOTE.colour(theme::ACCENT));
+        let pointer_moved = std::mem::replace(&mut self.pointer, mouse_position()) != self.pointer;
+        let busy = pointer_moved || wish != before || speed != self.speed || !wish.playing;
+        self.idle_seconds = if busy { 0.0 } else { self.idle_seconds + app.dt };
+        if self.idle_seconds < CONTROLS_SECONDS {
+            self.show_controls(ui, scene, &mut wish);
         }
 
         self.playback.set_speed(SPEEDS[self.speed]);
-        if toggle {
-            wanted = if self.has_ended() { 0.0 } else { wanted };
-            self.playback.set_paused(!stopped);
+        if wish.playing != before.playing {
+            wish.position = if self.has_ended() { 0.0 } else { wish.position };
+            self.playback.set_paused(!wish.playing);
         }
-        if wanted != position {
-            self.playback.seek(Duration::from_secs_f32(wanted.clamp(0.0, length)))?;
+        if wish.position != position {
+            let target = Duration::from_secs_f32(wish.position.max(0.0));
+            self.playback.seek(target.min(self.playback.duration()))?;
             self.stage.clear();
             self.chat = Chat::default();
         }
         Ok(())
     }
+
+    fn show_controls(&mut self, ui: &mut Ui, scene: &Scene, wish: &mut Wish) {
+        let size = ui.canvas.size;
+        let mut rows = Rows(Rect::new(344.0, size.y - 99.0, size.x - 680.0, 80.0));
+        let [pause, speed, player] = Rows::split(rows.take(34.0));
+        wish.playing ^= ui.button(pause, if wish.playing { "Pause" } else { "Play" });
+        ui.choice(speed, &SPEEDS.map(|speed| format!("{speed}x")), &mut self.speed);
+        let subject = self.stage.view.subject;
+        if ui.button(player, subject.map_or("Free", |player| scene.name(player))) {
+            self.follow(scene.next_fighter(subject, false));
+        }
+        let length = self.playback.duration().as_secs_f32();
+        let caption = format!("{} / {}", hud::clock(wish.position), hud::clock(length));
+        ui.slider(rows.take(34.0), &mut wish.position, 0.0..=length, 0.1, &caption);
+        if ui.used {
+            self.idle_seconds = 0.0;
+        }
+        ui.focus(usize::MAX);
+
+        hud::caption(&mut ui.canvas, HELP, size.y - 122.0, Style::new(11.0, theme::TEXT));
+        if self.playback.is_cut_short() {
+            let text = "This recording was cut short. It plays up to its last whole second.";
+            hud::caption(&mut ui.canvas, text, 104.0, Style::NOTE.colour(theme::ACCENT));
+        }
+    }
+}
+
+/// What the player asks of the playback in one frame.
+#[derive(Clone, Copy, PartialEq)]
+struct Wish {
+    /// In seconds.
+    position: f32,
+    playing: bool,
 }
 
 impl Screen for Replay {

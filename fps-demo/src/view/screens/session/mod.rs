@@ -140,6 +140,9 @@ impl Screen for Session {
     fn frame(&mut self, app: &mut App) -> Go {
         self.steer(app);
         self.link.update();
+        if self.link.seat().has_joined() {
+            app.outcome.failure = None;
+        }
         let phase = self.link.phase();
         if let Phase::Ended(explanation) = phase {
             app.draw_backdrop();
@@ -148,7 +151,7 @@ impl Screen for Session {
         let map = self.link.seat().map().cloned().filter(|_| matches!(phase, Phase::Playing));
         match map.and_then(|map| self.scene(map)) {
             Some(scene) => {
-                (self.waited, app.outcome.failure) = (0.0, None);
+                self.waited = 0.0;
                 self.play(app, &scene)
             }
             None => self.wait(app, &phase),
