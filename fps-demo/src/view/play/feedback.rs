@@ -51,17 +51,20 @@ pub struct Feedback {
     pub picked_up: Option<Fading<Item>>,
     /// Why the subject last died.
     pub epitaph: String,
+    subject: Option<PlayerId>,
 }
 
 impl Feedback {
-    /// Notes what an event means to `subject`, and gives the sound that only they hear.
-    pub fn note(
-        &mut self,
-        event: Event,
-        scene: &Scene,
-        subject: Option<PlayerId>,
-    ) -> Option<Sound> {
-        let is_subject = |player| subject == Some(player);
+    /// With a new subject, only the kill feed stays.
+    pub fn attend_to(&mut self, subject: Option<PlayerId>) {
+        if subject != self.subject {
+            *self = Self { kills: std::mem::take(&mut self.kills), subject, ..Self::default() };
+        }
+    }
+
+    /// Notes what an event means to the subject, and gives the sound that only they hear.
+    pub fn note(&mut self, event: Event, scene: &Scene) -> Option<Sound> {
+        let is_subject = |player| self.subject == Some(player);
         match event {
             Event::Hit { victim, from_yaw, .. } if is_subject(victim) => {
                 self.wounds.push_front(Fading::new(from_yaw, 1.0));
@@ -123,8 +126,9 @@ mod tests {
     fn after(events: &[Event]) -> Feedback {
         let scene = Scene::with_scores(&[(1, Team::Free, 0), (2, Team::Free, 0)]);
         let mut feedback = Feedback::default();
+        feedback.attend_to(Some(ME));
         for &event in events {
-            feedback.note(event, &scene, Some(ME));
+            feedback.note(event, &scene);
         }
         feedback
     }
@@ -136,6 +140,15 @@ mod tests {
         assert_eq!((feedback.dealt.as_ref().unwrap().value, feedback.wounds.len()), (24, 1));
         feedback.age(2.0);
         assert!(feedback.dealt.is_none() && feedback.wounds.is_empty());
+    }
+
+    #[test]
+    fn following_another_player_drops_what_was_said_to_the_last() {
+        let mut feedback =
+            after(&[Event::Frag { killer: ME, victim: OTHER, weapon: Weapon::Railgun }]);
+        assert!(feedback.fragged.is_some());
+        feedback.attend_to(Some(OTHER));
+        assert!(feedback.fragged.is_none() && feedback.kills.len() == 1);
     }
 
     #[test]

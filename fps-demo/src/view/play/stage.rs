@@ -62,10 +62,11 @@ impl Stage {
 
         let camera = self.view.camera(scene, steered, app.settings.field_of_view, app.dt);
         let ears = Ears { audio: &app.audio, camera };
+        self.feedback.attend_to(self.view.subject);
         self.feedback.age(dt);
         self.animate(scene, &ears, dt);
         for &event in events {
-            if let Some(sound) = self.feedback.note(event, scene, self.view.subject) {
+            if let Some(sound) = self.feedback.note(event, scene) {
                 app.audio.play(sound);
             }
             self.enact(event, scene, &ears);
