@@ -90,12 +90,16 @@ impl Stage {
                     }
                 }
                 // A rocket leaves from the shooter's eye, where it would fill the view.
-                Entity::Rocket(rocket) if rocket.position.distance(camera.eye) > 1.5 => {
+                Entity::Rocket(rocket) if rocket.position.distance(camera.eye) > 2.5 => {
                     models::rocket(renderer, rocket);
+                    // From behind, the whole trail would pile up on the crosshair.
+                    if scene.is_over() || self.is_inside(scene, rocket.shooter) {
+                        continue;
+                    }
                     let trail = (0..puffs).map(|puff| puff as f32 * SECONDS_BETWEEN_PUFFS + 0.015);
                     trail
                         .map(|ago| rocket.position - rocket.velocity * ago)
-                        .filter(|puff| !scene.is_over() && puff.distance(camera.eye) > 2.5)
+                        .filter(|puff| puff.distance(camera.eye) > 2.5)
                         .for_each(|puff| self.particles.exhaust(puff));
                 }
                 Entity::Pickup(pickup) => {

@@ -3,6 +3,7 @@
 mod canvas;
 mod editor;
 mod fallback;
+mod field;
 mod font;
 mod keys;
 mod table;

@@ -1,13 +1,11 @@
 //! Immediate-mode controls that work by mouse and by keyboard.
 
-use super::editor::Editor;
 use super::keys::Keyboard;
 use super::{Canvas, Key, Style, theme};
-use macroquad::miniquad::window::clipboard_get;
 use macroquad::prelude::*;
 use std::ops::RangeInclusive;
 
-const PADDING: f32 = 14.0;
+pub(super) const PADDING: f32 = 14.0;
 
 /// Hands out the rows of an area from the top.
 pub struct Rows(pub Rect);
@@ -53,13 +51,13 @@ pub struct Ui {
     pub used: bool,
     pub(super) pointer: Vec2,
     keyboard: Keyboard,
-    keys: Vec<Key>,
+    pub(super) keys: Vec<Key>,
     /// Controls are numbered in the order that they are drawn.
     controls: usize,
     focus: usize,
     dragging: Option<usize>,
-    caret: usize,
-    typing: bool,
+    pub(super) caret: usize,
+    pub(super) typing: bool,
     click: bool,
 }
 
@@ -257,46 +255,7 @@ impl Ui {
         *value != before
     }
 
-    /// One line to type in, which shows `hint` while empty. Returns whether Enter was pressed.
-    pub fn field(&mut self, area: Rect, text: &mut String, max_bytes: usize, hint: &str) -> bool {
-        let touch = self.touch(area);
-        self.well(area, &touch);
-        let (inner, size) = (inset(area, PADDING), Style::BODY.size);
-        if text.is_empty() {
-            self.canvas.text_in(hint, inner, Style::BODY.colour(theme::faded(theme::DIM, 0.6)));
-        }
-        if !touch.focused {
-            self.canvas.text_in(text, inner, Style::BODY);
-            return false;
-        }
-        self.typing = true;
-        if touch.clicked {
-            self.caret = self.canvas.fitting(text, self.pointer.x - inner.x + size / 2.0, size);
-        }
-        let mut editor = Editor { caret: text.floor_char_boundary(self.caret), text, max_bytes };
-        for &key in &self.keys {
-            match key {
-                Key::Paste => editor.paste(&clipboard_get().unwrap_or_default()),
-                _ => editor.press(key),
-            }
-        }
-        self.caret = editor.caret;
-
-        let hidden = self.canvas.width(&text[..self.caret], size) - inner.w;
-        let first =
-            if hidden > 0.0 { self.canvas.fitting(text, hidden + 2.0 * size, size) } else { 0 };
-        let first = first.min(self.caret);
-        let last = first + self.canvas.fitting(&text[first..], inner.w, size);
-        self.canvas.text(&text[first..last], inner.x, inner.center().y, Style::BODY);
-        if get_time().fract() < 0.6 || !self.keys.is_empty() {
-            let x = inner.x + self.canvas.width(&text[first..self.caret], size) - 2.0;
-            let y = inner.center().y;
-            self.canvas.line(vec2(x, y - 11.0), vec2(x, y + 11.0), 2.0, theme::ACCENT);
-        }
-        self.take(Key::Enter)
-    }
-
-    fn well(&mut self, area: Rect, touch: &Touch) {
+    pub(super) fn well(&mut self, area: Rect, touch: &Touch) {
         let lit = touch.hovered || touch.focused;
         self.canvas.rect(area, if lit { theme::CONTROL_HOT } else { theme::CONTROL });
         if touch.focused {
