@@ -4,7 +4,7 @@ use crate::recording::{Frame, Recording, Source, State};
 use bitvec::prelude::*;
 use fragwire::internals::snapshot::{Acks, Candidate, Decoder, Encoder, History};
 use fragwire::internals::wire::BitWriter;
-use fragwire::schema::Schema;
+use fragwire::schema::{Audience, Schema};
 use fragwire_trace::DEPTH_TICKS;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -152,7 +152,8 @@ fn record(history: &mut History, frame: &Frame, candidates: &mut Vec<Candidate>)
     }
     for (id, kind, words) in &frame.states {
         history.set(*id, *kind, words);
-        candidates.push(Candidate::new(*id));
+        // What the client may not see is already zero.
+        candidates.push(Candidate { access: Audience::Owner, ..Candidate::new(*id) });
     }
 }
 
