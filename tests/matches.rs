@@ -215,11 +215,33 @@ fn an_administrator_changes_settings_while_the_match_runs() {
 }
 
 #[test]
+fn a_new_cycle_starts_with_its_first_map() {
+    let mut game = gather(MatchSettings::default(), &[]);
+    let text = Map::embedded("arena").unwrap().text().to_owned();
+    let maps = ["one", "two"].map(|name| Arc::new(Map::parse(name, &text).unwrap())).to_vec();
+    game.referee.configure(&mut game.server, MatchSettings { maps, ..MatchSettings::default() });
+    assert_eq!(game.server.world().globals().next_map, "one");
+}
+
+#[test]
+fn the_rate_of_chat_is_a_setting() {
+    let settings = MatchSettings { chat_per_minute: 1, ..MatchSettings::default() };
+    let mut game = gather(settings, &[Team::Free; 2]);
+    for _ in 0..8 {
+        let contestant = &mut game.clients[0];
+        contestant.seat.say(&mut contestant.client, Scope::All, "again");
+        game.run_for(1.0);
+    }
+    assert_eq!(heard(&game, 1, "again"), 5);
+}
+
+#[test]
 fn a_player_who_crashes_gets_seat_team_and_score_back() {
     let mut game = duel([Team::B, Team::A], Weapon::Railgun, 1.4);
     game.clients[0].frozen = true;
     game.run_for(12.0);
     assert!(scores(&game, 1)[0].away && game.body(0).is_none());
+    assert_eq!(game.referee.key_of(game.player(0)), Some(game.clients[0].key.public()));
 
     let key = game.clients[0].key.clone();
     let again = game.join_with(ClientConfig::default(), key, Team::Free, Link::round_trip_ms(40));

@@ -55,6 +55,8 @@ impl Rules for Rerun {
         for participant in players {
             let known =
                 self.players.entry(participant.player).or_insert_with(|| participant.clone());
+            // A player can return to a held seat under another name.
+            known.name.clone_from(&participant.name);
             known.key = known.key.or(participant.key);
         }
     }

@@ -23,7 +23,7 @@ pub use text::{MAX_MAP_BYTES, MapError};
 use fragwire::Replicate;
 use fragwire::glam::Vec3;
 use solids::Solids;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, Once, OnceLock};
 
 /// The map that a server plays unless told otherwise.
 pub const DEFAULT_MAP: &str = "arena";
@@ -121,6 +121,7 @@ pub struct Map {
     layout: Layout,
     solids: Solids,
     routes: OnceLock<Routes>,
+    routes_requested: Once,
 }
 
 impl Map {
@@ -128,7 +129,8 @@ impl Map {
     pub fn parse(name: &str, file: impl AsRef<[u8]>) -> Result<Self, MapError> {
         let text = text::decode(file.as_ref())?;
         let (layout, solids) = parse::parse(&text)?;
-        Ok(Self { level: Level::new(name, &text), text, layout, solids, routes: OnceLock::new() })
+        let (routes, routes_requested) = (OnceLock::new(), Once::new());
+        Ok(Self { level: Level::new(name, &text), text, layout, solids, routes, routes_requested })
     }
 
     /// The map of this name that is built into the program.
@@ -152,6 +154,20 @@ impl Map {
     /// The bots' ways around. The first call works them out.
     pub fn routes(&self) -> &Routes {
         self.routes.get_or_init(|| Routes::new(self))
+    }
+
+    /// Whether [`routes`](Self::routes) would return at once. If not, a thread works them out.
+    pub fn request_routes(self: &Arc<Self>) -> bool {
+        if self.routes.get().is_some() {
+            return true;
+        }
+        self.routes_requested.call_once(|| {
+            let (map, thread) = (self.clone(), std::thread::Builder::new().name("routes".into()));
+            if thread.spawn(move || _ = map.routes()).is_err() {
+                self.routes();
+            }
+        });
+        false
     }
 
     /// The map's file, in UTF-8 with plain line ends: what a server offers for download.

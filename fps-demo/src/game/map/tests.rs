@@ -126,3 +126,15 @@ fn no_line_is_clear_between_two_reaches_that_a_wall_hides() {
     }
     assert!(hidden > 500, "only {hidden} pairs were hidden");
 }
+
+#[test]
+fn routes_that_are_requested_are_worked_out_on_another_thread() {
+    let map = Map::parse("copy", Map::embedded("arena").unwrap().text()).unwrap();
+    let map = std::sync::Arc::new(map);
+    assert!(!map.request_routes());
+    let is_ready = |_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        map.request_routes()
+    };
+    assert!((0..6000).any(is_ready));
+}

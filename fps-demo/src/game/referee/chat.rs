@@ -7,9 +7,8 @@ use crate::game::{
 use fragwire::{ConnectionId, Delivery, PlayerId, Recipients, Server, printable};
 use std::time::Duration;
 
-/// A player may say one line in this time, and a few at once after a silence.
-const LINE_INTERVAL: Duration = Duration::from_secs(1);
-const BURST: Duration = Duration::from_secs(4);
+/// Lines that a player may say at once after a silence.
+const BURST_LINES: u32 = 5;
 
 impl Match {
     /// Says something to everyone, as the server.
@@ -21,7 +20,7 @@ impl Match {
 
     /// Silences a player's key, or lets it speak again, for as long as the server runs.
     pub fn mute(&mut self, player: PlayerId, muted: bool) {
-        match self.members.get(&player).and_then(|member| member.key) {
+        match self.key_of(player) {
             Some(key) if muted => self.muted.insert(key),
             Some(key) => self.muted.remove(&key),
             None => false,
@@ -29,8 +28,7 @@ impl Match {
     }
 
     pub fn is_muted(&self, player: PlayerId) -> bool {
-        let key = self.members.get(&player).and_then(|member| member.key);
-        key.is_some_and(|key| self.muted.contains(&key))
+        self.key_of(player).is_some_and(|key| self.muted.contains(&key))
     }
 
     /// Shows these leaders, best first, to everyone who is here or comes later.
@@ -67,10 +65,11 @@ impl Match {
         let Some(member) = self.members.get_mut(&player).filter(|_| !text.is_empty()) else {
             return;
         };
-        if member.chat_paid_until > server.now() + BURST {
+        let interval = Duration::from_secs(60) / self.settings.chat_per_minute;
+        if member.chat_paid_until > server.now() + interval * (BURST_LINES - 1) {
             return self.tell(server, player, "Not sent: you are chatting too fast.");
         }
-        member.chat_paid_until = member.chat_paid_until.max(server.now()) + LINE_INTERVAL;
+        member.chat_paid_until = member.chat_paid_until.max(server.now()) + interval;
         let speaker = Speaker { player, name: member.name.clone(), team: member.team };
         if self.is_muted(player) {
             return self.tell(server, player, "Not sent: you are muted.");

@@ -50,6 +50,11 @@ impl Match {
         standings
     }
 
+    /// The key of a player who is in, or whose seat is held. A bot has none.
+    pub fn key_of(&self, player: PlayerId) -> Option<PublicKey> {
+        self.members.get(&player)?.key
+    }
+
     fn standing(&self, score: &Score) -> Option<Standing> {
         let Score { player, team, frags, deaths, bot, played, .. } = *score;
         let name = self.members.get(&player).filter(|_| played)?.name.clone();

@@ -8,7 +8,7 @@ mod settings;
 pub use members::Standing;
 pub use settings::{MAX_BOTS, MatchSettings, SetError};
 
-use super::{Arena, ChatLine, Command, Leader, Map, Message, body_of, remember};
+use super::{Arena, ChatLine, Command, Input, Leader, Map, Message, body_of, remember};
 use crate::bots::{Brain, Scene};
 use fragwire::{Answer, PlayerId, PublicKey, Rng, Server, ServerEvent};
 use members::Member;
@@ -61,6 +61,10 @@ impl Match {
     /// Starts the first match on a new server.
     pub fn new(settings: MatchSettings, server: &mut Server<Arena>, rng: Rng) -> Self {
         let settings = settings.tidied();
+        // Before the first tick, nobody waits for them.
+        for map in settings.maps.iter().filter(|_| settings.bots > 0) {
+            map.routes();
+        }
         let mut this = Self {
             map: settings.maps[0].clone(),
             settings,
@@ -203,6 +207,12 @@ impl Match {
 
     fn let_bots_think(&mut self, server: &mut Server<Arena>) {
         if self.bots.is_empty() {
+            return;
+        }
+        if self.settings.routes_in_background && !self.map.request_routes() {
+            for &bot in self.bots.keys() {
+                server.set_input(bot, &Input::default());
+            }
             return;
         }
         self.scene.look(server.world().iter().map(|(_, entity)| *entity));

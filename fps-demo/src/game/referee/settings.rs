@@ -28,12 +28,26 @@ pub struct MatchSettings {
     pub idle_seconds: u32,
     /// Whether enemies who cannot be seen or heard are kept from a client.
     pub withhold: bool,
+    /// Lines that one player may say in a minute, after a burst.
+    pub chat_per_minute: u32,
+    /// Bots stand still until a thread has worked out a new map's routes, so that no tick waits
+    /// for them. A seeded run then no longer repeats.
+    pub routes_in_background: bool,
 }
 
 impl Default for MatchSettings {
     fn default() -> Self {
         let (maps, rules, motd) = Default::default();
-        Self { maps, rules, bots: 0, motd, idle_seconds: 0, withhold: true }
+        Self {
+            maps,
+            rules,
+            bots: 0,
+            motd,
+            idle_seconds: 0,
+            withhold: true,
+            chat_per_minute: 60,
+            routes_in_background: false,
+        }
     }
 }
 
@@ -44,10 +58,7 @@ impl MatchSettings {
         }
         self.bots = self.bots.min(MAX_BOTS);
         self.motd = printable_motd(&self.motd);
-        // Now, and not in the tick in which a bot first needs them.
-        for map in self.maps.iter().filter(|_| self.bots > 0) {
-            map.routes();
-        }
+        self.chat_per_minute = self.chat_per_minute.max(1);
         self
     }
 }
@@ -111,6 +122,11 @@ impl Match {
     /// Takes new settings. Another mode starts the match again; other maps follow this match.
     pub fn configure(&mut self, server: &mut Server<Arena>, settings: MatchSettings) {
         let old = std::mem::replace(&mut self.settings, settings.tidied());
+        let cycle = &self.settings.maps;
+        if !old.maps.iter().map(|map| map.level()).eq(cycle.iter().map(|map| map.level())) {
+            let place = cycle.iter().position(|map| map.level() == self.map.level());
+            self.next_map = place.map_or(0, |place| place + 1);
+        }
         if old.motd != self.settings.motd {
             send(server, Recipients::All, &Message::MessageOfTheDay(self.settings.motd.clone()));
         }

@@ -15,10 +15,12 @@ pub fn add(server: &mut Running, call: &Call, action: Action) -> Answer {
         }
         (Err(problem), None) => return Err(format!("there is no such player, and {problem}")),
         (Err(_), Some(player)) => {
-            let client = server.host.connection(players::connection(server, player)?);
-            let client = client.ok_or("that player has left")?;
-            let home = client.address.ip().filter(|_| action == Action::Deny).map(Subject::home_of);
-            home.into_iter().fold(Rule::new(action, client.key, reason), Rule::and)
+            let rule = Rule::new(action, players::key(server, player)?, reason);
+            let client =
+                server.host.connection_of(player).and_then(|id| server.host.connection(id));
+            let ip = client.and_then(|client| client.address.ip());
+            let home = ip.filter(|_| action == Action::Deny).map(Subject::home_of);
+            home.into_iter().fold(rule, Rule::and)
         }
     };
     if let Some(seconds) = seconds {

@@ -58,7 +58,11 @@ fn say(server: &mut Running, call: &Call) -> Answer {
 fn set(server: &mut Running, call: &Call) -> Answer {
     let setting = Setting::named(required(call, "the setting's name")?)?;
     if !setting.live {
-        return Err(format!("{} cannot be set while the server runs", setting.name));
+        let name = setting.name;
+        let remedy = if name.ends_with("-file") { "`reload`" } else { "restart" };
+        return Err(format!(
+            "{name} cannot be set while the server runs; change the settings file and {remedy}"
+        ));
     }
     let values: Vec<String> = match (setting.form, call.word(1), call.word(2)) {
         (_, None, _) => return Err("the value is missing; \"\" clears a setting".into()),

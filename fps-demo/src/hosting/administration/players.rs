@@ -1,7 +1,7 @@
 use super::{Running, required};
 use crate::game::score_of;
 use fragwire::services::admin::{Answer, Call};
-use fragwire::{ConnectionId, DisconnectReason, MAX_NAME_BYTES, PlayerId, Roster};
+use fragwire::{DisconnectReason, MAX_NAME_BYTES, PlayerId, PublicKey, Roster};
 use std::fmt::Write;
 
 /// The player with this id, or else the only one with this name. `None` if there is neither.
@@ -20,9 +20,9 @@ pub fn find(roster: &Roster, typed: &str) -> Result<Option<PlayerId>, String> {
     }
 }
 
-pub fn connection(server: &Running, player: PlayerId) -> Result<ConnectionId, String> {
-    let absent = "that player is a bot (see `set bots`) or has lost the connection";
-    server.host.connection_of(player).ok_or(absent.into())
+/// Known also while a dropped player's seat is held.
+pub fn key(server: &Running, player: PlayerId) -> Result<PublicKey, String> {
+    server.game.key_of(player).ok_or("that player is a bot; see `set bots`".into())
 }
 
 fn named(server: &Running, call: &Call) -> Result<PlayerId, String> {
@@ -58,19 +58,17 @@ pub fn status(server: &mut Running, _: &Call) -> Answer {
 
 pub fn kick(server: &mut Running, call: &Call) -> Answer {
     let player = named(server, call)?;
-    match connection(server, player) {
-        Ok(client) => server.host.disconnect(client, DisconnectReason::Kicked(call.rest(1).into())),
-        Err(why) if server.host.roster().get(player).is_some_and(|info| info.is_bot) => {
-            return Err(why);
-        }
-        Err(_) => server.host.remove_player(player),
+    key(server, player)?;
+    match server.host.connection_of(player) {
+        Some(id) => server.host.disconnect(id, DisconnectReason::Kicked(call.rest(1).into())),
+        None => server.host.remove_player(player),
     }
     Ok(format!("kicked {player}"))
 }
 
 pub fn mute(server: &mut Running, call: &Call, muted: bool) -> Answer {
     let player = named(server, call)?;
-    connection(server, player)?;
+    key(server, player)?;
     server.game.mute(player, muted);
     Ok(format!("{} {player}", if muted { "muted" } else { "unmuted" }))
 }

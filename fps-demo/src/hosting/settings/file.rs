@@ -135,6 +135,19 @@ mod tests {
     }
 
     #[test]
+    fn a_reload_keeps_what_a_running_server_would_refuse_to_change() {
+        use fragwire::{SecretKey, Server, io::os_rng};
+        let old = load("", &[]).unwrap();
+        let key = SecretKey::generate(&mut os_rng());
+        let mut server =
+            Server::<crate::game::Arena>::new(old.server_config(), key, os_rng()).unwrap();
+        let text = "tick-rate = 32\ngame-version = 'x'\ntimeout-seconds = 3\n\
+                    handshakes-per-second = 7\nmax-players = 5\n";
+        server.reconfigure(old.reloaded(load(text, &[]).unwrap()).server_config()).unwrap();
+        assert_eq!((server.config().max_players, server.config().tick_rate), (5, 64));
+    }
+
+    #[test]
     fn the_manual_names_every_setting() {
         let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/hosting.md");
         let manual = std::fs::read_to_string(manual).unwrap();

@@ -67,6 +67,7 @@ pub struct ServerSettings {
     pub seat_seconds: u32,
     pub handshakes_per_second: u32,
     pub calls_per_second: u32,
+    pub chat_per_minute: u32,
 
     pub record: Option<PathBuf>,
     pub keep_megabytes: u64,
@@ -122,6 +123,7 @@ impl ServerSettings {
             seat_seconds: 30,
             handshakes_per_second: 20,
             calls_per_second: 200,
+            chat_per_minute: 60,
             record: None,
             keep_megabytes: 0,
             leaderboard: true,
@@ -157,6 +159,8 @@ impl ServerSettings {
             motd: self.motd.clone(),
             idle_seconds: self.idle_seconds,
             withhold: self.withhold,
+            chat_per_minute: self.chat_per_minute,
+            routes_in_background: true,
         }
     }
 
@@ -166,6 +170,7 @@ impl ServerSettings {
             tick_rate: self.tick_rate,
             game_version: self.game_version.clone(),
             timeout_seconds: self.timeout_seconds,
+            handshakes_per_second: self.handshakes_per_second,
             ..new
         }
     }

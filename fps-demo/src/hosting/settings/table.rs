@@ -183,6 +183,8 @@ pub static SETTINGS: &[Setting] = &[
         |s, v| put(&mut s.handshakes_per_second, number(v, 1..=1000)?)),
     one("calls-per-second", One("N"), "Messages and requests from one client [default: 200]",
         |s, v| put(&mut s.calls_per_second, number(v, 1..=10_000)?)).live(),
+    one("chat-per-minute", One("N"), "Lines from one player, after a burst of 5 [default: 60]",
+        |s, v| put(&mut s.chat_per_minute, number(v, 1..=600)?)).live(),
 
     one("record", Path, "Record the play to this file",
         |s, v| put(&mut s.record, Some(v.into()))),
