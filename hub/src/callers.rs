@@ -14,6 +14,8 @@ const MAX_VISITORS: usize = 20_000;
 pub(crate) struct Caller {
     pub(crate) channel: Channel,
     pub(crate) address: SocketAddr,
+    /// When the address was proven.
+    pub(crate) proven: Time,
     /// Which of the hub's addresses the caller talks to.
     pub(crate) hub_ip: Option<IpAddr>,
     /// The counter of the newest request to change a listing, so that a late one undoes nothing.
@@ -56,7 +58,8 @@ impl Callers {
         address: SocketAddr,
         hub_ip: Option<IpAddr>,
     ) {
-        let caller = Caller { channel, address, hub_ip, last_change: 0, expires: None };
+        let caller =
+            Caller { channel, address, proven: now, hub_ip, last_change: 0, expires: None };
         self.by_number.insert(number, Box::new(caller));
         self.release(now, number);
     }

@@ -17,15 +17,16 @@ pub(crate) struct Record {
     pub(crate) code: Option<PrivateCode>,
     pub(crate) players: u16,
     is_full: bool,
-    /// Of the game, the version, the map and the tag.
-    digests: [u32; 4],
+    /// Of the game, the version, the map and the tag. They are too long to be made to collide,
+    /// which would let one request have every record that it scans decoded.
+    digests: [u64; 4],
     encoded: Box<[u8]>,
 }
 
-fn digest(text: &String) -> u32 {
+fn digest(text: &String) -> u64 {
     let mut hasher = DefaultHasher::new();
     text.hash(&mut hasher);
-    hasher.finish() as u32
+    hasher.finish()
 }
 
 impl Record {
@@ -60,7 +61,7 @@ impl Record {
 /// A filter that rules most records out without decoding them.
 pub(crate) struct Sieve<'a> {
     filter: &'a Filter,
-    digests: [Option<u32>; 4],
+    digests: [Option<u64>; 4],
 }
 
 impl<'a> Sieve<'a> {

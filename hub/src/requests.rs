@@ -10,9 +10,13 @@ use fragwire::discovery::{Filter, Listing, ListingId, Target};
 use fragwire::{Outbox, PublicKey, Route, Time};
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// Listings that one request for a page looks at, so that a narrow filter costs no more.
 const SCAN_LIMIT: usize = 1024;
+/// Whoever has given an address up can still forge requests from it, so its proof serves for lists
+/// and joins only this long. That outlasts the longest of either.
+const PROOF_LIFETIME: Duration = Duration::from_secs(300);
 
 /// Who is asking.
 #[derive(Clone, Copy)]
@@ -56,6 +60,13 @@ impl Hub {
         let caller = self.callers.get_mut(channel).ok_or("no_channel")?;
         let (key, route, address) = (caller.channel.peer(), caller.route(), caller.address);
         let asker = Asker { channel, key, route, address };
+        let is_upkeep = matches!(
+            opened.message,
+            Some(Request::Register { .. } | Request::Renew {} | Request::Remove {})
+        );
+        if !is_upkeep && now.since(caller.proven) > PROOF_LIFETIME {
+            return Err("stale_proof");
+        }
         let throttle = match opened.message {
             Some(Request::List { .. }) => &mut self.throttles.pages,
             _ => &mut self.throttles.requests,

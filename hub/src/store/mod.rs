@@ -131,9 +131,7 @@ impl Store {
             let contents = judged.map_or_else(|| read(&database), Ok)?;
             Ok((Self { path: path.clone(), database: Some(database), _lock: lock }, contents))
         };
-        // Some damage trips an assertion in redb before any checksum is compared.
-        let opened = std::panic::catch_unwind(std::panic::AssertUnwindSafe(open));
-        opened.unwrap_or(Err(Fault::Content("its structure is broken"))).map_err(|f| f.at(&path))
+        without_panic(open).map_err(|fault| fault.at(&path))
     }
 
     /// Writes or deletes listings: all of them, durably, or none.
@@ -156,8 +154,14 @@ impl Store {
             self.database = Some(database);
             Ok(())
         };
-        write().map_err(|fault: Fault| fault.at(&self.path))
+        without_panic(write).map_err(|fault| fault.at(&self.path))
     }
+}
+
+/// Some damage trips an assertion in redb before any checksum is compared.
+fn without_panic<T>(work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+    outcome.unwrap_or(Err(Fault::Content("its structure is broken")))
 }
 
 fn commit(

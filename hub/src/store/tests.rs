@@ -89,6 +89,14 @@ fn a_store_of_a_later_release_is_refused_and_left_alone() {
 }
 
 #[test]
+fn a_panic_in_the_middle_of_a_write_is_a_failed_write() {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut store, _) = Store::open(folder.path(), &key(1)).unwrap();
+    let failure = store.write(std::iter::from_fn(|| panic!("as redb does on some damage")));
+    assert!(matches!(failure, Err(StoreError::Damaged { .. })));
+}
+
+#[test]
 fn two_hubs_cannot_share_a_store() {
     let folder = tempfile::tempdir().unwrap();
     let _first = Store::open(folder.path(), &key(1)).unwrap();

@@ -129,6 +129,22 @@ fn an_address_over_its_request_rate_is_ignored_and_others_are_not() {
 }
 
 #[test]
+fn an_address_that_was_proven_long_ago_gets_no_pages_until_it_is_proven_again() {
+    let mut world = World::new();
+    let socket = world.net.bind(at("192.0.2.1:5000"));
+    let caller = world.caller(socket);
+    let answered = [(); 19].map(|()| {
+        let request = Request::List { filter: Filter::default(), first: 0, last: u64::MAX };
+        let page = world.ask(&caller, request);
+        world.run_for(20 * SECOND);
+        page.is_some()
+    });
+    assert_eq!(answered[..15], [true; 15]);
+    // The first is ignored. By the second the channel has lapsed, and the caller opens another.
+    assert_eq!(answered[15..], [false, false, true, true]);
+}
+
+#[test]
 fn guessing_codes_is_limited_and_right_codes_are_not() {
     let mut world = World::new();
     let (mut config, mut rng) = (listed("Friends"), world.net.rng());

@@ -6,6 +6,7 @@ use fragwire::discovery::internals::{Presence, PunchPacket, Value};
 use fragwire::discovery::*;
 use fragwire::sim::{NatKind, Socket};
 use fragwire::{ClientConfig, DisconnectReason, Node, Outbox, Route, Time};
+use sha2::{Digest, Sha256};
 
 fn open_world(config: HostConfig) -> (World, Running<Hosting>, Socket) {
     let mut world = World::with(1, with_relay(|_| {}));
@@ -99,6 +100,50 @@ fn claiming_the_listed_id_without_the_key_wins_no_player() {
     let playing = world.join(player, listed_id);
     assert_eq!(world.path_within(3, &playing), Path::Punched);
     assert_eq!(pretending.borrow().host.connections().count(), 0);
+}
+
+/// Answers knocks with another's id, and handshakes with a refusal of their protocol version.
+struct Spoiler {
+    id: ListingId,
+    refusals: usize,
+}
+
+impl Node for Spoiler {
+    fn receive(&mut self, _: Time, from: Route, datagram: &[u8], out: &mut Outbox) {
+        if let Some(PunchPacket::Knock { token }) = PunchPacket::take(datagram) {
+            out.push(from, &PunchPacket::Answer { token, id: self.id, punched: false }.encoded());
+        } else if let [0x40, request @ ..] = datagram {
+            let refusal = [&[0x41], &Sha256::digest(&request[..50])[..16], &[0xFF; 2]].concat();
+            out.push(from, &[&refusal[..], &Sha256::digest(&refusal)[..4]].concat());
+            self.refusals += 1;
+        }
+    }
+
+    fn update(&mut self, _: Time, _: &mut Outbox) {}
+
+    fn next_wake(&self) -> Option<Time> {
+        None
+    }
+}
+
+#[test]
+fn a_keyless_refusal_on_the_lan_counts_only_if_no_other_path_works() {
+    let mut world = World::new();
+    let homes = ["203.0.113.8", "192.0.2.8"].map(|p| world.net.add_nat(ip(p), NatKind::Restricted));
+    let [real, near] = homes.map(|home| world.net.bind_behind(home, at("192.168.1.20:27800")));
+    let hosting = world.host(real, listed("Friday"));
+    let id = hosting.borrow().host.listing_id();
+    let spoiler = world.start(near, Spoiler { id, refusals: 0 });
+    let [first, second] = ["192.168.1.30:5000", "192.168.1.31:5000"]
+        .map(|address| world.net.bind_behind(homes[1], at(address)));
+    let playing = world.join(first, id);
+    assert_eq!(world.path_within(3, &playing), Path::Punched);
+    assert!(spoiler.borrow().refusals > 0);
+
+    drop(hosting);
+    let playing = world.join(second, id);
+    let reason = world.end_within(10, &playing);
+    assert!(matches!(reason, DisconnectReason::WrongProtocol { .. }), "{reason}");
 }
 
 #[test]

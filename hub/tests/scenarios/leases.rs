@@ -46,6 +46,18 @@ fn a_server_that_stops_just_after_the_hub_restarted_is_still_taken_off() {
 }
 
 #[test]
+fn a_stopping_server_waits_only_a_second_for_a_hub_that_has_long_been_dead() {
+    for half_seconds in 60..64 {
+        let mut world = World::new();
+        let server = world.registered_server("203.0.113.7:27800", listed("Friday"));
+        world.hub = None;
+        world.run_for(SECOND / 2 * half_seconds);
+        server.borrow_mut().withdraw();
+        world.run_until(SECOND * 11 / 10, || status(&server) == RegistrationStatus::Withdrawn);
+    }
+}
+
+#[test]
 fn the_last_of_many_changes_is_what_stays_listed_whatever_the_order_of_arrival() {
     let mut world = World::new();
     let server = world.registered_server("203.0.113.7:27800", listed("0"));

@@ -90,6 +90,10 @@ impl Registration {
         if !self.withdrawing {
             (self.withdrawing, self.awaited, self.next_send) = (true, None, Time::ZERO);
             self.unanswered_since = None;
+            if !self.link.is_open() {
+                // A hub that has long been silent is not due a call for seconds.
+                self.link.reopen();
+            }
         }
     }
 

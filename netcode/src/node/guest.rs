@@ -69,10 +69,18 @@ impl<G: Game> Guest<G> {
     /// Hands paths to the handshake, and its verdicts back. Gives the reason to give up, if any.
     fn search(&mut self, now: Time, out: &mut Outbox) -> Option<DisconnectReason> {
         let pathfinder = self.pathfinder.as_mut()?;
+        let mut unproven_reason = None;
         for (route, outcome) in self.client.dialer().route_outcomes() {
             match outcome {
                 RouteOutcome::Failed(DisconnectReason::WrongServerKey { .. }) => {
                     pathfinder.reject(route.peer);
+                }
+                // Saying this takes no key, and anyone may hold the server's private address here.
+                RouteOutcome::Failed(reason @ DisconnectReason::WrongProtocol { .. })
+                    if pathfinder.path_to(route.peer) == Some(Path::Lan) =>
+                {
+                    pathfinder.reject(route.peer);
+                    unproven_reason = Some(reason.clone());
                 }
                 RouteOutcome::Failed(DisconnectReason::NoAnswer) => {}
                 // The server is there and has said no. It would say the same on any path.
@@ -90,7 +98,8 @@ impl<G: Game> Guest<G> {
             self.client.connect(route);
         }
         pathfinder.update(now, out);
-        pathfinder.failure().map(|failure| DisconnectReason::Unreachable(failure.to_string()))
+        let failure = pathfinder.failure()?;
+        unproven_reason.or_else(|| Some(DisconnectReason::Unreachable(failure.to_string())))
     }
 
     fn flush(&mut self, out: &mut Outbox) {
