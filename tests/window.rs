@@ -24,7 +24,8 @@ struct Display {
 impl Display {
     fn new() -> Self {
         let mut command = Command::new("Xvfb");
-        command.args("-displayfd 1 -nolisten tcp -screen 0 320x240x24".split(' '));
+        // A reset, whenever xdotool leaves as the last client, would turn the demo away.
+        command.args("-displayfd 1 -noreset -nolisten tcp -screen 0 320x240x24".split(' '));
         let (server, machine) = (Process::start(command), Machine::new());
         std::fs::create_dir(machine.path("data")).unwrap();
         let cheap = "# fragwire-settings 1\nframe-limit = 20\nsmooth-edges = false\n";
@@ -40,8 +41,9 @@ impl Display {
     }
 
     fn open(&self, arguments: &str) -> Process {
-        let window = Process::start(self.command(arguments));
+        let mut window = Process::start(self.command(arguments));
         eventually("the window", || {
+            assert!(window.is_running(), "{arguments}: {}", window.log());
             self.try_input("search --name Fragwire windowfocus").then_some(())
         });
         window
