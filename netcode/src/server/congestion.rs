@@ -14,7 +14,9 @@ const QUEUE: Duration = Duration::from_millis(50);
 const DELAY_WINDOWS: usize = 20;
 /// So many windows in a row, each with this many more milliseconds of delay, are neither noise nor
 /// one step that straddles two windows.
-const RISES: [(usize, u64); 3] = [(2, 60), (3, 8), (6, 1)];
+const RISES: [(usize, u64); 3] = [(2, 60), (4, 8), (8, 1)];
+/// On a path that has proven tight, the first sign is enough.
+const RISE_UNDER_A_LIMIT: (usize, u64) = (1, 8);
 /// A path's first windows give its usual loss, up to this share. More is tested.
 const FIRST_WINDOWS: u32 = 3;
 const MOST_ASSUMED_LOSS: f32 = 0.15;
@@ -169,7 +171,8 @@ impl Congestion {
             let pairs = self.delays.iter().rev().zip(self.delays.iter().rev().skip(1));
             pairs.take_while(|(later, earlier)| **later > **earlier + by).count() >= windows
         };
-        let is_filling = is_queued && RISES.into_iter().any(has_risen);
+        let is_filling = is_queued
+            && RISES.into_iter().chain(self.limit.map(|_| RISE_UNDER_A_LIMIT)).any(has_risen);
         // One lossy window is what any short outage gives.
         let is_lossy = self.is_lossy(reading) && self.is_lossy(last);
 

@@ -72,6 +72,11 @@ impl<G: Game> Server<G> {
         if !std::mem::take(&mut self.has_unsent_tick) {
             return;
         }
+        self.interest.prepare(self.simulation.world(), self.simulation.changed());
+        // The next tick's snapshots would leave together with these, and make them stale.
+        if self.schedule.is_overloaded() {
+            return;
+        }
         self.draft_snapshots();
         let history = self.simulation.history();
         if let Some(workers) = &self.workers {
@@ -96,7 +101,6 @@ impl<G: Game> Server<G> {
     fn draft_snapshots(&mut self) {
         let (simulation, now) = (&self.simulation, self.now);
         let (world, tick) = (simulation.world(), simulation.snapshot_tick());
-        self.interest.prepare(world, simulation.changed());
         for (&connection, peer) in &mut self.peers {
             let play = peer.play.as_mut().filter(|play| play.next_snapshot <= tick);
             let Some((play, session)) = play.zip(self.sessions.session(connection)) else {

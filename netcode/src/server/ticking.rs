@@ -10,7 +10,8 @@ use std::time::Duration;
 impl<G: Game> Server<G> {
     /// The next tick, if one is due. Call it until it gives `None`.
     ///
-    /// A server that has fallen behind catches up with at most a quarter of a second.
+    /// A server that has fallen behind catches up with at most a quarter of a second. One that
+    /// keeps falling behind sends only the newest of the ticks that it steps in a row.
     pub fn next_tick(&mut self) -> Option<Step<'_, G>> {
         loop {
             self.send_snapshots();

@@ -3,6 +3,8 @@ use std::time::Duration;
 
 /// A server that falls further behind than this gives up the rest, and clients follow its clock.
 const MAX_CATCH_UP: Duration = Duration::from_millis(250);
+/// So many ticks in a row are no longer a matter of timers.
+const LONG_RUN: u32 = 4;
 const NANOS_A_SECOND: u128 = 1_000_000_000;
 
 /// When the server's ticks are due. Whole numbers keep the cadence exact at any uptime.
@@ -12,11 +14,14 @@ pub(crate) struct Schedule {
     /// A tick and its time, from which the others follow. Set when the time is first known.
     anchor: Option<(Tick, Time)>,
     last: Tick,
+    /// The ticks that have been started in a row, with the next one due already.
+    run: u32,
+    last_run: u32,
 }
 
 impl Schedule {
     pub fn new(tick_rate: u32, last: Tick) -> Self {
-        Self { tick_rate, anchor: None, last }
+        Self { tick_rate, anchor: None, last, run: 0, last_run: 0 }
     }
 
     pub fn last_tick(&self) -> Tick {
@@ -38,9 +43,25 @@ impl Schedule {
 
     /// Starts the next tick if it is due.
     pub fn advance(&mut self, now: Time) -> Option<Tick> {
-        self.next_due().filter(|due| *due <= now)?;
+        if !self.is_due(now) {
+            return None;
+        }
         self.last = self.last + 1;
+        self.run += 1;
+        if !self.is_due(now) {
+            self.last_run = std::mem::take(&mut self.run);
+        }
         Some(self.last)
+    }
+
+    /// Whether more ticks are due, and the server had to catch up last time too. One hitch is
+    /// made good in full, but work that keeps it behind has to be shed.
+    pub fn is_overloaded(&self) -> bool {
+        self.run > 0 && self.last_run >= LONG_RUN
+    }
+
+    fn is_due(&self, now: Time) -> bool {
+        self.next_due().is_some_and(|due| due <= now)
     }
 
     /// How long until `tick` is due; negative if it was.

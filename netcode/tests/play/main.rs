@@ -9,6 +9,7 @@ mod dishonest;
 mod effects;
 mod leaving;
 mod lifetimes;
+mod overload;
 mod prediction;
 mod rates;
 mod rewinding;
