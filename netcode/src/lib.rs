@@ -1,4 +1,86 @@
 //! Snapshot netcode for real-time shooters.
+//!
+//! A game names its types in a [`Game`], and writes its rules once, over a [`Step`]. A [`Server`]
+//! steps them for everyone. A [`Client`] steps them for its own players, ahead of the server, and
+//! gives all other entities interpolated. Both are [`Node`]s, with no socket or clock inside: an
+//! [`io::Socket`] drives them in a program, and a [`sim::Network`] in a test.
+//!
+//! ```
+//! use fragwire::sim::{Link, Network};
+//! use fragwire::{Client, Game, Replicate, SecretKey, Server, ServerEvent, Step};
+//! use std::time::Duration;
+//!
+//! #[derive(Replicate, Clone, Default)]
+//! struct Runner {
+//!     #[net(range = 0.0..1000.0, step = 0.001)]
+//!     distance: f32,
+//! }
+//!
+//! struct Race;
+//!
+//! impl Game for Race {
+//!     const NAME: &'static str = "race";
+//!     type Entity = Runner;
+//!     type Input = bool;
+//!     type Globals = ();
+//!     type Event = ();
+//!     type Message = ();
+//! }
+//!
+//! fn play(mut step: Step<'_, Race>) {
+//!     let dt = step.dt();
+//!     for (player, runs) in step.inputs() {
+//!         if let Some(runner) = step.body(player).filter(|_| runs) {
+//!             runner.distance += 8.0 * dt;
+//!         }
+//!     }
+//! }
+//!
+//! let mut net = Network::new(1);
+//! let (here, there) = (net.bind("10.0.0.2:5000".parse()?), net.bind("10.0.0.1:27800".parse()?));
+//! net.set_link(here, Link::round_trip_ms(100).loss(0.05));
+//! let [server_key, client_key] = [(); 2].map(|()| SecretKey::generate(&mut net.rng()));
+//! let mut server = Server::<Race>::new(Default::default(), server_key, net.rng())?;
+//! let mut client = Client::<Race>::new(Default::default(), client_key, net.rng())?;
+//! client.connect(net.address(there));
+//!
+//! for _ in 0..600 {
+//!     net.advance(Duration::from_millis(5));
+//!
+//!     net.exchange(there, &mut server);
+//!     while let Some(event) = server.poll_event() {
+//!         if let ServerEvent::PlayerJoined { player } = event {
+//!             let body = server.world_mut().spawn(Runner::default());
+//!             server.world_mut().control(player, &[body])?;
+//!         }
+//!     }
+//!     while let Some(step) = server.next_tick() {
+//!         play(step);
+//!     }
+//!
+//!     net.exchange(here, &mut client);
+//!     while client.poll_event().is_some() {}
+//!     if let Some(&player) = client.players().first() {
+//!         client.set_input(player, &true);
+//!     }
+//!     while let Some(step) = client.next_tick() {
+//!         play(step);
+//!     }
+//! }
+//! assert!(client.entities().any(|(_, runner)| runner.distance > 10.0));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`node`] adds server lists and NAT traversal to a server or a client, and [`services`] has
+//! downloads, replays, bans and more.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `admin` | a remote console |
+//! | `agones` | the Agones sidecar's interface |
+//! | `http` | an HTTP server for metrics |
+//! | `tickets` | signed join tickets |
+//! | `upnp` | port mapping on home routers |
 
 #![warn(missing_docs)]
 
