@@ -188,10 +188,8 @@ impl<G: Game> Replica<G> {
             return None;
         }
         let catch_up = u64::from((self.tick_rate * MAX_CATCH_UP_MILLIS).div_ceil(1000));
-        let is_keeping_up = self
-            .inputs
-            .newest()
-            .is_some_and(|last| last + 1 == tick && due.since(last) <= catch_up);
+        let is_keeping_up =
+            self.inputs.newest().is_some_and(|last| last < tick && due.since(last) <= catch_up);
         let is_new = !is_known && (is_keeping_up || tick == due);
         if is_new {
             self.inputs.commit(format, tick, self.sight(), clocks.lead());

@@ -176,3 +176,16 @@ fn a_dropped_player_goes_on_giving_the_games_idle_input() {
     assert_eq!(game.server.connection_of(game.seats[0].player()), None);
     assert_eq!(game.body(0).aim, 1.5);
 }
+
+#[test]
+fn a_client_whose_frames_are_longer_than_its_lead_learns_to_send_earlier() {
+    for frame in [50, 100, 160] {
+        let mut game = Scenario::new(8).joined(Link::default());
+        game.seats[0].frame = millis(frame);
+        game.run_for(6 * SECOND);
+        let before = game.server.totals();
+        game.run_for(5 * SECOND);
+        let missed = game.server.totals().inputs_missed - before.inputs_missed;
+        assert!(missed <= 3, "{missed} with frames of {frame} ms");
+    }
+}
