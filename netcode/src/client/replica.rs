@@ -192,7 +192,14 @@ impl<G: Game> Replica<G> {
             self.inputs.newest().is_some_and(|last| last < tick && due.since(last) <= catch_up);
         let is_new = !is_known && (is_keeping_up || tick == due);
         if is_new {
-            self.inputs.commit(format, tick, self.sight(), clocks.lead());
+            // A long frame let a snapshot overtake these ticks, so the server never times them.
+            let last = self.inputs.newest().filter(|_| is_keeping_up);
+            let overtaken = last.map_or(0, |last| tick.since(last + 1));
+            let lead = clocks.lead();
+            if let Some(clocks) = self.clocks.as_mut().filter(|_| overtaken > 0) {
+                clocks.input_arrived(lead + overtaken as f64, 0);
+            }
+            self.inputs.commit(format, tick, self.sight(), lead);
             stats.predicted_ticks += 1;
         } else {
             if !is_known {
