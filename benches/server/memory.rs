@@ -24,9 +24,10 @@ pub fn bench(criterion: &mut Criterion) {
             let held: i64 = run(&mut crowd, SETTLING_TICKS).iter().map(|tick| tick.bytes_current).sum();
             let steady = run(&mut crowd, STEADY_TICKS);
             println!(
-                "\n{} KB for each client, laminar included; {} allocations in {STEADY_TICKS} steady ticks \
+                "\n{} KB for each client, of which {} are its session; {} allocations in {STEADY_TICKS} steady ticks \
                  of {CLIENTS} clients, and {} of those ticks have none",
                 held / CLIENTS as i64 / 1000,
+                crate::envelope::session_bytes() / 1000,
                 steady.iter().map(|tick| tick.count_total).sum::<u64>(),
                 steady.iter().filter(|tick| tick.count_total == 0).count(),
             );

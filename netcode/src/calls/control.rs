@@ -39,11 +39,6 @@ pub(crate) enum ToServer<'a> {
     Ready {
         epoch: u32,
     },
-    /// How many snapshots have arrived, late ones too, when the newest had this tick's low bits.
-    Arrivals {
-        tick: u16,
-        count: u16,
-    },
     Rates(Rates),
     Call {
         epoch: u32,

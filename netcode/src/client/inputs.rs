@@ -1,5 +1,4 @@
 use crate::base::{PlayerId, Tick};
-use crate::snapshot::Acks;
 use crate::sync::{
     Game, InputFormat, InputHeader, InputLog, InputWriter, PlayerInput, Sight, View,
 };
@@ -121,20 +120,23 @@ impl Inputs {
         self.newest.map_or(0, |newest| self.sent.map_or(u64::MAX, |sent| newest.since(sent)))
     }
 
+    pub fn newest_unsent(&self) -> Option<Tick> {
+        self.newest.filter(|_| self.unsent() > 0)
+    }
+
     /// Writes a packet with the unsent inputs and up to `copies` older ones that the server lacks.
     pub fn write(
         &mut self,
         format: &InputFormat,
         epoch: u32,
-        acks: Option<Acks>,
+        header: InputHeader,
         copies: u64,
         room: usize,
         out: &mut Vec<u8>,
     ) {
-        let newest = self.newest.filter(|_| self.unsent() > 0);
-        let mut writer = InputWriter::new(out, format, epoch, InputHeader { acks, newest });
+        let mut writer = InputWriter::new(out, format, epoch, header);
         let most = InputWriter::max_rows(format, self.players.len(), room) as u64;
-        let ticks = newest.iter().flat_map(|&newest| {
+        let ticks = header.newest.iter().flat_map(|&newest| {
             (0..self.unsent().saturating_add(copies).min(most).min(newest.0))
                 .map(move |back| newest - back)
         });

@@ -2,13 +2,13 @@ use super::event::Events;
 use super::inputs::Inputs;
 use super::{ClientConfig, ClientEvent, ClientStats};
 use crate::base::{EntityId, Outbox, PlayerId, Tick, Time};
-use crate::calls::{Rates, ToServer, encode_control};
+use crate::calls::Rates;
 use crate::schema::restore;
-use crate::session::{Lane, Session};
+use crate::session::Session;
 use crate::snapshot::{DecodeError, Decoder};
 use crate::sync::{
-    Clocks, Finding, Game, Layout, Prediction, Role, Sight, SnapshotHeader, State, Step, Timeline,
-    Timing, history_depth, max_extrapolation,
+    Clocks, Finding, Game, InputHeader, Layout, Prediction, Role, Sight, SnapshotHeader, State,
+    Step, Timeline, Timing, history_depth, max_extrapolation,
 };
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -235,12 +235,11 @@ impl<G: Game> Replica<G> {
         if !is_due || session.allowance(now) == 0 {
             return;
         }
-        if now.since(self.arrivals_told_at) >= ARRIVALS_INTERVAL {
+        let is_count_due = now.since(self.arrivals_told_at) >= ARRIVALS_INTERVAL;
+        if is_count_due {
             self.arrivals_told_at = now;
-            let arrivals = ToServer::Arrivals { tick: self.newest.0 as u16, count: self.arrivals };
-            // If there is no room, the next report covers this one's time too.
-            let _ = session.send_unreliable(Lane::Game, &encode_control(&arrivals));
         }
+        let arrivals = is_count_due.then_some(self.arrivals);
         let acks = self.decoder.acks().filter(|_| now.since(self.newest_at) < ACK_LIFE);
         // A copy that is too late for its tick is still worth one more, since it times the link.
         let copies = clocks.spare_input_ticks().max(spacing) + 1;
@@ -248,7 +247,7 @@ impl<G: Game> Replica<G> {
         self.inputs.write(
             &self.layout.input,
             self.epoch,
-            acks,
+            InputHeader { acks, arrivals, newest: self.inputs.newest_unsent() },
             copies,
             session.payload_budget(),
             payload,

@@ -19,6 +19,8 @@ pub(super) struct ChosenEvents {
 #[derive(Default)]
 pub(super) struct Selection {
     candidates: Vec<Candidate>,
+    /// Those with no owner, group, bundle or parent, in order.
+    loose: Vec<Candidate>,
     ids: Vec<EntityId>,
     /// The first member of each bundle that was met; a bundle's number is its place here.
     bundles: Vec<EntityId>,
@@ -37,30 +39,49 @@ impl Selection {
         let world = simulation.world();
         self.candidates.clear();
         self.bundles.clear();
-        self.push(Layout::GLOBALS, Audience::Everyone, 1.0, true);
+        let required = |id| Candidate { required: true, ..Candidate::new(id) };
+        self.candidates.push(required(Layout::GLOBALS));
         let predicted = viewer.players.iter().flat_map(|&player| world.predicted_by(player));
         for id in predicted.chain(viewer.eye) {
-            self.add(world, viewer, id, 1.0, true);
+            self.add(world, viewer, required(id));
         }
 
+        // Most entities are tied to nothing. They are looked up once, in the order of memory.
         let mut ids = std::mem::take(&mut self.ids);
         interest.candidates(world, viewer, &mut ids);
+        ids.sort_unstable();
+        self.loose.clear();
         for id in ids.drain(..) {
-            let priority =
-                world.get(id).and_then(|entity| interest.priority(world, viewer, id, entity));
-            if let Some(priority) = priority {
-                self.add(world, viewer, id, priority, false);
+            let Some((entity, is_tied)) = world.get_with_ties(id) else { continue };
+            match interest.priority(world, viewer, id, entity) {
+                Some(priority) if is_tied => {
+                    self.add(world, viewer, Candidate { priority, ..Candidate::new(id) })
+                }
+                Some(priority) => self.loose.push(Candidate { priority, ..Candidate::new(id) }),
+                None => {}
             }
         }
         self.ids = ids;
 
         events.refresh(simulation, interest, viewer);
-        for &(_, id, priority) in &events.live {
-            self.push(id, Audience::Everyone, priority, false);
-        }
+        let as_candidate = |&(_, id, priority)| Candidate { priority, ..Candidate::new(id) };
+        self.candidates.extend(events.live.iter().map(as_candidate));
+        self.merge_into(chosen);
+    }
 
+    fn merge_into(&mut self, chosen: &mut Vec<Candidate>) {
         self.candidates.sort_unstable_by_key(|candidate| candidate.id);
-        self.candidates.dedup_by(|twin, kept| {
+        chosen.clear();
+        let mut loose = self.loose.as_slice();
+        for &candidate in &self.candidates {
+            let before;
+            (before, loose) =
+                loose.split_at(loose.partition_point(|other| other.id < candidate.id));
+            chosen.extend_from_slice(before);
+            chosen.push(candidate);
+        }
+        chosen.extend_from_slice(loose);
+        chosen.dedup_by(|twin, kept| {
             let same = twin.id == kept.id;
             if same {
                 kept.required |= twin.required;
@@ -68,66 +89,36 @@ impl Selection {
             }
             same
         });
-        chosen.clone_from(&self.candidates);
     }
 
-    /// Adds an entity with its bundle and its ancestors.
-    fn add<G: Game>(
-        &mut self,
-        world: &World<G>,
-        viewer: &Viewer<'_>,
-        id: EntityId,
-        priority: f32,
-        required: bool,
-    ) {
-        let mut next = self.candidates.len();
-        self.add_bundle(world, viewer, id, priority, required);
-        let start = next;
+    /// Adds an entity with its bundle and its ancestors, which are as urgent as it is.
+    fn add<G: Game>(&mut self, world: &World<G>, viewer: &Viewer<'_>, wanted: Candidate) {
+        let start = self.candidates.len();
+        self.add_bundle(world, viewer, wanted);
+        let mut next = start;
         while let Some(child) = self.candidates.get(next) {
             let is_listed =
                 |parent: &EntityId| self.candidates[start..].iter().any(|c| c.id == *parent);
-            if let Some(parent) = world.parent(child.id).filter(|parent| !is_listed(parent)) {
-                self.add_bundle(world, viewer, parent, priority, required);
+            if let Some(id) = world.parent(child.id).filter(|parent| !is_listed(parent)) {
+                self.add_bundle(world, viewer, Candidate { id, ..wanted });
             }
             next += 1;
         }
     }
 
-    fn add_bundle<G: Game>(
-        &mut self,
-        world: &World<G>,
-        viewer: &Viewer<'_>,
-        id: EntityId,
-        priority: f32,
-        required: bool,
-    ) {
-        let Some(members) = world.bundle_of(id) else {
-            if world.get(id).is_some() {
-                self.push(id, access(world, viewer, id), priority, required);
-            }
-            return;
-        };
-        let number =
-            self.bundles.iter().position(|first| *first == members[0]).unwrap_or_else(|| {
+    fn add_bundle<G: Game>(&mut self, world: &World<G>, viewer: &Viewer<'_>, wanted: Candidate) {
+        let members = world.bundle_of(wanted.id);
+        let bundle = members.map(|members| {
+            let known = self.bundles.iter().position(|first| *first == members[0]);
+            known.unwrap_or_else(|| {
                 self.bundles.push(members[0]);
                 self.bundles.len() - 1
-            });
-        for &member in members {
-            let access = access(world, viewer, member);
-            self.push(member, access, priority, required).bundle = Some(number as u32);
+            }) as u32
+        });
+        for &id in members.unwrap_or(&[wanted.id]).iter().filter(|id| world.get(**id).is_some()) {
+            let access = access(world, viewer, id);
+            self.candidates.push(Candidate { id, access, bundle, ..wanted });
         }
-    }
-
-    fn push(
-        &mut self,
-        id: EntityId,
-        access: Audience,
-        priority: f32,
-        required: bool,
-    ) -> &mut Candidate {
-        // A priority of zero, or NaN, would starve the entity for ever.
-        let priority = if priority >= 1e-3 { priority.min(1e6) } else { 1e-3 };
-        self.candidates.push_mut(Candidate { id, access, priority, required, bundle: None })
     }
 }
 

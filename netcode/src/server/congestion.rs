@@ -114,18 +114,19 @@ impl Congestion {
         }
     }
 
-    pub fn acknowledged(&mut self, now: Time, tick: Tick) {
-        if let Ok(position) = self.sent.binary_search_by_key(&tick, |sent| sent.tick) {
-            let delay = now.since(self.sent[position].at);
-            self.least_delay = Some(self.least_delay.map_or(delay, |least| least.min(delay)));
+    /// The client's newest snapshot is `tick`. Now and then it adds how many have arrived in all.
+    pub fn acknowledged(&mut self, now: Time, tick: Tick, arrivals: Option<u16>) {
+        let Ok(position) = self.sent.binary_search_by_key(&tick, |sent| sent.tick) else { return };
+        self.sent.drain(..position);
+        let newest = self.sent[0];
+        let delay = now.since(newest.at);
+        self.least_delay = Some(self.least_delay.map_or(delay, |least| least.min(delay)));
+        if let Some(arrived) = arrivals {
+            self.end_window(now, newest, arrived);
         }
     }
 
-    /// The client had counted `arrived` snapshots when its newest had these low bits.
-    pub fn arrivals(&mut self, now: Time, tick: u16, arrived: u16) {
-        let Some(&newest) = self.sent.iter().rfind(|sent| sent.tick.0 as u16 == tick) else {
-            return;
-        };
+    fn end_window(&mut self, now: Time, newest: Sent, arrived: u16) {
         let end = Mark { newest, arrived, at: now };
         let start = *self.mark.get_or_insert(end);
         let (sending, arriving) = (newest.at.since(start.newest.at), now.since(start.at));

@@ -161,11 +161,6 @@ impl<G: Game> Server<G> {
                 self.sessions.session_mut(connection)?.set_timeout(self.config.session.timeout);
             }
             ToServer::Ready { .. } => {}
-            ToServer::Arrivals { tick, count } => {
-                peer.play
-                    .iter_mut()
-                    .for_each(|play| play.congestion.arrivals(self.now, tick, count));
-            }
             ToServer::Rates(rates) => {
                 peer.asked_rates = rates;
                 self.apply_rates(connection);

@@ -237,18 +237,12 @@ impl<G: Game> Server<G> {
         self.stopped && !self.sessions.is_closing()
     }
 
-    #[allow(dead_code)]
-    pub(crate) fn sessions(&self) -> &Listener {
-        &self.sessions
-    }
-
     /// For tests and fuzzers, to send what no honest server would. No part of the API.
     #[doc(hidden)]
     pub fn sessions_mut(&mut self) -> &mut Listener {
         &mut self.sessions
     }
 
-    #[allow(dead_code)]
     pub(crate) fn encoder_mut(&mut self, connection: ConnectionId) -> Option<&mut Encoder> {
         Some(&mut self.peers.get_mut(&connection)?.play.as_mut()?.draft.encoder)
     }

@@ -47,7 +47,7 @@ impl<G: Game> Server<G> {
             };
             if let Some(acks) = header.acks {
                 play.draft.acknowledge(self.simulation.history(), acks);
-                play.congestion.acknowledged(self.now, acks.newest);
+                play.congestion.acknowledged(self.now, acks.newest, header.arrivals);
             }
             match header.newest {
                 Some(newest) => {

@@ -67,6 +67,8 @@ impl SnapshotHeader {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct InputHeader {
     pub acks: Option<Acks>,
+    /// How many snapshots have arrived, late ones too. It goes only with acks.
+    pub arrivals: Option<u16>,
     /// The tick of the first row. Each further row is for the tick before.
     pub newest: Option<Tick>,
 }
@@ -93,6 +95,8 @@ impl<'a> InputWriter<'a> {
             let missing = low((!acks.earlier).into(), ACK_MASK_BITS);
             bits.bit(missing != 0);
             bits.bits(missing, if missing == 0 { 0 } else { ACK_MASK_BITS });
+            bits.bit(header.arrivals.is_some());
+            header.arrivals.into_iter().for_each(|count| bits.bits(count.into(), 16));
         }
         bits.bit(header.newest.is_some());
         if let Some(newest) = header.newest {
@@ -103,7 +107,7 @@ impl<'a> InputWriter<'a> {
 
     /// How many rows for this many players are sure to fit in a packet of `bytes`.
     pub fn max_rows(format: &InputFormat, players: usize, bytes: usize) -> usize {
-        const HEADER_BYTES: usize = 8;
+        const HEADER_BYTES: usize = 10;
         const VIEW_BYTES: usize = 14;
         let input_bits = 1 + format.kind_bits() as usize + format.max_bits() + 2 * format.width();
         let row_bytes = VIEW_BYTES + (players * input_bits).div_ceil(8);
@@ -197,11 +201,14 @@ impl<'a> InputReader<'a> {
             return Ok(None);
         }
         let expand = |short| Tick(expand_counter(short, TICK_BITS, now.0));
-        let mut header = InputHeader { acks: None, newest: None };
+        let mut header = InputHeader { acks: None, arrivals: None, newest: None };
         if bits.bit()? {
             let newest = expand(bits.bits(TICK_BITS)?);
             let missing = if bits.bit()? { bits.bits(ACK_MASK_BITS)? } else { 0 };
             header.acks = Some(Acks { newest, earlier: low(!missing, ACK_MASK_BITS) as u32 });
+            if bits.bit()? {
+                header.arrivals = Some(bits.bits(16)? as u16);
+            }
         }
         if bits.bit()? {
             header.newest = Some(expand(bits.bits(TICK_BITS)?));

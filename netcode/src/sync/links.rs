@@ -241,6 +241,15 @@ impl<G: Game> World<G> {
         }
     }
 
+    /// An entity, and whether it has an owner, a group, a bundle or a parent.
+    pub(crate) fn get_with_ties(&self, id: EntityId) -> Option<(&G::Entity, bool)> {
+        let slot = self.slot(id)?;
+        let Trailer { owner, parent, .. } = slot.trailer;
+        let is_tied =
+            owner.is_some() || parent.is_some() || slot.group.is_some() || slot.bundle.is_some();
+        Some((slot.entity.as_ref()?, is_tied))
+    }
+
     /// The most that a client with these players may see of an entity.
     pub(crate) fn access(&self, id: EntityId, players: &[PlayerId]) -> Audience {
         let Some(slot) = self.slot(id) else { return Audience::Everyone };

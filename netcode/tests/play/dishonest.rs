@@ -28,6 +28,7 @@ impl Forged {
         if let Some(ack) = self.ack {
             bits.bits(ack & 0xFFFF, 16);
             bits.bit(false);
+            bits.bit(false);
         }
         bits.bit(true);
         bits.bits(self.tick & 0xFFFF, 16);
