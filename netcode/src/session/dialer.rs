@@ -84,6 +84,11 @@ impl Dialer {
         &self.terms.key
     }
 
+    /// For fuzzers: what the join will carry.
+    pub fn hello_mut(&mut self) -> &mut Vec<u8> {
+        &mut self.terms.hello
+    }
+
     /// Sets the key that the server must prove, for a caller that learns it late.
     pub fn expect_key(&mut self, key: PublicKey) {
         self.terms.expected = Some(key);

@@ -127,6 +127,17 @@ impl Sealer {
         datagram[end..end + TAG_BYTES].copy_from_slice(&tag);
         &datagram[..end + TAG_BYTES]
     }
+
+    /// Undoes a recent [`seal`](Self::seal): whether the plaintext is framed, and the plaintext.
+    pub fn unseal(&self, datagram: &[u8]) -> Option<(bool, Vec<u8>)> {
+        let (sealed, tag) = datagram.split_last_chunk::<TAG_BYTES>()?;
+        let &[flags, _, _, low, high] = sealed.first_chunk()?;
+        let number = expand_counter(u16::from_le_bytes([low, high]).into(), 16, self.next_number);
+        let mut plaintext = sealed.get(if flags & WHOLE_NUMBER == 0 { 5 } else { 11 }..)?.to_vec();
+        self.keys.apply_cipher(number, &mut plaintext);
+        let is_ours = self.keys.mac.tag(&[&number.to_le_bytes(), sealed]) == *tag;
+        is_ours.then_some((flags & FRAMED != 0, plaintext))
+    }
 }
 
 pub(super) struct Opened {

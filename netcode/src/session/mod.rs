@@ -26,6 +26,7 @@ mod reason;
 mod reliable;
 mod replay;
 mod stats;
+pub mod tamper;
 #[cfg(test)]
 pub(crate) mod tests;
 mod throttle;

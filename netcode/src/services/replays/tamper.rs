@@ -4,7 +4,14 @@ use super::container::{Chunk, ChunkKind, ChunkReader, Packed};
 use super::frame::{Frame, Frames};
 use super::{ReplayError, ReplayWriter};
 use crate::base::Tick;
-use crate::sync::{Game, PlayerInput};
+use crate::schema::{Schema, SchemaError};
+use crate::sync::{Game, Layout, PlayerInput};
+use std::sync::Arc;
+
+/// The schema of a game's snapshots, with the library's own fields, for writing false ones.
+pub fn snapshot_schema<G: Game>() -> Result<Arc<Schema>, SchemaError> {
+    Ok(Layout::of::<G>()?.schema)
+}
 
 /// The recording with other inputs at one tick, and a hash chain that is right again.
 pub fn with_inputs<G: Game>(

@@ -223,6 +223,15 @@ impl Session {
         self.strikes = self.strikes.saturating_add(1);
     }
 
+    /// For fuzzers: a datagram that this session has just sent, with other contents.
+    pub fn forge(
+        &mut self,
+        datagram: &[u8],
+        change: &mut dyn FnMut(super::tamper::Part, &mut Vec<u8>),
+    ) -> Option<Vec<u8>> {
+        super::tamper::forge(&mut self.sealer, datagram, change)
+    }
+
     fn live_lanes(&mut self) -> Result<&mut Lanes, SendError> {
         if self.is_live() { Ok(&mut self.lanes) } else { Err(SendError::NotConnected) }
     }

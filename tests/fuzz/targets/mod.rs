@@ -1,0 +1,20 @@
+//! The fuzz targets, as plain functions for libFuzzer and for `tests/fuzz_quick.rs`.
+//!
+//! Each makes valid traffic or a valid file, and its input is a [`Script`](script::Script) of what
+//! to damage. It panics on a fault, and returns whether all went as it does without damage.
+
+mod discovery;
+mod fair;
+mod files;
+mod lying;
+mod play;
+mod script;
+mod session;
+mod snapshot;
+mod table;
+
+pub use discovery::{hub, hub_replies, queries};
+pub use files::{maps, replays, texts, tickets};
+pub use play::{arena, calls, inputs, lies, server};
+pub use session::{frames, handshake, reliable};
+pub use snapshot::snapshots;
