@@ -8,7 +8,7 @@ use fragwire::io::{now, os_rng};
 use std::time::Duration;
 
 /// One thread visits this many bots in turn, so that a full server needs no thread for each.
-const BOTS_PER_THREAD: usize = 64;
+const BOTS_PER_THREAD: usize = 16;
 const MIN_ROUND: Duration = Duration::from_millis(2);
 /// A round takes this long for each bot, which bounds the visits that find nothing to do.
 const ROUND_PER_BOT: Duration = Duration::from_micros(100);

@@ -149,6 +149,10 @@ impl Clocks {
     }
 
     pub fn snapshot_arrived(&mut self, tick: Tick) {
+        // The first snapshots may have waited for a slow frame, and only the last tells the time.
+        if self.local == 0.0 {
+            (self.base, self.newest_at_update, self.render.tick) = (tick, tick, tick);
+        }
         self.newest = tick;
     }
 
@@ -173,6 +177,9 @@ impl Clocks {
             if self.delay.sample(needed, self.tick_rate) {
                 self.guess_lead(round_trip);
                 self.jumped = true;
+            } else if local + self.lead.value < self.ticks(self.newest) {
+                // Behind the snapshots no input is made, so no sample would ever set this right.
+                self.guess_lead(round_trip);
             }
         }
         self.lead.stretch(local - before, self.tick_rate);

@@ -189,3 +189,26 @@ fn a_client_whose_frames_are_longer_than_its_lead_learns_to_send_earlier() {
         assert!(missed <= 3, "{missed} with frames of {frame} ms");
     }
 }
+
+#[test]
+fn a_client_whose_first_snapshots_were_stale_gains_control() {
+    for stale in [40, 100, 180] {
+        for is_held_in_the_network in [false, true] {
+            let mut game = Scenario::new(9);
+            let key = SecretKey::generate(&mut game.net.rng());
+            game.dial(Link::default(), client_config(|config| config.loads_levels = true), key);
+            game.run_for(SECOND);
+            game.seats[0].client.finish_loading();
+            if is_held_in_the_network {
+                game.net.set_downlink(game.seats[0].socket, Link::round_trip_ms(2 * stale));
+            } else {
+                game.seats[0].frame = millis(stale);
+            }
+            game.run_until(|game| game.seats[0].client.world().is_some());
+            game.seats[0].frame = millis(4);
+            game.set_link(0, Link::default());
+            game.run_for(SECOND);
+            assert_in_control(&mut game);
+        }
+    }
+}
