@@ -9,7 +9,7 @@ use fragwire::io::{self, DownloadCache, KeyFile, Socket, os_rng};
 use fragwire::node::Guest;
 use fragwire::services::admin::AdminClient;
 use fragwire::services::downloads::{ContentHash, DownloadEvent, Downloader};
-use fragwire::sim::{self, Lagged};
+use fragwire::sim::Lagged;
 use fragwire::{Client, ClientEvent, DisconnectReason, PeerAddr, PublicKey, Time};
 use std::collections::VecDeque;
 use std::net::SocketAddr;
@@ -119,10 +119,6 @@ impl Link {
 
     pub fn now(&self) -> Time {
         io::now()
-    }
-
-    pub fn set_lag(&mut self, lag: sim::Link) {
-        self.guest.set_link(lag);
     }
 
     pub fn phase(&self) -> Phase {

@@ -161,11 +161,6 @@ impl History {
         &self.layout
     }
 
-    /// One more than the highest index that has been used.
-    pub fn index_limit(&self) -> u32 {
-        self.slots.len() as u32
-    }
-
     /// The kind of an entity that exists now, and when it last changed in the eyes of `access`.
     pub(super) fn last_change(&self, id: EntityId, access: Audience) -> Option<(KindId, Tick)> {
         let slot = self.slots.get(id.index() as usize)?;
