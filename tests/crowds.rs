@@ -68,7 +68,10 @@ fn eight_networked_bots_score_within_seconds() {
         let bot = game.join("bot", Team::Free, Link::round_trip_ms(40));
         game.autopilot(bot);
     }
-    game.run_until(8.0, |game| game.clients[0].seat.kills().len() >= 3);
+    game.run_until(8.0, |game| {
+        let scores = scoreboard(game.clients[0].client.entities().map(|(_, entity)| entity));
+        scores.iter().map(|score| score.deaths).sum::<u32>() >= 3
+    });
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn choose(game: &mut Scrimmage, client: usize, team: Team) {
 }
 
 fn heard(game: &Scrimmage, client: usize, text: &str) -> usize {
-    game.clients[client].seat.chat().iter().filter(|(_, line)| line.text.contains(text)).count()
+    game.clients[client].seat.chat().iter().filter(|line| line.text.contains(text)).count()
 }
 
 /// The clients that get a line.
@@ -154,8 +154,8 @@ fn each_weapon_hurts_through_armour_and_its_shot_is_seen_once() {
 fn a_frag_counts_for_the_team_and_team_mates_cannot_be_hurt() {
     let mut game = duel([Team::A, Team::B], Weapon::Railgun, 1.4);
     assert_eq!(game.clients[1].client.globals().unwrap().team_frags, [1, 0]);
-    let (_, kill) = &game.clients[1].seat.kills()[0];
-    assert_eq!((&*kill.killer, &*kill.victim, kill.weapon), ("p0", "p1", Weapon::Railgun));
+    let frag = Event::Frag { killer: game.player(0), victim: game.player(1), weapon: Weapon::Railgun };
+    assert_eq!(game.clients[1].seat.drain_effects().filter(|&event| event == frag).count(), 1);
     assert!(!game.body(1).unwrap().alive);
     game.run_until(2.0, |game| game.body(1).unwrap().health == 100);
 
@@ -189,15 +189,9 @@ fn a_frag_limit_ends_the_match_and_everyone_goes_on_to_the_next_map() {
 #[test]
 fn an_administrator_changes_settings_while_the_match_runs() {
     let mut game = gather(MatchSettings { bots: 5, ..MatchSettings::default() }, &[Team::Free]);
-    let mut set =
-        |name, value| game.referee.set(&mut game.server, name, value).map_err(|e| e.to_string());
-    assert_eq!(set("bots", "many").unwrap_err(), "`many` is not a number from 0 to 256");
-    assert!(set("gravity", "1").unwrap_err().contains("mode, frag-limit"));
-    for (name, value) in
-        [("bots", "3"), ("mode", "team-deathmatch"), ("time-limit", "3"), ("motd", "Hi")]
-    {
-        set(name, value).unwrap();
-    }
+    let rules = Rules { time_limit_seconds: 3, ..team_match().rules };
+    let settings = MatchSettings { bots: 3, rules, motd: "Hi".into(), ..MatchSettings::default() };
+    game.referee.configure(&mut game.server, settings);
     game.referee.say(&mut game.server, "Last round");
     let leaders = vec![Leader { name: "ann".into(), frags: 9, ..Leader::default() }];
     game.referee.set_leaderboard(&mut game.server, leaders.clone());

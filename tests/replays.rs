@@ -145,6 +145,21 @@ fn a_verified_match_puts_its_clients_on_the_leaderboard_once() {
 }
 
 #[test]
+fn a_stored_result_is_what_verifying_its_recording_prints() {
+    let shelf = Shelf::with_room_for(50_000_000);
+    shelf.submit(&LOSSY_MATCH.recording);
+    let (machine, kept) = (common::Machine::new(), shelf.archive.folder());
+    fs::copy(&files(kept, "replay")[0], machine.path("match.replay")).unwrap();
+    fs::copy(&files(kept, "json")[0], machine.path("stored.json")).unwrap();
+    let printed = machine.demo("replay verify match.replay --json").exits_with(0).output();
+    let stored = machine.json("stored.json");
+    assert_eq!(stored, printed.parse::<serde_json::Value>().unwrap());
+    let (name, frags, deaths) = &LOSSY_MATCH.standings[0];
+    assert_eq!(stored["scores"][0], serde_json::json!({"name": name, "frags": frags, "deaths": deaths}));
+    assert_eq!([&stored["placings"][0]["name"], &stored["placings"][0]["team"]], [name, "free"]);
+}
+
+#[test]
 fn one_changed_input_is_caught_and_stays_off_the_leaderboard() {
     let forged = with_one_changed_input(128);
     assert_eq!(Verdict::of(&forged[..]).first_differing_tick, Some(128));

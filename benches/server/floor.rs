@@ -108,7 +108,7 @@ impl Lan {
         for Player { socket, client, seat, brain, .. } in &mut self.players {
             socket.exchange(&mut Clocked { node: client, now, sent: &mut up }).expect("loopback");
             brain.drive(seat, client);
-            seat.update(client, now);
+            seat.update(client);
             seat.load(client, self.referee.map().clone());
             socket.flush(&mut Clocked { node: client, now, sent: &mut up });
         }

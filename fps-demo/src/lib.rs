@@ -1,4 +1,7 @@
-//! An arena shooter on Fragwire. This library serves its binary, tests and benches, and is no API.
+//! An arena shooter on Fragwire. This library serves its binary, tests and benches, and is no API:
+//! any release may change all of it.
+
+#![doc(hidden)]
 
 pub mod bots;
 pub mod commands;

@@ -87,7 +87,7 @@ fn the_console_speaks_kicks_reloads_and_drains() {
 }
 
 #[test]
-fn a_reserved_place_waits_for_a_listed_key_and_an_address_has_its_limit() {
+fn a_reserved_seat_waits_for_a_listed_key_and_an_address_has_its_limit() {
     let machine = Machine::new();
     let server = machine.serve("--max-players 2 --rcon-password sesame");
     let (mut member, key) = machine.player(&server, "Member");
@@ -96,7 +96,7 @@ fn a_reserved_place_waits_for_a_listed_key_and_an_address_has_its_limit() {
     machine.rcon(&server, "set max-per-address 1");
     assert_has(&machine.refusal(&server, "--name Bob"), "your address");
     machine.rcon(&server, "set max-per-address 9");
-    machine.rcon(&server, "set reserved-slots 1");
+    machine.rcon(&server, "set reserved-seats 1");
     machine.rcon(&server, &format!("set reserved-key {key}"));
     assert_has(&machine.refusal(&server, "--name Bob"), "full");
     machine.player(&server, "Member");

@@ -38,7 +38,7 @@ fn a_failure_exits_with_1_and_names_its_cause() {
         ("--port 0 --map arnea", "did you mean arena?"),
         ("--port 0 --config absent.toml", "absent.toml"),
         ("--port 0 --filters broken.txt", "line 2"),
-        ("--port 0 --reserved-slots 9 --max-players 8", "do not fit"),
+        ("--port 0 --reserved-seats 9 --max-players 8", "do not fit"),
     ] {
         let mut server = machine.demo(&format!("serve --bind 127.0.0.1 {arguments}"));
         assert_has(&server.exits_with(1).log(), cause);

@@ -10,6 +10,7 @@ mod command_line;
 mod content;
 mod fleet;
 mod play;
+#[cfg(target_os = "linux")]
 mod port_mapping;
 
 use common::{Listening, Machine, Process};

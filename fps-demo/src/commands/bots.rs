@@ -1,8 +1,7 @@
 use super::client_flags::ClientFlags;
 use super::{Outcome, Run, print};
 use crate::bots::Brain;
-use crate::game::Team;
-use crate::hosting::settings::MAX_PLAYERS;
+use crate::game::{MAX_PLAYERS, Team};
 use crate::hosting::{ClientReport, ClientSettings, Error, Link, Phase};
 use fragwire::io::{now, os_rng};
 use std::time::Duration;

@@ -64,7 +64,7 @@ impl ClientFlags {
 #[command(next_help_heading = "A worse network")]
 pub struct LagFlags {
     /// Add this to the round trip
-    #[arg(long, alias = "latency", value_name = "MS", default_value_t = 0)]
+    #[arg(long, value_name = "MS", default_value_t = 0)]
     #[arg(value_parser = value_parser!(u64).range(..=10_000))]
     lag: u64,
     /// Make each datagram up to this much earlier or later

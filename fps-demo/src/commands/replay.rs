@@ -1,8 +1,7 @@
 use super::window::{self, WindowFlags};
 use super::{Outcome, Run, print};
-use crate::records::{self, Verdict};
+use crate::records;
 use crate::view::Start;
-use serde_json::{Value, json};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -48,23 +47,11 @@ fn verify(file: PathBuf, json: bool, run: &Run) -> Outcome {
             Err(_) => return Err("stopped before the recording was verified".into()),
         }
     };
-    let report = report(&verdict)?;
-    run.report(&report)?;
+    run.report(&verdict)?;
     if json {
-        print(report);
+        print(serde_json::to_string(&verdict)?);
     } else if verdict.valid {
         print(&verdict);
     }
     if verdict.valid { Ok(()) } else { Err(verdict.to_string().into()) }
-}
-
-/// `scores` has the shape of a server's report, so that a script can compare the two whole. Teams,
-/// winners and keys are in `placings`.
-fn report(verdict: &Verdict) -> serde_json::Result<Value> {
-    let mut report = serde_json::to_value(verdict)?;
-    report["placings"] = report["scores"].take();
-    report["scores"] = (verdict.outcome.scores.iter())
-        .map(|score| json!({ "name": score.name, "frags": score.frags, "deaths": score.deaths }))
-        .collect();
-    Ok(report)
 }

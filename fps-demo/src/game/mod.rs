@@ -25,14 +25,19 @@ pub use arena::{Arena, RULES_VERSION, body_of, step};
 pub use command::Command;
 pub use map::{Item, Level, Map};
 pub use messages::*;
-pub use referee::{MAX_BOTS, Match, MatchEvent, MatchSettings, Played, SetError, Standing};
+pub use referee::{MAX_BOTS, Match, MatchEvent, MatchSettings, Played, Standing};
 pub use scores::{score_of, scoreboard};
 pub use scrimmage::{Contestant, Scrimmage};
-pub use seat::{Kill, Seat};
+pub use seat::Seat;
 pub use state::*;
 pub use weapons::Weapon;
 
 use std::collections::VecDeque;
+
+/// The most players and observers that a server can hold, beside its bots.
+pub const MAX_PLAYERS: usize = 256;
+/// No honest server has more bodies, or more scores.
+pub const MAX_BODIES: usize = MAX_PLAYERS + MAX_BOTS;
 
 /// Adds to a log that forgets its oldest entry once it holds `limit`.
 fn remember<T>(log: &mut VecDeque<T>, limit: usize, entry: T) {

@@ -22,7 +22,7 @@ type Witness = Box<dyn FnMut(&Server<Arena>, Played)>;
 /// let mut game = Scrimmage::new(1, MatchSettings { bots: 7, ..MatchSettings::default() });
 /// let ann = game.join("ann", Team::Free, Link::round_trip_ms(80).loss(0.05));
 /// game.autopilot(ann);
-/// game.run_until(20.0, |game| !game.clients[ann].seat.kills().is_empty());
+/// game.run_until(20.0, |game| game.referee.standings(&game.server)[0].frags > 0);
 /// ```
 pub struct Scrimmage {
     pub net: Network,
@@ -137,7 +137,7 @@ impl Scrimmage {
         for Contestant { socket, client, seat, pilot, .. } in due.filter(|it| !it.frozen) {
             self.net.exchange(*socket, client);
             pilot(seat, client);
-            seat.update(client, self.net.now());
+            seat.update(client);
             seat.load(client, self.referee.map().clone());
             self.net.exchange(*socket, client);
         }

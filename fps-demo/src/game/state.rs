@@ -85,6 +85,7 @@ pub struct Score {
 }
 
 #[derive(Replicate, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Team {
     #[default]
     Observers,
@@ -115,6 +116,18 @@ pub enum Mode {
     #[default]
     Deathmatch,
     TeamDeathmatch,
+}
+
+impl Mode {
+    pub const ALL: [Self; 2] = [Self::Deathmatch, Self::TeamDeathmatch];
+
+    /// As settings and server lists spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Deathmatch => "deathmatch",
+            Self::TeamDeathmatch => "team-deathmatch",
+        }
+    }
 }
 
 /// How a match is played and won. A limit of 0 is none.

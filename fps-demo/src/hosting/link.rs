@@ -3,14 +3,14 @@
 use super::way::Way;
 use super::{ClientReport, ClientSettings, Error};
 use crate::game::map::MAX_MAP_BYTES;
-use crate::game::{Arena, Map, Message, Scope, Seat};
+use crate::game::{Arena, MAX_CHAT_BYTES, Map, Message, Scope, Seat};
 use fragwire::discovery::Path;
 use fragwire::io::{self, DownloadCache, KeyFile, Socket, os_rng};
 use fragwire::node::Guest;
 use fragwire::services::admin::AdminClient;
 use fragwire::services::downloads::{ContentHash, DownloadEvent, Downloader};
 use fragwire::sim::Lagged;
-use fragwire::{Client, ClientEvent, DisconnectReason, PeerAddr, PublicKey, Time};
+use fragwire::{Client, ClientEvent, DisconnectReason, PeerAddr, PublicKey, printable};
 use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -115,10 +115,6 @@ impl Link {
 
     pub fn client(&self) -> &Client<Arena> {
         &self.guest
-    }
-
-    pub fn now(&self) -> Time {
-        io::now()
     }
 
     pub fn phase(&self) -> Phase {
@@ -255,9 +251,9 @@ impl Link {
             if let ClientEvent::Message { message: Message::Chat(line) } = &event
                 && self.chat.len() < MAX_REPORTED_CHAT
             {
-                self.chat.push(line.text.clone());
+                self.chat.push(printable(&line.text, MAX_CHAT_BYTES));
             }
-            self.seat.handle(&mut self.guest, event, io::now());
+            self.seat.handle(&mut self.guest, event);
         }
     }
 

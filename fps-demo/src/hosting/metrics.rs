@@ -25,10 +25,10 @@ impl Metrics {
             let (written, page) = shared.lock().unwrap_or_else(PoisonError::into_inner).clone();
             match path {
                 "/metrics" => page,
-                "/health" | "/healthz" if io::now().since(written) <= HEALTHY_AGE => {
+                "/health" if io::now().since(written) <= HEALTHY_AGE => {
                     HttpResponse::text(200, "ok")
                 }
-                "/health" | "/healthz" => HttpResponse::text(503, "the server is not ticking"),
+                "/health" => HttpResponse::text(503, "the server is not ticking"),
                 _ => HttpResponse::not_found(),
             }
         })?;

@@ -1,7 +1,7 @@
 //! How others learn of the server: hubs, the home router, and what the host is shown.
 
 use super::{Error, HostInfo, ServerSettings};
-use crate::game::{Arena, Match, Mode};
+use crate::game::{Arena, Match};
 use fragwire::discovery::{HostConfig, PrivateCode};
 use fragwire::io::{self, LocateHubError, LocatingHub, MappingStatus, PortMapping, ResolveError};
 use fragwire::node::Host;
@@ -126,10 +126,7 @@ pub(super) fn describe(host: &mut Host<Arena>, settings: &ServerSettings, game: 
     host.set_name(&settings.name);
     host.set_tag(&settings.tag);
     host.set_map(game.map().name());
-    host.set_mode(match host.world().globals().rules.mode {
-        Mode::Deathmatch => "deathmatch",
-        Mode::TeamDeathmatch => "team-deathmatch",
-    });
+    host.set_mode(game.settings().rules.mode.name());
     for standing in game.standings(host) {
         host.set_score(standing.player, standing.frags);
     }

@@ -22,7 +22,6 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub const MAX_NAME_BYTES: usize = 32;
     pub const SENSITIVITY: RangeInclusive<f32> = 0.1..=15.0;
     pub const FIELD_OF_VIEW: RangeInclusive<f32> = 70.0..=130.0;
     pub const VOLUME: RangeInclusive<f32> = 0.0..=100.0;
@@ -62,7 +61,7 @@ impl Document for Settings {
     const VERSION: u32 = 1;
 
     fn check(&self) -> Result<(), String> {
-        let longest = Self::MAX_NAME_BYTES;
+        let longest = fragwire::MAX_NAME_BYTES;
         if self.name.trim().is_empty() || fragwire::printable(&self.name, longest) != self.name {
             return Err(format!("name must be 1 to {longest} bytes of printable text"));
         }

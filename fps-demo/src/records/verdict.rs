@@ -2,7 +2,8 @@ use super::rules::Rerun;
 use crate::game::{Mode, Team};
 use fragwire::PublicKey;
 use fragwire::services::replays::{self, ReplayError};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+use serde_json::json;
 use std::fmt;
 use std::fs::File;
 use std::io::{BufReader, Read};
@@ -31,7 +32,6 @@ pub struct Verdict {
 
 /// A verified recording, and the result of its last match.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Outcome {
     pub ticks: u64,
     pub tick_rate: u32,
@@ -44,7 +44,15 @@ pub struct Outcome {
     /// The match reached its end, and was not abandoned.
     pub finished: bool,
     /// Everyone who played, best first.
+    #[serde(flatten, serialize_with = "scores_and_placings")]
     pub scores: Vec<Placing>,
+}
+
+/// `scores` has the shape of a server's report, so that a script can compare the two whole.
+fn scores_and_placings<S: Serializer>(placings: &[Placing], to: S) -> Result<S::Ok, S::Error> {
+    let score = |it: &Placing| json!({ "name": it.name, "frags": it.frags, "deaths": it.deaths });
+    let scores: Vec<_> = placings.iter().map(score).collect();
+    json!({ "scores": scores, "placings": placings }).serialize(to)
 }
 
 /// One player's result.

@@ -100,7 +100,7 @@ pub fn arena(input: &[u8]) -> bool {
             seat.say(client, Scope::All, "good game");
             seat.follow(client, Some(PlayerId(1)));
         }
-        seat.update(client, table.now);
+        seat.update(client);
         seat.load(client, referee.map().clone());
         let _ = (seat.drain_effects().count(), seat.body(client), client.entities().count());
     }

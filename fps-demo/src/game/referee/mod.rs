@@ -1,14 +1,16 @@
 //! The server's side of the game.
 
+mod bots;
 mod chat;
 mod members;
 mod perception;
 mod settings;
 
+pub use bots::MAX_BOTS;
 pub use members::Standing;
-pub use settings::{MAX_BOTS, MatchSettings, SetError};
+pub use settings::MatchSettings;
 
-use super::{Arena, ChatLine, Command, Input, Leader, Map, Message, body_of, remember};
+use super::{Arena, ChatLine, Command, Leader, Map, Message, remember};
 use crate::bots::{Brain, Scene};
 use fragwire::{Answer, PlayerId, PublicKey, Rng, Server, ServerEvent};
 use members::Member;
@@ -202,26 +204,6 @@ impl Match {
         let world = server.world();
         if world.globals().seconds_left(world.tick(), server.config().tick_rate) == Some(0.0) {
             self.start_next_match(server);
-        }
-    }
-
-    fn let_bots_think(&mut self, server: &mut Server<Arena>) {
-        if self.bots.is_empty() {
-            return;
-        }
-        if self.settings.routes_in_background && !self.map.request_routes() {
-            for &bot in self.bots.keys() {
-                server.set_input(bot, &Input::default());
-            }
-            return;
-        }
-        self.scene.look(server.world().iter().map(|(_, entity)| *entity));
-        let dt = 1.0 / server.config().tick_rate as f32;
-        for (&bot, brain) in &mut self.bots {
-            if let Some(body) = body_of(server.world(), bot) {
-                let input = brain.think(&self.map, body, &self.scene, dt);
-                server.set_input(bot, &input);
-            }
         }
     }
 

@@ -1,18 +1,9 @@
-use super::Match;
 use super::chat::send;
-use crate::bots::Brain;
+use super::{MAX_BOTS, Match};
 use crate::game::map::DEFAULT_MAP;
-use crate::game::{Arena, Map, Message, Mode, Rules, printable_motd};
-use fragwire::{Recipients, Server, printable};
-use std::str::FromStr;
+use crate::game::{Arena, Map, Message, Rules, printable_motd};
+use fragwire::{Recipients, Server};
 use std::sync::Arc;
-
-pub const MAX_BOTS: usize = 256;
-
-const BOT_NAMES: [&str; 16] = [
-    "Anvil", "Bolt", "Cinder", "Dynamo", "Ember", "Flint", "Gasket", "Hasp", "Ingot", "Jolt",
-    "Kiln", "Lathe", "Magnet", "Nickel", "Ohm", "Piston",
-];
 
 /// All of it can change while the server runs.
 #[derive(Clone, Debug)]
@@ -63,60 +54,9 @@ impl MatchSettings {
     }
 }
 
-/// Why [`Match::set`] changed nothing.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum SetError {
-    #[error("there is no setting `{0}`; there are: {names}", names = Match::SETTINGS.join(", "))]
-    UnknownName(String),
-    #[error("`{value}` is not {allowed}")]
-    WrongValue { value: String, allowed: &'static str },
-}
-
-impl FromStr for Mode {
-    type Err = SetError;
-
-    fn from_str(text: &str) -> Result<Self, SetError> {
-        match text.trim().to_ascii_lowercase().replace(['_', ' '], "-").as_str() {
-            "deathmatch" | "dm" => Ok(Self::Deathmatch),
-            "team-deathmatch" | "teams" | "tdm" => Ok(Self::TeamDeathmatch),
-            _ => Err(wrong(text, "`deathmatch` or `team-deathmatch`")),
-        }
-    }
-}
-
 impl Match {
-    /// The names that [`set`](Self::set) takes.
-    pub const SETTINGS: &[&str] =
-        &["mode", "frag-limit", "time-limit", "bots", "motd", "idle-seconds", "withhold"];
-
     pub fn settings(&self) -> &MatchSettings {
         &self.settings
-    }
-
-    /// Changes one setting, as an administrator types it.
-    pub fn set(
-        &mut self,
-        server: &mut Server<Arena>,
-        name: &str,
-        value: &str,
-    ) -> Result<(), SetError> {
-        const SECONDS: &str = "a whole number of seconds";
-        let mut new = self.settings.clone();
-        match name.to_ascii_lowercase().replace('_', "-").as_str() {
-            "mode" => new.rules.mode = value.parse()?,
-            "frag-limit" => new.rules.frag_limit = parse(value, "a number from 0 to 65535")?,
-            "time-limit" => new.rules.time_limit_seconds = parse(value, SECONDS)?,
-            "idle-seconds" => new.idle_seconds = parse(value, SECONDS)?,
-            "withhold" => new.withhold = parse(value, "`true` or `false`")?,
-            "motd" => new.motd = value.to_owned(),
-            "bots" => match value.trim().parse() {
-                Ok(bots @ 0..=MAX_BOTS) => new.bots = bots,
-                _ => return Err(wrong(value, "a number from 0 to 256")),
-            },
-            _ => return Err(SetError::UnknownName(printable(name, 64))),
-        }
-        self.configure(server, new);
-        Ok(())
     }
 
     /// Takes new settings. Another mode starts the match again; other maps follow this match.
@@ -137,27 +77,4 @@ impl Match {
         }
         self.fill_with_bots(server);
     }
-
-    pub(super) fn fill_with_bots(&mut self, server: &mut Server<Arena>) {
-        while self.bots.len() > self.settings.bots
-            && let Some((bot, _)) = self.bots.pop_last()
-        {
-            server.remove_player(bot);
-        }
-        for number in self.bots.len()..self.settings.bots {
-            let name = match (BOT_NAMES[number % BOT_NAMES.len()], number / BOT_NAMES.len()) {
-                (name, 0) => name.to_owned(),
-                (name, round) => format!("{name} {}", round + 1),
-            };
-            self.bots.insert(server.add_bot(&name), Brain::new(self.rng.fork()));
-        }
-    }
-}
-
-fn parse<T: FromStr>(value: &str, allowed: &'static str) -> Result<T, SetError> {
-    value.trim().parse().map_err(|_| wrong(value, allowed))
-}
-
-fn wrong(value: &str, allowed: &'static str) -> SetError {
-    SetError::WrongValue { value: printable(value, 64), allowed }
 }

@@ -3,14 +3,12 @@
 mod news;
 mod tracers;
 
-pub use news::Kill;
-
 use super::{
     Arena, Body, ChatLine, Entity, Event, Input, Leader, Level, MAX_CHAT_BYTES, Map, Message,
     Scope, Team, score_of,
 };
 use fragwire::{
-    Client, ClientEvent, Delivery, DisconnectReason, Outcome, PlayerId, Time, printable,
+    Client, ClientEvent, Delivery, DisconnectReason, Outcome, PlayerId, printable,
 };
 use news::News;
 use std::collections::VecDeque;
@@ -52,14 +50,14 @@ impl Seat {
     }
 
     /// Handles the client's events, then predicts the ticks that are due.
-    pub fn update(&mut self, client: &mut Client<Arena>, now: Time) {
-        self.handle_all(client, now);
+    pub fn update(&mut self, client: &mut Client<Arena>) {
+        self.handle_all(client);
         self.run_ticks(client);
         // The player's own shots show in the frame in which they are fired.
-        self.handle_all(client, now);
+        self.handle_all(client);
     }
 
-    pub fn handle(&mut self, client: &mut Client<Arena>, event: ClientEvent<Arena>, now: Time) {
+    pub fn handle(&mut self, client: &mut Client<Arena>, event: ClientEvent<Arena>) {
         match event {
             ClientEvent::Connected => {
                 self.player = client.players().first().copied();
@@ -74,15 +72,15 @@ impl Seat {
             ClientEvent::PlayerLeft { player, .. } => {
                 self.following.take_if(|followed| *followed == player);
             }
-            ClientEvent::Event { event, .. } => self.news.witness(client, event, now),
+            ClientEvent::Event { event, .. } => self.news.show(event),
             ClientEvent::Corrected {
                 predicted: Entity::Body(a), actual: Entity::Body(b), ..
             } => {
                 self.corrections += u64::from(a.position != b.position);
             }
-            ClientEvent::Message { message } => self.news.read(message, now),
+            ClientEvent::Message { message } => self.news.read(message),
             ClientEvent::Answered { outcome: Outcome::Refused(reason), .. } => {
-                self.news.notice(&reason, now);
+                self.news.notice(&reason);
             }
             _ => {}
         }
@@ -122,7 +120,7 @@ impl Seat {
     pub fn say(&mut self, client: &mut Client<Arena>, to: Scope, text: &str) {
         if text.len() > MAX_CHAT_BYTES {
             let notice = format!("Your line was cut to {MAX_CHAT_BYTES} bytes.");
-            self.news.notice(&notice, client.now());
+            self.news.notice(&notice);
         }
         let text = printable(text, MAX_CHAT_BYTES);
         self.send(client, Message::Say { to, text });
@@ -178,14 +176,13 @@ impl Seat {
         self.news.effects.drain(..)
     }
 
-    /// The last lines, oldest first, each with the time at which it came.
-    pub fn chat(&self) -> &VecDeque<(Time, ChatLine)> {
+    /// The last lines that have not been drained, oldest first.
+    pub fn chat(&self) -> &VecDeque<ChatLine> {
         &self.news.chat
     }
 
-    /// The last frags, oldest first.
-    pub fn kills(&self) -> &VecDeque<(Time, Kill)> {
-        &self.news.kills
+    pub fn drain_chat(&mut self) -> impl Iterator<Item = ChatLine> {
+        self.news.chat.drain(..)
     }
 
     pub fn motd(&self) -> &str {
@@ -215,15 +212,14 @@ impl Seat {
         self.corrections
     }
 
-    fn handle_all(&mut self, client: &mut Client<Arena>, now: Time) {
+    fn handle_all(&mut self, client: &mut Client<Arena>) {
         while let Some(event) = client.poll_event() {
-            self.handle(client, event, now);
+            self.handle(client, event);
         }
     }
 
     fn start_world(&mut self, client: &mut Client<Arena>, level: &str) {
         self.last_map = self.map.take().or(self.last_map.take());
-        self.news.kills.clear();
         self.missing_level = level.parse().ok();
         if self.missing_level.is_none() {
             self.disconnect_reason = Some(DisconnectReason::Malformed);
@@ -243,7 +239,7 @@ impl Seat {
             _ => client.send(Delivery::Reliable, &message),
         };
         if let Err(error) = sent {
-            self.news.notice(&format!("Not sent: {error}."), client.now());
+            self.news.notice(&format!("Not sent: {error}."));
         }
     }
 }

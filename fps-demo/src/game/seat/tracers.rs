@@ -1,6 +1,6 @@
 use crate::game::combat::RANGE_METRES;
 use crate::game::movement::{direction, eye, hull};
-use crate::game::{Arena, Body, Event, Map, Weapon};
+use crate::game::{Arena, Body, Event, MAX_BODIES, Map, Weapon};
 use fragwire::{Client, EntityId, PlayerId};
 
 /// Turns others' counts of [rounds](Body::rounds) back into shots to draw.
@@ -20,8 +20,8 @@ impl Tracers {
     ) {
         std::mem::swap(&mut self.before, &mut self.now);
         self.now.clear();
-        self.now
-            .extend(client.entities().filter_map(|(id, entity)| Some((id, *entity.as_body()?))));
+        let bodies = client.entities().filter_map(|(id, entity)| Some((id, *entity.as_body()?)));
+        self.now.extend(bodies.take(MAX_BODIES));
         self.now.sort_unstable_by_key(|(id, _)| *id);
         // The player's own shots are predicted.
         for (id, body) in self.now.iter().filter(|(_, body)| Some(body.player) != me) {

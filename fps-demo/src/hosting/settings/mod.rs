@@ -8,16 +8,13 @@ pub use table::{Form, SETTINGS, Setting};
 pub use values::{nearest, seconds};
 
 use super::Error;
-use crate::game::{Map, MatchSettings, Rules};
+use crate::game::{MAX_PLAYERS, Map, MatchSettings, Rules};
 use fragwire::services::tickets::IssuerKey;
 use fragwire::{PublicKey, ServerConfig};
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
-
-/// The most players and observers that a server can hold, and the most bots.
-pub const MAX_PLAYERS: usize = 256;
 
 /// `SETTINGS` explains each field. There is no `Debug`, so that no secret reaches a log.
 #[derive(Clone)]
@@ -54,7 +51,7 @@ pub struct ServerSettings {
 
     pub max_players: usize,
     pub max_per_address: usize,
-    pub reserved_slots: usize,
+    pub reserved_seats: usize,
     pub reserved_keys: Vec<PublicKey>,
     pub join_code: Option<String>,
     pub ticket_keys: Vec<IssuerKey>,
@@ -110,7 +107,7 @@ impl ServerSettings {
             max_rate: None,
             max_players: 32,
             max_per_address: MAX_PLAYERS,
-            reserved_slots: 0,
+            reserved_seats: 0,
             reserved_keys: Vec::new(),
             join_code: None,
             ticket_keys: Vec::new(),
@@ -136,7 +133,7 @@ impl ServerSettings {
         let mut config = ServerConfig::default();
         config.tick_rate = self.tick_rate;
         config.max_players = self.max_players;
-        config.reserved_seats = self.reserved_slots;
+        config.reserved_seats = self.reserved_seats;
         config.reserved_keys = [&self.reserved_keys[..], &self.admin_keys].concat();
         config.join_code = self.join_code.clone();
         config.version = self.game_version.clone();
@@ -178,8 +175,8 @@ impl ServerSettings {
     /// The first pair of settings that contradict each other.
     pub fn check(&self) -> Result<(), Error> {
         let players = self.max_players;
-        let problem = if self.reserved_slots > players {
-            format!("{} reserved-slots do not fit in max-players {players}", self.reserved_slots)
+        let problem = if self.reserved_seats > players {
+            format!("{} reserved-seats do not fit in max-players {players}", self.reserved_seats)
         } else if self.snapshot_rate.is_some_and(|rate| rate > self.tick_rate) {
             format!("snapshot-rate cannot be above tick-rate {}", self.tick_rate)
         } else if self.hubs.is_empty() && self.private {

@@ -1,6 +1,6 @@
 use super::values::*;
-use super::{MAX_PLAYERS, ServerSettings};
-use crate::game::MAX_MOTD_BYTES;
+use super::ServerSettings;
+use crate::game::{MAX_BOTS, MAX_MOTD_BYTES, MAX_PLAYERS};
 use Form::*;
 use std::time::Duration;
 
@@ -137,7 +137,7 @@ pub static SETTINGS: &[Setting] = &[
     one("time-limit", One("S"), "Seconds that a match lasts; 0 is no limit [default: 600]",
         |s, v| put(&mut s.rules.time_limit_seconds, number(v, 0..=WEEK)?)).live(),
     one("bots", One("N"), "Bots that play inside the server [default: 0]",
-        |s, v| put(&mut s.bots, number(v, 0..=MAX_PLAYERS)?)).live(),
+        |s, v| put(&mut s.bots, number(v, 0..=MAX_BOTS)?)).live(),
     one("motd", One("TEXT"), "The message of the day",
         |s, v| put(&mut s.motd, text(v, 0..=MAX_MOTD_BYTES)?)).live(),
     one("withhold", Switch, "Send no enemy that a player cannot see or hear [default: true]",
@@ -149,13 +149,13 @@ pub static SETTINGS: &[Setting] = &[
     one("max-rate", One("BYTES"), "Most bytes a second to a client; 0 is no limit",
         |s, v| put(&mut s.max_rate, optional(v, 1000..=u32::MAX)?)).live(),
 
-    one("max-players", One("N"), "Players and observers; bots take no place [default: 32]",
+    one("max-players", One("N"), "Players and observers; bots take no seat [default: 32]",
         |s, v| put(&mut s.max_players, number(v, 1..=MAX_PLAYERS)?)).live(),
     one("max-per-address", One("N"), "Clients from one IPv4 address or IPv6 /64 [default: 256]",
         |s, v| put(&mut s.max_per_address, number(v, 1..=MAX_PLAYERS)?)).live(),
-    one("reserved-slots", One("N"), "Places that only reserved and admin keys can take",
-        |s, v| put(&mut s.reserved_slots, number(v, 0..=MAX_PLAYERS)?)).live(),
-    list("reserved-key", "HEX", "A player who may take a reserved place",
+    one("reserved-seats", One("N"), "Seats that only reserved and admin keys can take",
+        |s, v| put(&mut s.reserved_seats, number(v, 0..=MAX_PLAYERS)?)).live(),
+    list("reserved-key", "HEX", "A player who may take a reserved seat",
         |s, v| put(&mut s.reserved_keys, each(v, key)?)).live(),
     one("join-code", Secret("CODE"), "What a player must know to join",
         |s, v| put(&mut s.join_code, secret(v)?)).live(),

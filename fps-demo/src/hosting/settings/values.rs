@@ -48,15 +48,10 @@ pub fn switch(text: &str) -> Result<bool, String> {
 }
 
 pub fn mode(text: &str) -> Result<Mode, String> {
-    match text.trim().to_ascii_lowercase().as_str() {
-        "deathmatch" => Ok(Mode::Deathmatch),
-        "team-deathmatch" => Ok(Mode::TeamDeathmatch),
-        other => Err(format!(
-            "{}; did you mean {}?",
-            unexpected(text, "deathmatch or team-deathmatch"),
-            nearest(other, ["deathmatch", "team-deathmatch"])
-        )),
-    }
+    let names = Mode::ALL.map(Mode::name);
+    Mode::ALL.into_iter().find(|mode| mode.name().eq_ignore_ascii_case(text.trim())).ok_or_else(|| {
+        format!("{}; did you mean {}?", unexpected(text, &names.join(" or ")), nearest(text, names))
+    })
 }
 
 pub fn text(text: &str, bytes: RangeInclusive<usize>) -> Result<String, String> {

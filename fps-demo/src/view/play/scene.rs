@@ -1,9 +1,11 @@
-use crate::game::{Body, Entity, Globals, Map, Mode, Score, Team};
+use crate::game::{Body, Entity, Globals, MAX_BODIES, Map, Mode, Score, Team, scoreboard};
 use crate::view::render::colours;
 use fragwire::{PlayerId, Tick};
 use macroquad::color::Color;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+
+const MAX_ROCKETS: usize = 2048;
 
 /// The world in one frame. A client and a recording both give one.
 pub struct Scene {
@@ -12,12 +14,35 @@ pub struct Scene {
     /// Best first.
     pub scores: Vec<Score>,
     pub globals: Globals,
-    pub names: BTreeMap<PlayerId, String>,
+    names: BTreeMap<PlayerId, String>,
     pub tick: Tick,
-    pub tick_rate_hz: u32,
+    tick_rate_hz: u32,
 }
 
 impl Scene {
+    /// A server or a recording can name a million entities, so only as many as a match has are kept.
+    pub fn new<'a>(
+        map: Arc<Map>,
+        entities: impl Iterator<Item = Entity>,
+        names: impl Iterator<Item = (PlayerId, &'a str)>,
+        globals: Globals,
+        tick: Tick,
+        tick_rate_hz: u32,
+    ) -> Self {
+        let [mut bodies, mut rockets, mut pickups, mut scores] =
+            [MAX_BODIES, MAX_ROCKETS, map.items.len(), MAX_BODIES].map(|most| 0..most);
+        let has_room = |entity: &Entity| match entity {
+            Entity::Body(_) => bodies.next().is_some(),
+            Entity::Rocket(_) => rockets.next().is_some(),
+            Entity::Pickup(_) => pickups.next().is_some(),
+            Entity::Score(_) => scores.next().is_some(),
+        };
+        let entities: Vec<_> = entities.filter(has_room).collect();
+        let scores = scoreboard(entities.iter().copied());
+        let names = names.take(MAX_BODIES).map(|(player, name)| (player, name.into())).collect();
+        Self { map, entities, scores, globals, names, tick, tick_rate_hz: tick_rate_hz.max(1) }
+    }
+
     pub fn bodies(&self) -> impl Iterator<Item = &Body> {
         self.entities.iter().filter_map(Entity::as_body)
     }
@@ -63,11 +88,11 @@ impl Scene {
 
     /// To the time limit, or once the match is over to the next one.
     pub fn seconds_left(&self) -> Option<f32> {
-        self.globals.seconds_left(self.tick, self.tick_rate_hz.max(1))
+        self.globals.seconds_left(self.tick, self.tick_rate_hz)
     }
 
     pub fn seconds_between(&self, earlier: Tick, later: Tick) -> f32 {
-        later.since(earlier) as f32 / self.tick_rate_hz.max(1) as f32
+        later.since(earlier) as f32 / self.tick_rate_hz as f32
     }
 }
 
@@ -92,6 +117,15 @@ impl Scene {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_world_with_more_bodies_than_any_match_is_cut_short() {
+        let entities = std::iter::repeat_n(Entity::Body(Body::default()), 100_000);
+        let entities = entities.chain([Entity::Score(Score::default())]);
+        let (map, globals) = (Map::all_embedded()[0].clone(), Globals::default());
+        let scene = Scene::new(map, entities, [].into_iter(), globals, Tick(0), 64);
+        assert_eq!((scene.bodies().count(), scene.scores.len()), (MAX_BODIES, 1));
+    }
 
     #[test]
     fn following_goes_round_the_fighters_and_skips_observers() {

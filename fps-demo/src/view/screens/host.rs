@@ -7,9 +7,9 @@ use crate::hosting::{self, ClientSettings, ServerSettings};
 use crate::view::app::App;
 use crate::view::hud::scoreboard::mode_name;
 use crate::view::ui::{Key, Rows, Style, Ui};
+use macroquad::prelude::Rect;
 use std::net::Ipv4Addr;
 
-const MODES: [Mode; 2] = [Mode::Deathmatch, Mode::TeamDeathmatch];
 const MAX_NAME_BYTES: usize = 64;
 
 pub struct HostForm {
@@ -31,7 +31,7 @@ struct Network {
 }
 
 impl HostForm {
-    pub fn against_bots(_: &App) -> Self {
+    pub fn against_bots() -> Self {
         Self {
             map: 0,
             mode: 0,
@@ -46,7 +46,7 @@ impl HostForm {
     pub fn for_friends(app: &App) -> Self {
         let name = format!("{}'s game", app.settings.name);
         let network = Network { name, private: false, upnp: false, hub: app.first_hub() };
-        Self { bots: 0.0, network: Some(network), ..Self::against_bots(app) }
+        Self { bots: 0.0, network: Some(network), ..Self::against_bots() }
     }
 
     fn show_rules(&mut self, ui: &mut Ui, rows: &mut Rows) {
@@ -54,7 +54,7 @@ impl HostForm {
         let area = ui.labelled(rows, "First map");
         ui.choice(area, &titles, &mut self.map);
         let area = ui.labelled(rows, "Mode");
-        ui.choice(area, &MODES.map(mode_name), &mut self.mode);
+        ui.choice(area, &Mode::ALL.map(mode_name), &mut self.mode);
         for (label, value, most, step) in [
             ("Bots", &mut self.bots, 31.0, 1.0),
             ("Frag limit", &mut self.frag_limit, 100.0, 5.0),
@@ -72,7 +72,7 @@ impl HostForm {
         server.maps.rotate_left(self.map);
         server.bots = self.bots as usize;
         server.rules = Rules {
-            mode: MODES[self.mode],
+            mode: Mode::ALL[self.mode],
             frag_limit: self.frag_limit as u16,
             time_limit_seconds: self.minutes as u32 * 60,
         };
@@ -127,7 +127,7 @@ impl Screen for HostForm {
         self.show_rules(ui, &mut Rows(left));
         if let Some(network) = &mut self.network {
             network
-                .show(ui, &mut Rows(super::Rect { x: right.x + 16.0, w: right.w - 16.0, ..right }));
+                .show(ui, &mut Rows(Rect { x: right.x + 16.0, w: right.w - 16.0, ..right }));
         }
         show_problem(&mut ui.canvas, &self.problem, rows.0);
         if ui.button(back, "Back") || ui.take(Key::Escape) {

@@ -39,7 +39,7 @@ impl Screen for Menu {
         canvas.text(&footer, LEFT, canvas.size.y - 44.0, Style::NOTE);
 
         let entries: [(&str, Action); 6] = [
-            ("Play against bots", |app| Go::open(HostForm::against_bots(app))),
+            ("Play against bots", |_| Go::open(HostForm::against_bots())),
             ("Host a game", |app| Go::open(HostForm::for_friends(app))),
             ("Browse servers", |app| Go::open(ServerBrowser::new(app))),
             ("Join by address or code", |app| Go::open(JoinForm::new(app))),

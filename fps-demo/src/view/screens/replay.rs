@@ -2,7 +2,7 @@
 
 use super::failure::Failure;
 use super::{Go, Screen};
-use crate::game::{self, Message};
+use crate::game::Message;
 use crate::records::{Playback, RecordError};
 use crate::view::app::App;
 use crate::view::hud::{self, Chat, scoreboard};
@@ -47,21 +47,15 @@ impl Replay {
     }
 
     fn scene(&self) -> Scene {
-        let entities: Vec<_> = self.playback.entities().map(|(_, entity)| entity).collect();
-        let names = self
-            .playback
-            .players()
-            .iter()
-            .map(|who| (who.player, fragwire::printable(&who.name, 64)));
-        Scene {
-            map: self.playback.map().clone(),
-            scores: game::scoreboard(entities.iter().copied()),
-            entities,
-            globals: self.playback.globals(),
-            names: names.collect(),
-            tick: self.playback.tick(),
-            tick_rate_hz: self.playback.tick_rate(),
-        }
+        let playback = &self.playback;
+        Scene::new(
+            playback.map().clone(),
+            playback.entities().map(|(_, entity)| entity),
+            playback.players().iter().map(|who| (who.player, &*who.name)),
+            playback.globals(),
+            playback.tick(),
+            playback.tick_rate(),
+        )
     }
 
     fn has_ended(&self) -> bool {

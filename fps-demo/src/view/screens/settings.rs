@@ -23,7 +23,7 @@ impl SettingsForm {
         let (ui, draft) = (&mut app.ui, &mut self.draft);
         let mut rows = ui.panel("Settings", 680.0, 630.0);
         let area = ui.labelled(&mut rows, "Name");
-        let mut done = ui.field(area, &mut draft.name, Settings::MAX_NAME_BYTES, &self.before.name);
+        let mut done = ui.field(area, &mut draft.name, fragwire::MAX_NAME_BYTES, &self.before.name);
         let volume = draft.volume;
         for (label, value, range, step, unit) in [
             ("Sensitivity", &mut draft.sensitivity, Settings::SENSITIVITY, 0.1, ""),

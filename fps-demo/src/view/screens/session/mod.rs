@@ -14,7 +14,6 @@ use crate::view::app::App;
 use crate::view::hud::{Chat, NetGraph};
 use crate::view::play::controls::Hands;
 use crate::view::play::{Scene, Stage};
-use fragwire::Time;
 use menus::Menu;
 use std::io::Write;
 use std::sync::Arc;
@@ -27,8 +26,6 @@ pub struct Session {
     stage: Stage,
     hands: Hands,
     chat: Chat,
-    /// When the newest chat line that is in the log arrived.
-    chat_read: Option<Time>,
     motd_shown: String,
     net_graph: NetGraph,
     menu: Option<Menu>,
@@ -54,7 +51,6 @@ impl Session {
             stage: Stage::default(),
             hands: Hands::default(),
             chat: Chat::default(),
-            chat_read: None,
             motd_shown: String::new(),
             net_graph: NetGraph::default(),
             menu: (request.team == Team::Observers).then_some(Menu::Teams),
@@ -95,20 +91,10 @@ impl Session {
 
     fn scene(&self, map: Arc<Map>) -> Option<Scene> {
         let client = self.link.client();
-        let entities: Vec<_> = client.entities().map(|(_, entity)| entity).collect();
-        Some(Scene {
-            map,
-            scores: crate::game::scoreboard(entities.iter().copied()),
-            entities,
-            globals: client.globals()?.clone(),
-            names: client
-                .roster()
-                .iter()
-                .map(|(player, info)| (player, info.name.clone()))
-                .collect(),
-            tick: client.tick(),
-            tick_rate_hz: client.tick_rate()?,
-        })
+        let entities = client.entities().map(|(_, entity)| entity);
+        let names = client.roster().iter().map(|(player, info)| (player, &*info.name));
+        let globals = client.globals()?.clone();
+        Some(Scene::new(map, entities, names, globals, client.tick(), client.tick_rate()?))
     }
 
     fn fail(&mut self, app: &mut App, mut explanation: String) -> Go {

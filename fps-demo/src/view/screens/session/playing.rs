@@ -166,14 +166,13 @@ impl Session {
         while let Some(answer) = self.link.poll_admin() {
             self.chat.add_notice(&answer);
         }
-        let (seat, read) = (self.link.seat(), self.chat_read);
+        let (seat, _) = self.link.parts();
         if seat.motd() != self.motd_shown {
             self.motd_shown = seat.motd().into();
             self.chat.add_notice(seat.motd());
         }
-        for (time, line) in seat.chat().iter().filter(|(time, _)| Some(*time) > read) {
-            self.chat.add(line, |player| scene.name(player).into());
-            self.chat_read = Some(*time);
+        for line in seat.drain_chat() {
+            self.chat.add(&line, |player| scene.name(player).into());
             if line.from.is_some() {
                 app.audio.play(Sound::Chat);
             }

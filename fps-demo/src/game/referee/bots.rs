@@ -1,0 +1,50 @@
+//! The bots that run inside the server.
+
+use super::Match;
+use crate::bots::Brain;
+use crate::game::{Arena, Input, body_of};
+use fragwire::Server;
+
+pub const MAX_BOTS: usize = 256;
+
+const BOT_NAMES: [&str; 16] = [
+    "Anvil", "Bolt", "Cinder", "Dynamo", "Ember", "Flint", "Gasket", "Hasp", "Ingot", "Jolt",
+    "Kiln", "Lathe", "Magnet", "Nickel", "Ohm", "Piston",
+];
+
+impl Match {
+    pub(super) fn fill_with_bots(&mut self, server: &mut Server<Arena>) {
+        while self.bots.len() > self.settings.bots
+            && let Some((bot, _)) = self.bots.pop_last()
+        {
+            server.remove_player(bot);
+        }
+        for number in self.bots.len()..self.settings.bots {
+            let name = match (BOT_NAMES[number % BOT_NAMES.len()], number / BOT_NAMES.len()) {
+                (name, 0) => name.to_owned(),
+                (name, round) => format!("{name} {}", round + 1),
+            };
+            self.bots.insert(server.add_bot(&name), Brain::new(self.rng.fork()));
+        }
+    }
+
+    pub(super) fn let_bots_think(&mut self, server: &mut Server<Arena>) {
+        if self.bots.is_empty() {
+            return;
+        }
+        if self.settings.routes_in_background && !self.map.request_routes() {
+            for &bot in self.bots.keys() {
+                server.set_input(bot, &Input::default());
+            }
+            return;
+        }
+        self.scene.look(server.world().iter().map(|(_, entity)| *entity));
+        let dt = 1.0 / server.config().tick_rate as f32;
+        for (&bot, brain) in &mut self.bots {
+            if let Some(body) = body_of(server.world(), bot) {
+                let input = brain.think(&self.map, body, &self.scene, dt);
+                server.set_input(bot, &input);
+            }
+        }
+    }
+}
