@@ -154,7 +154,8 @@ fn each_weapon_hurts_through_armour_and_its_shot_is_seen_once() {
 fn a_frag_counts_for_the_team_and_team_mates_cannot_be_hurt() {
     let mut game = duel([Team::A, Team::B], Weapon::Railgun, 1.4);
     assert_eq!(game.clients[1].client.globals().unwrap().team_frags, [1, 0]);
-    let frag = Event::Frag { killer: game.player(0), victim: game.player(1), weapon: Weapon::Railgun };
+    let frag =
+        Event::Frag { killer: game.player(0), victim: game.player(1), weapon: Weapon::Railgun };
     assert_eq!(game.clients[1].seat.drain_effects().filter(|&event| event == frag).count(), 1);
     assert!(!game.body(1).unwrap().alive);
     game.run_until(2.0, |game| game.body(1).unwrap().health == 100);

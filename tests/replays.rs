@@ -155,7 +155,10 @@ fn a_stored_result_is_what_verifying_its_recording_prints() {
     let stored = machine.json("stored.json");
     assert_eq!(stored, printed.parse::<serde_json::Value>().unwrap());
     let (name, frags, deaths) = &LOSSY_MATCH.standings[0];
-    assert_eq!(stored["scores"][0], serde_json::json!({"name": name, "frags": frags, "deaths": deaths}));
+    assert_eq!(
+        stored["scores"][0],
+        serde_json::json!({"name": name, "frags": frags, "deaths": deaths})
+    );
     assert_eq!([&stored["placings"][0]["name"], &stored["placings"][0]["team"]], [name, "free"]);
 }
 

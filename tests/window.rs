@@ -7,7 +7,7 @@ mod common;
 use common::{DEMO, Listening, Machine, Process, eventually};
 use fragwire::discovery::{Browser, BrowserEvent};
 use fragwire::io::{Socket, os_rng};
-use std::net::SocketAddr;
+use std::net::{SocketAddr, UdpSocket};
 use std::process::Command;
 use std::time::Duration;
 
@@ -93,6 +93,37 @@ fn with_no_display_the_error_says_so_and_names_what_works() {
         assert!(log.contains("cannot open a window") && log.contains("`serve`"), "{log}");
         assert!(!log.contains("panicked"), "{log}");
     }
+}
+
+#[test]
+fn a_private_host_prints_its_code() {
+    let (machine, silent_hub) = (Machine::new(), UdpSocket::bind("127.0.0.1:0").unwrap());
+    let hub = silent_hub.local_addr().unwrap();
+    let arguments = format!("host --bind 127.0.0.1 --port 0 --private --hub {hub}");
+    let mut command = machine.command(DEMO, &arguments);
+    command.env_remove("DISPLAY");
+    assert_eq!(Process::start(command).printed_after("code ").len(), "XXXX-XXXX".len());
+}
+
+#[test]
+#[ignore = "needs xvfb, xdotool and Mesa"]
+fn a_server_outlives_its_hosts_session_and_stop_is_no_failure() {
+    let display = Display::new();
+    let flags = "--bind 127.0.0.1 --port 0 --player-name Ada --rcon-password sesame";
+    let mut host = Listening::from(display.open(&format!("host {flags} --report report.json")));
+    let rcon = |command: &str| {
+        let arguments = format!("rcon {} --password sesame {command}", host.address);
+        display.machine.demo(&arguments).exits_with(0).output()
+    };
+    host.process.logged("playing");
+    rcon("kick Ada");
+    host.process.logged("Disconnected: kicked");
+    assert!(rcon("status").contains("0/32"));
+    display.input("key Escape Return");
+    host.process.logged_nth(1, "playing");
+    rcon("stop");
+    host.process.exits_with(0);
+    assert!(display.machine.json("report.json")["ticks"].as_u64() > Some(0));
 }
 
 #[test]

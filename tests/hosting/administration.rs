@@ -56,6 +56,63 @@ fn banning_a_player_bans_the_address_too_until_one_unban() {
 }
 
 #[test]
+fn play_and_other_commands_go_on_while_a_ban_waits_for_another_servers_lock() {
+    let machine = Machine::new();
+    let mut server = machine.serve("--rcon-password sesame");
+    let lock = std::fs::File::create(machine.path("data/.filters.txt.lock")).unwrap();
+    lock.lock().unwrap();
+    server.process.type_line("ban 127.0.0.1 late");
+    server.process.logged("command=ban");
+    let (mut ann, _) = machine.player(&server, "Ann");
+    server.process.printed_after("error: the disk, or a lock on the file, holds this up");
+    assert_has(&machine.rcon(&server, "status"), "Ann");
+    server.process.type_line("ban 192.0.2.1");
+    server.process.printed_after("error: nothing changed");
+
+    drop(lock);
+    assert_has(&ann.exits_with(1).log(), "banned: late");
+    server.process.logged("done late: added: deny 127.0.0.1");
+    assert_eq!(machine.rcon(&server, "bans").lines().count(), 1);
+}
+
+#[test]
+fn an_edit_of_the_filter_file_puts_a_player_out_and_a_mistake_in_it_lifts_nothing() {
+    let machine = Machine::new();
+    let server = machine.serve("");
+    let (mut ann, _) = machine.player(&server, "Ann");
+    let edit = |rule: &str| {
+        let text = format!("# fragwire-filters 1\n{rule}\n");
+        fragwire::io::write_file(&machine.path("data/filters.txt"), text.as_bytes()).unwrap();
+    };
+    edit("deny everyone never Members only");
+    assert_has(&ann.exits_with(1).log(), "banned: Members only");
+    edit("deny nobody");
+    assert_has(&server.process.logged("the old filters still hold"), "line 2");
+    assert_has(&machine.refusal(&server, ""), "Members only");
+}
+
+#[test]
+fn with_no_settings_file_a_reload_still_reads_secrets_again_and_undoes_set() {
+    let machine = Machine::new();
+    machine.write("code", "swordfish");
+    let server = machine.serve("--name Friday --join-code-file code --rcon-password sesame");
+    machine.rcon(&server, "set name Monday");
+    machine.write("code", "marlin");
+    machine.rcon(&server, "reload");
+    assert!(machine.rcon(&server, "status").starts_with("Friday"));
+    assert_has(&machine.refusal(&server, "--join-code swordfish"), "wrong join code");
+}
+
+#[test]
+fn no_command_is_left_out_of_the_log() {
+    let machine = Machine::new();
+    let mut server = machine.serve("");
+    server.process.type_line(&("status\n".repeat(320) + "stop"));
+    let log = server.process.exits_with(0).log();
+    assert_eq!(log.matches("command=status").count(), 320);
+}
+
+#[test]
 fn the_console_speaks_kicks_reloads_and_drains() {
     let machine = Machine::new();
     machine.write("server.toml", "name = 'Before'\nbots = 1\n");
@@ -157,16 +214,16 @@ fn only_a_listed_key_gives_commands_in_the_game_and_an_idler_is_kicked() {
     let server = machine.serve("--rcon-password sesame");
     let settings = ClientSettings::new(machine.path("data"), server.address.to_string());
     let mut link = Link::new(settings).unwrap();
-    link.run_admin("/set name Mine");
+    link.run_admin("set name Mine");
     await_link(&mut link, Link::poll_admin);
     assert!(machine.rcon(&server, "status").starts_with("Fragwire"));
 
     machine.rcon(&server, &format!("set admin-key {}", link.report().key));
-    link.run_admin("/set name Mine");
+    link.run_admin("set name Mine");
     assert_eq!(await_link(&mut link, Link::poll_admin), "name is now Mine");
 
-    link.run_admin("/set idle-kick-seconds 1");
-    link.run_admin("/set admin-key \"\"");
+    link.run_admin("set idle-kick-seconds 1");
+    link.run_admin("set admin-key \"\"");
     let ending =
         |link: &mut Link| Some(link.phase()).filter(|phase| matches!(phase, Phase::Ended(_)));
     assert_eq!(await_link(&mut link, ending), Phase::Ended("kicked: idle for too long".into()));

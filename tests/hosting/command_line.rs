@@ -1,5 +1,6 @@
 use crate::common::{DEMO, Machine, Process};
 use crate::{assert_has, count};
+use fragwire_demo::hosting::settings::SETTINGS;
 
 #[test]
 fn every_command_has_help_with_an_example_and_a_version() {
@@ -10,6 +11,19 @@ fn every_command_has_help_with_an_example_and_a_version() {
         assert_has(&machine.demo(&format!("{command} --help")).exits_with(0).output(), "Example");
         let version = machine.demo(&format!("{command} --version")).exits_with(0).output();
         assert_has(&version, env!("CARGO_PKG_VERSION"));
+    }
+}
+
+#[test]
+fn the_manual_lists_every_setting_and_which_are_live() {
+    let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/hosting.md"));
+    let manual = manual.unwrap();
+    for setting in SETTINGS {
+        let mut rows = manual.lines().map(|line| line.split('|').collect::<Vec<_>>());
+        let name = format!("`{}`", setting.name);
+        let row = rows.find(|cells| cells.len() == 6 && cells[1].contains(&name)).expect(&name);
+        // A secret's file shares a row with the secret, and only `reload` reads it.
+        assert_eq!(row[3].trim() == "yes", setting.live || name.ends_with("-file`"), "{name}");
     }
 }
 

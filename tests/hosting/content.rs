@@ -1,5 +1,5 @@
 use crate::common::Machine;
-use crate::count;
+use crate::{assert_has, count};
 use fragwire_demo::game::Map;
 
 #[test]
@@ -31,4 +31,15 @@ fn clients_stay_through_a_change_to_a_map_that_they_lack() {
     ann.logged("map=\"cellar\"");
     ann.stops_cleanly();
     assert_eq!(guest.json("Ann.json")["clients"][0]["map"], "cellar");
+}
+
+#[test]
+fn only_the_console_can_name_a_map_file() {
+    let machine = Machine::new();
+    machine.write("cellar.map", Map::embedded("arena").unwrap().text());
+    let mut server = machine.serve("--rcon-password sesame");
+    let remote = format!("rcon {} --password sesame set map cellar.map", server.address);
+    assert_has(&machine.demo(&remote).exits_with(1).log(), "there is no map");
+    server.process.type_line("set map cellar.map\nmap cellar");
+    server.process.printed_after("playing cellar");
 }

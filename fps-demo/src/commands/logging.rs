@@ -47,7 +47,8 @@ pub fn start(json: bool) {
             }
         }
     });
-    let level = std::env::var("FRAGWIRE_LOG").ok().and_then(|level| level.parse().ok());
+    let wanted = std::env::var("FRAGWIRE_LOG").ok().filter(|level| !level.is_empty());
+    let level = wanted.as_ref().and_then(|level| level.parse().ok());
     let format = tracing_subscriber::fmt()
         .with_max_level(level.unwrap_or(LevelFilter::INFO))
         .with_writer(|| OneLine(Vec::new()));
@@ -58,6 +59,9 @@ pub fn start(json: bool) {
         let format = format.with_target(false);
         tracing::subscriber::set_global_default(format.finish().with(FloodLimit::default()))
     };
+    if let Some(wanted) = wanted.filter(|_| level.is_none()) {
+        tracing::warn!("FRAGWIRE_LOG is {wanted:?}, but must be error, warn, info, debug or off");
+    }
 }
 
 /// Waits a moment for queued lines to be written.

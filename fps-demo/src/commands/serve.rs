@@ -10,14 +10,7 @@ const MAX_LINE_BYTES: u64 = 4096;
 pub fn run(flags: ServerFlags, common: &Common) -> Outcome {
     let (run, settings) = Run::begin_server(flags, common)?;
     let hosted = hosting::start(ServerSettings { dedicated: true, ..settings })?;
-    let info = hosted.info();
-    print(format_args!("listening on {}\nkey {}", info.bound, info.key));
-    if let Some(code) = info.short_code {
-        print(format_args!("code {code}"));
-    }
-    if let Some(address) = info.metrics {
-        print(format_args!("metrics on {address}"));
-    }
+    print(hosted.info());
     let console = hosted.console();
     std::thread::spawn(move || read_console(&console));
     // The server counts `--seconds` itself, from its first tick.
@@ -45,7 +38,7 @@ fn read_console(console: &Console) {
                 let _ = input.skip_until(b'\n');
             }
             Ok(_) if line.trim_ascii().is_empty() => {}
-            Ok(_) => match console.run(&String::from_utf8_lossy(&line)) {
+            Ok(_) => match console.send(&String::from_utf8_lossy(&line)).wait() {
                 Ok(answer) => print(answer),
                 Err(problem) => print(format_args!("error: {problem}")),
             },

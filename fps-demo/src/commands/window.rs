@@ -2,9 +2,8 @@
 
 use super::client_flags::{ClientFlags, LagFlags};
 use super::server_flags::ServerFlags;
-use super::{Common, Outcome, Run};
-use crate::game::Team;
-use crate::hosting::{ClientReport, ClientSettings, ServerReport};
+use super::{Common, Outcome, Run, print};
+use crate::hosting::{self, ClientReport, ClientSettings, ServerReport};
 use crate::view::{self, Start};
 use clap::Args;
 use std::ops::RangeInclusive;
@@ -60,12 +59,13 @@ pub fn host(args: HostArgs, common: &Common) -> Outcome {
     server.seconds = None;
     let player = ClientSettings {
         name: args.player_name,
-        team: Team::Free,
         lag: args.lag.link(),
         ..ClientSettings::new(&run.data_dir, "")
     };
     let hubs = server.hubs.clone();
-    open(Start::Host(server, player), hubs, &args.window, &run)
+    let hosted = hosting::start(server)?;
+    print(hosted.info());
+    open(Start::Host(hosted, player), hubs, &args.window, &run)
 }
 
 pub fn join(args: JoinArgs, run: &Run) -> Outcome {

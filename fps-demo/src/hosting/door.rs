@@ -1,9 +1,9 @@
 //! Who gets in, and who is put out again.
 
-use super::{Error, ServerSettings};
+use super::ServerSettings;
 use crate::game::{Arena, Input};
-use fragwire::io::{FilterFile, unix_seconds};
-use fragwire::services::bans::Subject;
+use fragwire::io::unix_seconds;
+use fragwire::services::bans::{Filters, Subject};
 use fragwire::services::tickets::TicketChecker;
 use fragwire::{
     ConnectionId, DisconnectReason, JoinRequest, PeerAddr, PublicKey, Server, ServerEvent, Time,
@@ -11,7 +11,7 @@ use fragwire::{
 use std::collections::BTreeMap;
 
 pub(super) struct Door {
-    pub filters: FilterFile,
+    filters: Filters,
     /// While the server waits for the match's end to stop, no newcomer gets in.
     pub is_draining: bool,
     pub refused: u64,
@@ -25,10 +25,8 @@ struct Visitor {
 }
 
 impl Door {
-    pub fn open(settings: &ServerSettings) -> Result<Self, Error> {
-        let path = settings.filters.clone().unwrap_or(settings.data_dir.join("filters.txt"));
-        let filters = FilterFile::open(path)?;
-        Ok(Self { filters, is_draining: false, refused: 0, visitors: BTreeMap::new() })
+    pub fn new(filters: Filters) -> Self {
+        Self { filters, is_draining: false, refused: 0, visitors: BTreeMap::new() }
     }
 
     pub fn handle(
@@ -70,20 +68,9 @@ impl Door {
         }
     }
 
-    pub fn keep_house(&mut self, server: &mut Server<Arena>, settings: &ServerSettings) {
-        if self.filters.has_changed() {
-            match self.filters.reload() {
-                Ok(()) => self.expel_banned(server),
-                Err(error) => tracing::warn!("the old filters still hold: {error}"),
-            }
-        }
-        if settings.idle_kick_seconds > 0 {
-            self.kick_idle(server, settings);
-        }
-    }
-
-    /// Disconnects every client that the filters keep out.
-    pub fn expel_banned(&self, server: &mut Server<Arena>) {
+    /// Disconnects every client that the new filters keep out.
+    pub fn set_filters(&mut self, server: &mut Server<Arena>, filters: Filters) {
+        self.filters = filters;
         for &connection in self.visitors.keys() {
             let client = server.connection(connection);
             if let Some(Err(reason)) =
@@ -128,11 +115,14 @@ impl Door {
     }
 
     fn check_filters(&self, key: PublicKey, address: PeerAddr) -> Result<(), DisconnectReason> {
-        let denial = self.filters.filters().denial(key, address.ip(), unix_seconds());
+        let denial = self.filters.denial(key, address.ip(), unix_seconds());
         denial.map_or(Ok(()), |rule| Err(DisconnectReason::Banned(rule.explanation())))
     }
 
-    fn kick_idle(&mut self, server: &mut Server<Arena>, settings: &ServerSettings) {
+    pub fn kick_idle(&mut self, server: &mut Server<Arena>, settings: &ServerSettings) {
+        if settings.idle_kick_seconds == 0 {
+            return;
+        }
         for (&connection, visitor) in &mut self.visitors {
             let Some(client) = server.connection(connection) else { continue };
             let mut inputs = server.simulation().last_inputs().iter();

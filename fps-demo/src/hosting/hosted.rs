@@ -1,10 +1,12 @@
 //! A server on a thread of its own, so that nothing else that the program does holds up a tick.
 
+use super::administration::Desk;
 use super::running::Running;
-use super::{ClientSettings, Error, ServerReport, ServerSettings};
+use super::{ClientSettings, Console, Error, ServerReport, ServerSettings};
 use fragwire::PublicKey;
+use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::mpsc::{self, Sender};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
 
@@ -25,9 +27,13 @@ pub struct HostInfo {
     pub metrics: Option<SocketAddr>,
 }
 
-pub(super) enum Order {
-    Command(String, Sender<Result<String, String>>),
-    Stop,
+/// The lines that a server prints once it is ready. Scripts depend on them.
+impl fmt::Display for HostInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "listening on {}\nkey {}", self.bound, self.key)?;
+        self.short_code.iter().try_for_each(|code| write!(f, "\ncode {code}"))?;
+        self.metrics.iter().try_for_each(|address| write!(f, "\nmetrics on {address}"))
+    }
 }
 
 /// Dropping it stops the server.
@@ -35,6 +41,7 @@ pub struct Hosted {
     info: Arc<Mutex<HostInfo>>,
     game_version: Option<String>,
     console: Console,
+    stop: Arc<AtomicBool>,
     thread: Option<JoinHandle<(ServerReport, Result<(), Error>)>>,
 }
 
@@ -42,10 +49,12 @@ pub struct Hosted {
 pub fn start(settings: ServerSettings) -> Result<Hosted, Error> {
     let game_version = settings.game_version.clone();
     let running = Running::new(settings)?;
-    let (info, (orders, received)) = (running.publicity.info.clone(), mpsc::channel());
+    let (info, (console, orders)) = (running.publicity.info.clone(), Console::new());
+    let stop = Arc::<AtomicBool>::default();
+    let stopped = stop.clone();
     let thread = std::thread::Builder::new().name("server".into());
-    let thread = Some(thread.spawn(move || running.run(&received))?);
-    Ok(Hosted { info, game_version, console: Console(orders), thread })
+    let thread = Some(thread.spawn(move || running.run(Desk::new(orders), &stopped))?);
+    Ok(Hosted { info, game_version, console, stop, thread })
 }
 
 impl Hosted {
@@ -78,19 +87,13 @@ impl Hosted {
         self.thread.as_ref().is_some_and(|thread| !thread.is_finished())
     }
 
-    /// Tells the players, closes the listing and the files, and gives the report.
-    pub fn stop(self) -> Result<ServerReport, Error> {
-        let (report, outcome) = self.finish();
-        outcome.map(|()| report)
-    }
-
-    /// Like `stop`, with the report of a server that failed, too.
+    /// Tells the players, and closes the listing and the files. A server that failed has a report too.
     pub fn finish(mut self) -> (ServerReport, Result<(), Error>) {
         self.join().unwrap_or((ServerReport::default(), Err(Error::Crashed)))
     }
 
     fn join(&mut self) -> Option<(ServerReport, Result<(), Error>)> {
-        let _ = self.console.0.send(Order::Stop);
+        self.stop.store(true, Ordering::Relaxed);
         self.thread.take()?.join().ok()
     }
 }
@@ -98,18 +101,5 @@ impl Hosted {
 impl Drop for Hosted {
     fn drop(&mut self) {
         self.join();
-    }
-}
-
-/// Gives commands as the server's owner.
-#[derive(Clone)]
-pub struct Console(Sender<Order>);
-
-impl Console {
-    /// Waits for the answer, which comes within a tick.
-    pub fn run(&self, line: &str) -> Result<String, String> {
-        let (answer, answered) = mpsc::channel();
-        let _ = self.0.send(Order::Command(line.to_owned(), answer));
-        answered.recv().unwrap_or_else(|_| Err("the server has stopped".into()))
     }
 }

@@ -1,18 +1,18 @@
 //! A client on a real socket, for the window and for bots.
 
+use super::console::PendingAnswer;
 use super::way::Way;
 use super::{ClientReport, ClientSettings, Error};
 use crate::game::map::MAX_MAP_BYTES;
 use crate::game::{Arena, MAX_CHAT_BYTES, Map, Message, Scope, Seat};
-use fragwire::discovery::Path;
+use fragwire::discovery::{Listing, Path};
 use fragwire::io::{self, DownloadCache, KeyFile, Socket, os_rng};
 use fragwire::node::Guest;
 use fragwire::services::admin::AdminClient;
 use fragwire::services::downloads::{ContentHash, DownloadEvent, Downloader};
 use fragwire::sim::Lagged;
-use fragwire::{Client, ClientEvent, DisconnectReason, PeerAddr, PublicKey, printable};
+use fragwire::{Client, ClientEvent, DisconnectReason, printable};
 use std::collections::VecDeque;
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -46,7 +46,7 @@ pub struct Link {
     downloader: Downloader,
     fetching: Option<ContentHash>,
     admin: AdminClient,
-    console_answers: VecDeque<String>,
+    console_answers: VecDeque<PendingAnswer>,
     chat: Vec<String>,
     map_name: Option<String>,
     /// What went wrong on this side.
@@ -135,14 +135,9 @@ impl Link {
         self.seat.disconnect_reason()
     }
 
-    /// Where the server answered, and the key that it proved.
-    pub fn server(&self) -> Option<(SocketAddr, PublicKey)> {
-        match self.guest.server_address()? {
-            PeerAddr::Udp(address) | PeerAddr::Relayed { origin: address, .. } => {
-                Some((address, self.guest.server_key()?))
-            }
-            _ => None,
-        }
+    /// The server as its hub lists it, if it was joined through one.
+    pub fn listing(&self) -> Option<&Listing> {
+        self.guest.listing()
     }
 
     pub fn path(&self) -> &'static str {
@@ -156,18 +151,18 @@ impl Link {
 
     /// Gives a command, as the host or as a player whose key the server lists.
     pub fn run_admin(&mut self, line: &str) {
-        let line = line.strip_prefix('/').unwrap_or(line);
         match &self.settings.console {
-            Some(console) => {
-                self.console_answers.push_back(console.run(line).unwrap_or_else(|e| e))
-            }
+            Some(console) => self.console_answers.push_back(console.send(line)),
             None => self.admin.send(line),
         }
     }
 
     pub fn poll_admin(&mut self) -> Option<String> {
-        let remote = || Some(self.admin.poll_answer()?.unwrap_or_else(|error| error.to_string()));
-        self.console_answers.pop_front().or_else(remote)
+        if let Some(answer) = self.console_answers.front().and_then(PendingAnswer::poll) {
+            self.console_answers.pop_front();
+            return Some(answer.unwrap_or_else(|problem| problem));
+        }
+        Some(self.admin.poll_answer()?.unwrap_or_else(|error| error.to_string()))
     }
 
     pub fn leave(&mut self) {

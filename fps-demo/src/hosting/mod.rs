@@ -1,7 +1,9 @@
 //! The game on real sockets and files: a running server, and a client's link to one.
 
 mod administration;
+mod clerk;
 mod client_settings;
+mod console;
 mod door;
 mod hosted;
 mod link;
@@ -15,7 +17,8 @@ pub mod settings;
 mod way;
 
 pub use client_settings::ClientSettings;
-pub use hosted::{Console, HostInfo, Hosted, start};
+pub use console::Console;
+pub use hosted::{HostInfo, Hosted, start};
 pub use link::{Link, Phase};
 pub use rcon::rcon;
 pub use report::{ClientReport, ServerReport};

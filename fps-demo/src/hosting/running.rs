@@ -1,24 +1,25 @@
 //! The server's loop.
 
+use super::administration::Desk;
+use super::clerk::Clerk;
 use super::door::Door;
-use super::hosted::Order;
 use super::metrics::Metrics;
 use super::publicity::{self, Publicity};
 use super::report::{Inputs, Percentiles, Score};
-use super::{Error, ServerReport, ServerSettings, administration, maps};
+use super::{Error, ServerReport, ServerSettings, maps};
 use crate::game::{Arena, Map, Match, MatchEvent, Scope};
 use crate::records::{RecordSettings, Records};
-use fragwire::io::{Agones, KeyFile, Socket, now, os_rng};
+use fragwire::io::{Agones, FilterFile, KeyFile, Socket, now, os_rng};
 use fragwire::node::Host;
-use fragwire::services::admin::{AdminServer, Caller, Commands};
+use fragwire::services::admin::AdminServer;
 use fragwire::services::downloads::{Content, DownloadServer};
 use fragwire::services::metrics::Histogram;
 use fragwire::{Game, Node, Time};
 use std::sync::Arc;
-use std::sync::mpsc::Receiver;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-/// How often listings, metrics, filters and idle players are looked at.
+/// How often listings, metrics and idle players are looked at.
 const HOUSEKEEPING_PERIOD: Duration = Duration::from_millis(250);
 /// The loop rests this long for each client, so that a crowd's datagrams are read in batches.
 const REST_PER_CLIENT: Duration = Duration::from_micros(30);
@@ -34,9 +35,10 @@ pub(super) struct Running {
     pub game: Match,
     pub door: Door,
     pub publicity: Publicity,
+    pub admin: AdminServer,
+    pub clerk: Clerk,
     socket: Socket,
     records: Records,
-    admin: AdminServer,
     downloads: DownloadServer,
     metrics: Option<Metrics>,
     agones: Option<Agones>,
@@ -50,7 +52,8 @@ impl Running {
     pub fn new(settings: ServerSettings) -> Result<Self, Error> {
         settings.check()?;
         let cycle = maps::load_all(&settings.maps)?;
-        let door = Door::open(&settings)?;
+        let filters = settings.filters.clone().unwrap_or(settings.data_dir.join("filters.txt"));
+        let filters = FilterFile::open(filters)?;
         let socket = match settings.port {
             Some(port) => Socket::bind((settings.bind, port).into())?,
             None => Socket::bind_slot(settings.bind, Arena::BASE_PORT, settings.slot)?,
@@ -75,7 +78,8 @@ impl Running {
             settings,
             host,
             game,
-            door,
+            door: Door::new(filters.filters().clone()),
+            clerk: Clerk::start(filters)?,
             publicity,
             socket,
             admin: AdminServer::new(os_rng()),
@@ -92,9 +96,9 @@ impl Running {
         Ok(running)
     }
 
-    pub fn run(mut self, orders: &Receiver<Order>) -> (ServerReport, Result<(), Error>) {
+    pub fn run(mut self, desk: Desk, stop: &AtomicBool) -> (ServerReport, Result<(), Error>) {
         self.stop_at = self.settings.seconds.map(|seconds| now() + seconds);
-        let outcome = self.serve(orders);
+        let outcome = self.serve(desk, stop);
         // Before the players go, so that it shows the match as it stood.
         let report = self.report();
         (report, outcome.and(self.close()))
@@ -119,13 +123,12 @@ impl Running {
         self.stop_at = Some(self.stop_at.map_or(soon, |planned| planned.min(soon)));
     }
 
-    fn serve(&mut self, orders: &Receiver<Order>) -> Result<(), Error> {
-        let commands = administration::commands();
+    fn serve(&mut self, mut desk: Desk, stop: &AtomicBool) -> Result<(), Error> {
         let (mut busy, mut next_housekeeping) = (Duration::ZERO, Time::ZERO);
-        while self.stop_at.is_none_or(|time| now() < time) {
+        while !stop.load(Ordering::Relaxed) && self.stop_at.is_none_or(|time| now() < time) {
             let start = now();
             self.socket.exchange(&mut self.host)?;
-            self.take_orders(orders, &commands);
+            desk.attend(self);
             let ticks = self.play();
             if start >= next_housekeeping {
                 next_housekeeping = start + HOUSEKEEPING_PERIOD;
@@ -149,22 +152,6 @@ impl Running {
         let rest = MAX_REST.min(REST_PER_CLIENT * self.host.connections().count() as u32);
         std::thread::sleep(rest.min(wake.since(now())));
         self.socket.sleep_until(wake);
-    }
-
-    fn take_orders(&mut self, orders: &Receiver<Order>, commands: &Commands<Self>) {
-        for order in orders.try_iter() {
-            match order {
-                Order::Command(line, answer) => {
-                    let _ = answer.send(commands.run(self, &Caller::Console, &line));
-                }
-                Order::Stop => self.stop_at = Some(Time::ZERO),
-            }
-        }
-        self.admin.update(&mut self.host);
-        while let Some(request) = self.admin.poll_request() {
-            let answer = commands.run(self, &request.caller, &request.line);
-            self.admin.answer(&mut self.host, &request, &answer);
-        }
     }
 
     /// Handles what has happened and steps the ticks that are due. Returns their number.
@@ -207,7 +194,7 @@ impl Running {
     }
 
     fn keep_house(&mut self) {
-        self.door.keep_house(&mut self.host, &self.settings);
+        self.door.kick_idle(&mut self.host, &self.settings);
         publicity::describe(&mut self.host, &self.settings, &self.game);
         self.publicity.update(&mut self.host, self.agones.as_ref().and_then(Agones::address));
         if let Some(leaders) = self.records.poll_leaders() {
@@ -258,6 +245,7 @@ impl Running {
             std::thread::sleep(MAX_REST);
         }
         drop(self.socket);
+        self.clerk.finish();
         let recorded = self.records.finish();
         drop(self.publicity);
         self.agones.into_iter().for_each(Agones::shut_down);

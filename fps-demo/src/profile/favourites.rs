@@ -28,6 +28,10 @@ impl Favourites {
         self.servers.iter().find(|server| server.is_at(address))
     }
 
+    pub fn with_key(&self, key: PublicKey) -> Option<&Favourite> {
+        self.servers.iter().find(|server| server.key == key)
+    }
+
     /// Adds a server, or trusts a new key for the one at its address.
     pub fn keep(&mut self, favourite: Favourite) {
         match self.servers.iter_mut().find(|server| server.is_at(&favourite.address)) {

@@ -2,13 +2,15 @@
 
 use super::Outcome;
 use super::audio::{Audio, Sound};
+use super::mouse::Mouse;
 use super::render::{Camera, Renderer, models};
 use super::ui::{Style, Ui, theme};
 use crate::game::Map;
 use crate::game::movement::angles;
+use crate::hosting::Hosted;
 use crate::profile::{Favourites, Settings, Store};
 use fragwire::glam::{Vec3, vec3};
-use macroquad::prelude::{Rect, Vec2, get_frame_time, mouse_position, set_cursor_grab, show_mouse};
+use macroquad::prelude::{Rect, get_frame_time};
 use std::path::PathBuf;
 
 const NOTICE_SECONDS: f32 = 8.0;
@@ -88,12 +90,22 @@ impl App {
         }
     }
 
+    /// Stops the player's own server, and keeps its report.
+    pub fn stop_hosting(&mut self, hosted: Hosted) {
+        let (report, outcome) = hosted.finish();
+        self.outcome.server = Some(report);
+        if let Err(error) = outcome {
+            self.outcome.failure = Some(error.to_string());
+            self.warn(error.to_string());
+        }
+    }
+
     /// Circles over a map, behind a menu.
     pub fn draw_backdrop(&mut self) {
         let map = &Map::all_embedded()[0];
         let (sin, cos) = (self.seconds * 0.05 + 0.4).sin_cos();
         let eye = map.room.centre() + vec3(sin * 0.46, 0.42, cos * 0.46) * map.room.size();
-        let (yaw, pitch) = angles(map.room.centre() - Vec3::Y * 1.0 - eye);
+        let (yaw, pitch) = angles(map.room.centre() - Vec3::Y - eye);
         for spot in &map.items {
             models::pickup(&mut self.renderer, spot.item, spot.position, true, self.seconds);
         }
@@ -109,30 +121,5 @@ impl App {
         let height = canvas.wrap(text, width, style.size).len().min(3) as f32 * 22.0;
         canvas.rect(Rect::new(0.0, 0.0, canvas.size.x, height + 14.0), theme::INK);
         canvas.paragraph(text, Rect::new(30.0, 8.0, width, height), style);
-    }
-}
-
-/// The mouse as a means to turn. It is free again in any frame that does not ask for it.
-#[derive(Default)]
-pub struct Mouse {
-    wanted: bool,
-    /// Where it was in the last frame, if it was held.
-    held_at: Option<Vec2>,
-}
-
-impl Mouse {
-    /// Holds the pointer in the window, and gives how far it has moved.
-    pub fn capture(&mut self) -> Vec2 {
-        self.wanted = true;
-        self.held_at.map_or(Vec2::ZERO, |before| Vec2::from(mouse_position()) - before)
-    }
-
-    fn end_frame(&mut self) {
-        let wanted = std::mem::take(&mut self.wanted);
-        if wanted != self.held_at.is_some() {
-            set_cursor_grab(wanted);
-            show_mouse(!wanted);
-        }
-        self.held_at = wanted.then(|| mouse_position().into());
     }
 }

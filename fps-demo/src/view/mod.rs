@@ -3,6 +3,8 @@
 mod app;
 mod audio;
 mod hud;
+mod mouse;
+mod opening;
 mod play;
 mod render;
 mod scatter;

@@ -1,14 +1,13 @@
 //! How the command line opens the window, and what it gets back.
 
-use crate::hosting::{ClientReport, ClientSettings, ServerReport, ServerSettings};
+use crate::hosting::{ClientReport, ClientSettings, Hosted, ServerReport};
 use std::path::PathBuf;
 
 /// The screen that the window opens on.
-#[expect(clippy::large_enum_variant, reason = "a process has one")]
 pub enum Start {
     Menu,
-    /// Starts a server, and plays on it at once.
-    Host(ServerSettings, ClientSettings),
+    /// Plays on the program's own server at once.
+    Host(Hosted, ClientSettings),
     Join(ClientSettings),
     /// Plays a recording.
     Watch(PathBuf),

@@ -7,9 +7,7 @@ use super::{
     Arena, Body, ChatLine, Entity, Event, Input, Leader, Level, MAX_CHAT_BYTES, Map, Message,
     Scope, Team, score_of,
 };
-use fragwire::{
-    Client, ClientEvent, Delivery, DisconnectReason, Outcome, PlayerId, printable,
-};
+use fragwire::{Client, ClientEvent, Delivery, DisconnectReason, Outcome, PlayerId, printable};
 use news::News;
 use std::collections::VecDeque;
 use std::sync::Arc;

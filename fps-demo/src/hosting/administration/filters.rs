@@ -1,5 +1,5 @@
 use super::{Running, players, required};
-use fragwire::io::unix_seconds;
+use fragwire::io::{FilterFile, unix_seconds};
 use fragwire::services::admin::{Answer, Call};
 use fragwire::services::bans::{Action, Filters, Rule, Subject};
 
@@ -27,31 +27,32 @@ pub fn add(server: &mut Running, call: &Call, action: Action) -> Answer {
         rule = rule.until(unix_seconds().saturating_add(seconds));
     }
     let added = format!("added: {rule}");
-    change(server, |filters| filters.add(rule))?;
-    Ok(added)
+    server.clerk.send(|file| change(file, |filters| filters.add(rule)), |_, ()| Ok(added))
 }
 
 pub fn remove(server: &mut Running, call: &Call) -> Answer {
     let typed = required(call, "the key, address or range")?;
     let subject = typed.parse::<Subject>().map_err(|problem| problem.to_string())?;
-    let mut count = 0;
-    change(server, |filters| count = filters.remove(subject))?;
-    match count {
+    let remove = move |file: &mut FilterFile| {
+        let mut count = 0;
+        change(file, |filters| count = filters.remove(subject)).map(|()| count)
+    };
+    server.clerk.send(remove, move |_, count| match count {
         0 => Err(format!("no rule lists {subject}; see `bans`")),
         _ => Ok(format!("rules removed: {count}")),
-    }
+    })
 }
 
 pub fn list(server: &mut Running, _: &Call) -> Answer {
-    server.door.keep_house(&mut server.host, &server.settings);
-    let rules: Vec<_> = server.door.filters.filters().rules().map(Rule::to_string).collect();
-    Ok(if rules.is_empty() { "there are no rules".into() } else { rules.join("\n") })
+    let list = |file: &mut FilterFile| {
+        let rules: Vec<_> = file.filters().rules().map(Rule::to_string).collect();
+        Ok(if rules.is_empty() { "there are no rules".into() } else { rules.join("\n") })
+    };
+    server.clerk.send(list, |_, rules| Ok(rules))
 }
 
-fn change(server: &mut Running, change: impl FnOnce(&mut Filters)) -> Result<(), String> {
-    server.door.filters.update(change).map_err(|error| format!("nothing changed: {error}"))?;
-    server.door.expel_banned(&mut server.host);
-    Ok(())
+fn change(file: &mut FilterFile, change: impl FnOnce(&mut Filters)) -> Result<(), String> {
+    file.update(change).map_err(|error| format!("nothing changed: {error}"))
 }
 
 /// The seconds in a word such as `30m`, or `None` for a word that starts the reason. A mistyped

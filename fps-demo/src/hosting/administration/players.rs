@@ -34,8 +34,7 @@ pub fn status(server: &mut Running, _: &Call) -> Answer {
     let Running { host, settings, game, door, .. } = server;
     let (name, map, taken) = (&settings.name, game.map().name(), host.seats_taken());
     let draining = if door.is_draining { ", draining" } else { "" };
-    let mut text =
-        format!("{name}: {map}, {taken}/{} seats taken{draining}", settings.max_players);
+    let mut text = format!("{name}: {map}, {taken}/{} seats taken{draining}", settings.max_players);
     let width = host.roster().iter().map(|(_, info)| info.name.len()).fold(4, usize::max);
     let width = width.min(MAX_NAME_BYTES);
     let _ = write!(text, "\n  id  {:width$}  frags  deaths  ping  address and key", "name");

@@ -86,7 +86,7 @@ fn beside(folder: &Path, setting: &Setting, value: String) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{SETTINGS, Sources};
+    use super::super::Sources;
     use super::*;
 
     fn load(text: &str, flags: &[(&str, &str)]) -> Result<ServerSettings, String> {
@@ -145,14 +145,5 @@ mod tests {
                     handshakes-per-second = 7\nmax-players = 5\n";
         server.reconfigure(old.reloaded(load(text, &[]).unwrap()).server_config()).unwrap();
         assert_eq!((server.config().max_players, server.config().tick_rate), (5, 64));
-    }
-
-    #[test]
-    fn the_manual_names_every_setting() {
-        let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/hosting.md");
-        let manual = std::fs::read_to_string(manual).unwrap();
-        for setting in SETTINGS {
-            assert!(manual.contains(&format!("`{}`", setting.name)), "{}", setting.name);
-        }
     }
 }

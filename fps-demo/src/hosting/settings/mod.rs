@@ -1,9 +1,11 @@
 //! A server's settings. One table defines each for the file, the flags and the `set` command.
 
 mod file;
+mod sources;
 mod table;
 mod values;
 
+pub use sources::Sources;
 pub use table::{Form, SETTINGS, Setting};
 pub use values::{nearest, seconds};
 
@@ -72,8 +74,8 @@ pub struct ServerSettings {
 
     /// Whether queries call this a dedicated server, rather than a player's own.
     pub dedicated: bool,
-    /// Where the values came from, for reading them again.
-    pub sources: Sources,
+    /// Where the values came from, for reading them again. `None` for the menu's.
+    pub sources: Option<Sources>,
 }
 
 impl ServerSettings {
@@ -125,7 +127,7 @@ impl ServerSettings {
             keep_megabytes: 0,
             leaderboard: true,
             dedicated: false,
-            sources: Sources::default(),
+            sources: None,
         }
     }
 
@@ -185,34 +187,5 @@ impl ServerSettings {
             return Ok(());
         };
         Err(Error::Settings(problem))
-    }
-}
-
-/// Everything that sets a server up. A flag beats the environment, which beats the file.
-#[derive(Clone, Default)]
-pub struct Sources {
-    pub default_data_dir: PathBuf,
-    pub file: Option<PathBuf>,
-    pub flags: Vec<(&'static Setting, Vec<String>)>,
-}
-
-impl Sources {
-    pub fn load(&self) -> Result<ServerSettings, Error> {
-        let mut settings = ServerSettings::new(&self.default_data_dir);
-        if let Some(path) = &self.file {
-            file::apply(path, &mut settings)?;
-        }
-        let environment: Vec<_> = (SETTINGS.iter())
-            .filter_map(|setting| Some((setting, std::env::var(setting.variable()?).ok()?)))
-            .filter(|(_, value)| !value.is_empty())
-            .map(|(setting, value)| (setting, vec![value]))
-            .collect();
-        for (setting, values) in environment.iter().chain(&self.flags) {
-            (setting.apply(&mut settings, values))
-                .map_err(|problem| Error::Settings(format!("{}: {problem}", setting.name)))?;
-        }
-        settings.sources = self.clone();
-        settings.check()?;
-        Ok(settings)
     }
 }

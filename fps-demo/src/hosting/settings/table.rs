@@ -1,5 +1,5 @@
-use super::values::*;
 use super::ServerSettings;
+use super::values::*;
 use crate::game::{MAX_BOTS, MAX_MOTD_BYTES, MAX_PLAYERS};
 use Form::*;
 use std::time::Duration;

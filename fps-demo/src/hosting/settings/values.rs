@@ -49,9 +49,15 @@ pub fn switch(text: &str) -> Result<bool, String> {
 
 pub fn mode(text: &str) -> Result<Mode, String> {
     let names = Mode::ALL.map(Mode::name);
-    Mode::ALL.into_iter().find(|mode| mode.name().eq_ignore_ascii_case(text.trim())).ok_or_else(|| {
-        format!("{}; did you mean {}?", unexpected(text, &names.join(" or ")), nearest(text, names))
-    })
+    Mode::ALL.into_iter().find(|mode| mode.name().eq_ignore_ascii_case(text.trim())).ok_or_else(
+        || {
+            format!(
+                "{}; did you mean {}?",
+                unexpected(text, &names.join(" or ")),
+                nearest(text, names)
+            )
+        },
+    )
 }
 
 pub fn text(text: &str, bytes: RangeInclusive<usize>) -> Result<String, String> {

@@ -2,7 +2,7 @@
 
 use super::join::MAX_JOIN_CODE_BYTES;
 use super::{Go, Screen, Session, sentence};
-use crate::hosting::ClientSettings;
+use crate::hosting::{ClientSettings, Hosted};
 use crate::profile::Favourite;
 use crate::view::app::App;
 use crate::view::ui::{Key, Style, theme};
@@ -16,6 +16,8 @@ pub struct Failure {
     remedy: Remedy,
     /// `None` if trying again makes no sense.
     request: Option<ClientSettings>,
+    /// The player's own server, which goes on for the others.
+    hosted: Option<Hosted>,
 }
 
 enum Remedy {
@@ -26,7 +28,13 @@ enum Remedy {
 
 impl Failure {
     pub fn new(title: &'static str, explanation: String) -> Self {
-        Self { title, explanation, remedy: Remedy::TryAgain, request: None }
+        Self { title, explanation, remedy: Remedy::TryAgain, request: None, hosted: None }
+    }
+
+    /// For a host whose own player was put out, or timed out in a frozen window.
+    pub fn still_hosting(self, hosted: Hosted, request: ClientSettings) -> Self {
+        let explanation = format!("{}\nYour server is still running.", sentence(&self.explanation));
+        Self { explanation, request: Some(request), hosted: Some(hosted), ..self }
     }
 
     /// Offers to try `request` again, in the way that `reason` calls for.
@@ -41,7 +49,7 @@ impl Failure {
             }
             Some(&DisconnectReason::WrongServerKey { expected, offered }) => {
                 let text = format!(
-                    "The server at {} has another key than the one you expect. It may have been set up \
+                    "The server {} has another key than the one you expect. It may have been set up \
                      anew, or someone else may be answering in its place. It has been sent neither your \
                      name nor a join code. Trust the new key only if its owner confirms it.",
                     request.target
@@ -50,16 +58,24 @@ impl Failure {
             }
             _ => (self.title, self.explanation, Remedy::TryAgain),
         };
-        Self { title, explanation, remedy, request: Some(request) }
+        Self { title, explanation, remedy, request: Some(request), hosted: None }
     }
 
-    fn retry(&self, app: &mut App, mut request: ClientSettings) -> Result<Session, String> {
+    fn retry(&mut self, app: &mut App, mut request: ClientSettings) -> Result<Session, String> {
+        if let Some(hosted) = &self.hosted {
+            let session = Session::join_own(hosted, request, &app.settings)?;
+            return Ok(session.hosting(self.hosted.take()));
+        }
         match &self.remedy {
             Remedy::TryAgain => {}
             Remedy::JoinCode(code) => request.join_code = Some(code.trim().into()),
-            &Remedy::Trust { offered, .. } => {
+            &Remedy::Trust { expected, offered } => {
                 request.server_key = Some(offered);
-                if let Some(known) = app.favourites.at(&request.target).cloned() {
+                let known = match request.hubs.is_empty() {
+                    true => app.favourites.at(&request.target),
+                    false => app.favourites.with_key(expected),
+                };
+                if let Some(known) = known.cloned() {
                     app.change_favourites(|all| {
                         all.keep(Favourite { key: offered, ..known.clone() })
                     });
@@ -104,17 +120,30 @@ impl Screen for Failure {
                 ("Trust the new key and join", false)
             }
         };
-        // Back has the focus first, so that a stray Enter trusts nothing.
-        if ui.button(back, "Back") || ui.take(Key::Escape) {
+        let leave = if self.hosted.is_some() {
+            // Here a stray Enter or Escape must not end everyone's game.
+            retry |= ui.button(again, "Join again");
+            ui.button(back, "End the game")
+        } else {
+            // Back has the focus first, so that a stray Enter trusts nothing.
+            let leave = ui.button(back, "Back") || ui.take(Key::Escape);
+            retry |= self.request.is_some() && ui.button(again, label);
+            leave
+        };
+        if leave {
             return Go::Back;
         }
-        let Some(request) = &self.request else { return Go::Stay };
-        retry |= ui.button(again, label);
-        match retry.then(|| self.retry(app, request.clone())) {
+        match self.request.as_ref().filter(|_| retry).cloned().map(|it| self.retry(app, it)) {
             Some(Ok(session)) => return Go::Replace(Box::new(session)),
             Some(Err(problem)) => self.explanation = problem,
             None => {}
         }
         Go::Stay
+    }
+
+    fn close(self: Box<Self>, app: &mut App) {
+        if let Some(hosted) = self.hosted {
+            app.stop_hosting(hosted);
+        }
     }
 }

@@ -87,7 +87,8 @@ impl HostForm {
         } else {
             (server.bind, server.port) = (Ipv4Addr::LOCALHOST.into(), Some(0));
         }
-        let session = Session::host(server, ClientSettings::new(&app.data_dir, ""), &app.settings)?;
+        let hosted = hosting::start(server)?;
+        let session = Session::host(hosted, ClientSettings::new(&app.data_dir, ""), &app.settings)?;
         Ok(if self.network.is_some() { session.showing_invitation() } else { session })
     }
 }
@@ -126,8 +127,7 @@ impl Screen for HostForm {
             if self.network.is_some() { Rows::split(controls) } else { [controls; 2] };
         self.show_rules(ui, &mut Rows(left));
         if let Some(network) = &mut self.network {
-            network
-                .show(ui, &mut Rows(Rect { x: right.x + 16.0, w: right.w - 16.0, ..right }));
+            network.show(ui, &mut Rows(Rect { x: right.x + 16.0, w: right.w - 16.0, ..right }));
         }
         show_problem(&mut ui.canvas, &self.problem, rows.0);
         if ui.button(back, "Back") || ui.take(Key::Escape) {

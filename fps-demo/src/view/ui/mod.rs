@@ -6,11 +6,13 @@ mod fallback;
 mod field;
 mod font;
 mod keys;
+mod rows;
 mod table;
 pub mod theme;
 mod widgets;
 
 pub use canvas::{Canvas, Style};
 pub use keys::Key;
+pub use rows::Rows;
 pub use table::{Cell, Column, Table};
-pub use widgets::{Rows, Ui};
+pub use widgets::Ui;

@@ -2,11 +2,13 @@
 
 use super::search::Server;
 use crate::game::Arena;
+use crate::hosting::ClientSettings;
 use crate::profile::{Favourite, Favourites};
 use crate::view::ui::{Cell, Column, theme};
 use fragwire::Game;
 use fragwire::discovery::ListingId;
 use std::cmp::Ordering;
+use std::path::Path;
 
 pub const COLUMNS: [Column; 6] = [
     Column { title: "Name", share: 0.28 },
@@ -89,14 +91,23 @@ impl Server {
         format!("{}   {}", self.address, players.join(", "))
     }
 
-    /// What to join, and through which hub. A hub has ways past a router that an address has not.
-    pub fn target(&self, favourites: &Favourites) -> (String, Option<String>) {
-        let answers_as_favourite = self.status.is_some() && favourites.at(&self.address).is_some();
-        match &self.hub {
-            Some(hub) if !answers_as_favourite => {
-                (ListingId::of(&self.key).to_string(), Some(hub.clone()))
-            }
-            _ => (self.address.clone(), None),
+    /// A hub has ways past a router that an address has not, so a row of its list goes through it,
+    /// and so does a favourite that has not answered. Either way, a saved key must be proven.
+    pub fn request(
+        &self,
+        data_dir: &Path,
+        favourites: &Favourites,
+        listed: bool,
+    ) -> ClientSettings {
+        let hub = self.hub.clone().filter(|_| listed || self.status.is_none());
+        let target = match hub {
+            Some(_) => ListingId::of(&self.key).to_string(),
+            None => self.address.clone(),
+        };
+        ClientSettings {
+            hubs: hub.into_iter().collect(),
+            server_key: Some(favourites.at(&self.address).map_or(self.key, |saved| saved.key)),
+            ..ClientSettings::new(data_dir, target)
         }
     }
 
@@ -107,5 +118,28 @@ impl Server {
             key: self.key,
             hub: self.hub.clone(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use fragwire::PublicKey;
+
+    #[test]
+    fn a_listed_server_that_answers_no_ping_must_still_prove_the_saved_key() {
+        let (saved, listed) = (PublicKey([1; 32]), PublicKey([2; 32]));
+        let row = Server {
+            address: "203.0.113.7:27800".into(),
+            key: listed,
+            hub: Some("hub.example.org".into()),
+            info: Default::default(),
+            status: None,
+            awaited: false,
+        };
+        let favourites =
+            Favourites { servers: vec![Favourite { key: saved, ..row.as_favourite() }] };
+        let request = row.request(Path::new(""), &favourites, true);
+        assert_eq!((request.server_key, request.hubs.len()), (Some(saved), 1));
     }
 }

@@ -5,7 +5,6 @@ mod search;
 
 use super::join::{HUB_HINT, MAX_ADDRESS_BYTES};
 use super::{Go, Screen, Session, show_problem};
-use crate::hosting::ClientSettings;
 use crate::view::app::App;
 use crate::view::ui::{Key, Rows, Style, Table};
 use listing::{COLUMNS, PING_COLUMN};
@@ -119,7 +118,8 @@ impl Screen for ServerBrowser {
         let mut go = Go::Stay;
         if let Some(server) = chosen {
             if app.ui.button(join, "Join") || opened {
-                match join_server(app, &server) {
+                let request = server.request(&app.data_dir, &app.favourites, self.tab == HUB_TAB);
+                match Session::join(request, &app.settings, &app.favourites) {
                     Ok(session) => (go, again) = (Go::open(session), true),
                     Err(problem) => search.problems.push(problem),
                 }
@@ -139,13 +139,4 @@ impl Screen for ServerBrowser {
         self.search = (!again).then_some(search);
         go
     }
-}
-
-fn join_server(app: &App, server: &Server) -> Result<Session, String> {
-    let (target, hub) = server.target(&app.favourites);
-    let saved_key = app.favourites.at(&target).map(|saved| saved.key);
-    let mut request = ClientSettings::new(&app.data_dir, target);
-    request.hubs.extend(hub);
-    request.server_key = Some(saved_key.unwrap_or(server.key));
-    Session::join(request, &app.settings, &app.favourites)
 }

@@ -7,7 +7,7 @@ use fragwire::discovery::{
 };
 use fragwire::io::{self, Resolving, Socket};
 use fragwire::{Game, PublicKey};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::error::Error;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Weak};
@@ -94,7 +94,7 @@ struct Worker {
     browser: Browser,
     news: Sender<News>,
     found: usize,
-    listed: std::collections::BTreeSet<PublicKey>,
+    listed: BTreeSet<PublicKey>,
     lists: BTreeMap<SearchId, String>,
     queries: BTreeMap<SearchId, usize>,
     resolving: Vec<(usize, Resolving)>,

@@ -81,18 +81,20 @@ impl Session {
     }
 
     fn show_favourite_button(&self, app: &mut App, area: Rect) {
-        let Some((proven_address, key)) = self.link.server() else { return };
-        // A name outlasts the address behind it, so what the player typed is kept if it can be.
-        let hub = self.request.hubs.first().cloned();
-        let address =
-            if hub.is_some() { proven_address.to_string() } else { self.request.target.clone() };
-        let is_kept = app.favourites.at(&address).is_some_and(|saved| saved.key == key);
-        if app.ui.button(area, if is_kept { "Remove favourite" } else { "Add to favourites" }) {
-            let favourite = Favourite { name: address.clone(), address, key, hub };
-            app.change_favourites(|all| match is_kept {
-                true => all.remove(&favourite.address),
-                false => all.keep(favourite.clone()),
-            });
+        let Some(key) = self.link.client().server_key() else { return };
+        if let Some(address) = app.favourites.with_key(key).map(|saved| saved.address.clone()) {
+            if app.ui.button(area, "Remove favourite") {
+                app.change_favourites(|all| all.remove(&address));
+            }
+        } else if app.ui.button(area, "Add to favourites") {
+            // A host name outlasts the address behind it, so what the player typed is kept.
+            let (address, name) = match self.link.listing() {
+                Some(listing) => (listing.address.to_string(), listing.info.name.clone()),
+                None => (self.request.target.clone(), self.request.target.clone()),
+            };
+            let favourite =
+                Favourite { address, name, key, hub: self.request.hubs.first().cloned() };
+            app.change_favourites(|all| all.keep(favourite.clone()));
         }
     }
 

@@ -8,14 +8,14 @@ mod waiting;
 use super::failure::Failure;
 use super::{Go, Screen};
 use crate::game::{Map, Team};
-use crate::hosting::{self, ClientSettings, Hosted, Link, Phase, ServerSettings};
+use crate::hosting::{ClientSettings, Hosted, Link, Phase};
 use crate::profile::{Favourites, Settings};
 use crate::view::app::App;
 use crate::view::hud::{Chat, NetGraph};
 use crate::view::play::controls::Hands;
 use crate::view::play::{Scene, Stage};
+use fragwire::DisconnectReason;
 use menus::Menu;
-use std::io::Write;
 use std::sync::Arc;
 
 pub struct Session {
@@ -60,14 +60,26 @@ impl Session {
     }
 
     pub fn host(
-        server: ServerSettings,
-        mut client: ClientSettings,
+        hosted: Hosted,
+        client: ClientSettings,
         settings: &Settings,
     ) -> Result<Self, String> {
-        let hosted = hosting::start(server).map_err(|error| error.to_string())?;
-        client.team = Team::Free;
-        let session = Self::join(hosted.admit(client), settings, &Favourites::default())?;
-        Ok(Self { hosted: Some(hosted), ..session })
+        Ok(Self::join_own(&hosted, client, settings)?.hosting(Some(hosted)))
+    }
+
+    /// Joins the player's own server, without taking charge of it.
+    pub fn join_own(
+        hosted: &Hosted,
+        client: ClientSettings,
+        settings: &Settings,
+    ) -> Result<Self, String> {
+        let client = hosted.admit(ClientSettings { team: Team::Free, ..client });
+        Self::join(client, settings, &Favourites::default())
+    }
+
+    /// The server then stops when this session is closed.
+    pub fn hosting(self, hosted: Option<Hosted>) -> Self {
+        Self { hosted, ..self }
     }
 
     pub fn showing_invitation(self) -> Self {
@@ -80,13 +92,15 @@ impl Session {
     }
 
     /// Tells a host who starts straight in the game where others can join.
-    pub fn announce(&mut self) {
-        let Some(info) = self.hosted.as_ref().map(Hosted::info) else { return };
-        // The window is of use without a terminal, so a closed output is no error.
-        let _ = writeln!(std::io::stdout(), "listening on {}\nkey {}", info.bound, info.key);
+    pub fn saying_where(mut self) -> Self {
+        let Some(info) = self.hosted.as_ref().map(Hosted::info) else { return self };
         if let Some(address) = info.addresses.first() {
             self.chat.add_notice(&format!("Hosting at {address}"));
         }
+        if let Some(code) = info.short_code {
+            self.chat.add_notice(&format!("The game code is {code}"));
+        }
+        self
     }
 
     fn scene(&self, map: Arc<Map>) -> Option<Scene> {
@@ -97,28 +111,25 @@ impl Session {
         Some(Scene::new(map, entities, names, globals, client.tick(), client.tick_rate()?))
     }
 
-    fn fail(&mut self, app: &mut App, mut explanation: String) -> Go {
-        let title = if self.link.seat().has_joined() { "Disconnected" } else { "Could not join" };
-        let is_host = self.hosted.is_some();
-        if let Some(error) = self.stop_hosting(app) {
-            explanation = error;
+    fn end(&mut self, app: &mut App, explanation: String) -> Go {
+        let reason = self.link.disconnect_reason();
+        let has_stopped = |hosted: &Hosted| {
+            reason == Some(&DisconnectReason::ServerStopped) || !hosted.is_running()
+        };
+        if self.hosted.as_ref().is_some_and(has_stopped) {
+            // A command has asked for this, unless the server gives an error as it is closed.
+            return if std::mem::take(&mut self.decides_exit_code) { Go::Quit } else { Go::Home };
         }
+        let title = if self.link.seat().has_joined() { "Disconnected" } else { "Could not join" };
         if self.decides_exit_code {
             app.outcome.failure = Some(explanation.clone());
         }
         tracing::warn!("{title}: {explanation}");
-        let failure = Failure::new(title, explanation);
-        Go::Replace(Box::new(match is_host {
-            true => failure,
-            false => failure.with_retry(self.request.clone(), self.link.disconnect_reason()),
+        let (failure, request) = (Failure::new(title, explanation), self.request.clone());
+        Go::Replace(Box::new(match self.hosted.take() {
+            Some(hosted) => failure.still_hosting(hosted, request),
+            None => failure.with_retry(request, reason),
         }))
-    }
-
-    /// Gives the server's error, if it had one.
-    fn stop_hosting(&mut self, app: &mut App) -> Option<String> {
-        let (report, outcome) = self.hosted.take()?.finish();
-        app.outcome.server = Some(report);
-        outcome.err().map(|error| error.to_string())
     }
 }
 
@@ -132,7 +143,7 @@ impl Screen for Session {
         let phase = self.link.phase();
         if let Phase::Ended(explanation) = phase {
             app.draw_backdrop();
-            return self.fail(app, explanation);
+            return self.end(app, explanation);
         }
         let map = self.link.seat().map().cloned().filter(|_| matches!(phase, Phase::Playing));
         match map.and_then(|map| self.scene(map)) {
@@ -154,9 +165,8 @@ impl Screen for Session {
         if let Some(Menu::Settings(form)) = &self.menu {
             form.save(app);
         }
-        if let Some(error) = self.stop_hosting(app) {
-            app.outcome.failure = Some(error.clone());
-            app.warn(error);
+        if let Some(hosted) = self.hosted.take() {
+            app.stop_hosting(hosted);
         }
     }
 }

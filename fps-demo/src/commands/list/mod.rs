@@ -1,0 +1,102 @@
+//! `list`: the servers on a hub or on the local network.
+
+mod search;
+mod table;
+
+use super::{Outcome, Run, print};
+use crate::game::Arena;
+use fragwire::discovery::{Filter, Listing};
+use fragwire::io;
+use fragwire::{Game, PublicKey};
+use search::Search;
+use serde::Serialize;
+use std::net::SocketAddr;
+use table::table;
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("source").required(true).multiple(true))]
+pub struct ListArgs {
+    /// Ask this hub: an address, or the path of its hub file (repeatable)
+    #[arg(long, value_name = "ADDR", group = "source")]
+    hub: Vec<String>,
+    /// Accept only a hub that proves this key
+    #[arg(long, value_name = "HEX", requires = "hub")]
+    hub_key: Option<PublicKey>,
+    /// Search the local network, for hubs too
+    #[arg(long, group = "source")]
+    lan: bool,
+    /// Print JSON instead of a table
+    #[arg(long)]
+    json: bool,
+    /// Do not contact a hub's servers to measure their pings
+    #[arg(long)]
+    no_ping: bool,
+    /// Only servers of this game
+    #[arg(long, value_name = "NAME", default_value = Arena::NAME)]
+    game: String,
+    /// Only servers of this version
+    #[arg(long, value_name = "S")]
+    game_version: Option<String>,
+    /// Only servers on this map
+    #[arg(long, value_name = "NAME")]
+    map: Option<String>,
+    /// Only servers with this tag
+    #[arg(long, value_name = "S")]
+    tag: Option<String>,
+    /// Only servers with a free seat
+    #[arg(long)]
+    not_full: bool,
+    /// Only servers with a player
+    #[arg(long)]
+    not_empty: bool,
+}
+
+#[derive(Serialize)]
+struct Server {
+    #[serde(flatten)]
+    listing: Listing,
+    ping_ms: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct LanHub {
+    address: SocketAddr,
+    key: PublicKey,
+}
+
+#[derive(Default, Serialize)]
+struct Found {
+    servers: Vec<Server>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    hubs: Vec<LanHub>,
+}
+
+impl ListArgs {
+    fn filter(&self) -> Filter {
+        let mut filter = Filter::game(&self.game);
+        (filter.version, filter.map) = (self.game_version.clone(), self.map.clone());
+        (filter.tag, filter.not_full, filter.not_empty) =
+            (self.tag.clone(), self.not_full, self.not_empty);
+        filter
+    }
+}
+
+/// Prints what was found. If a hub fails, what the other sources gave is printed before the error.
+pub fn run(args: &ListArgs, run: &Run) -> Outcome {
+    let locate = |text: &String| io::locate_hub(text, args.hub_key)?.wait();
+    let hubs = args.hub.iter().map(locate).collect::<Result<Vec<_>, _>>()?;
+    let mut search = Search::new(run)?;
+    let (mut found, failures) = search.gather(args, hubs)?;
+    if !args.no_ping {
+        search.ping(&mut found.servers)?;
+    }
+    found
+        .servers
+        .sort_by_cached_key(|server| (server.listing.info.name.clone(), server.listing.address));
+
+    if failures.len() < args.hub.len() + usize::from(args.lan) {
+        print(if args.json { serde_json::to_string_pretty(&found)? } else { table(&found) });
+        run.report(&found)?;
+    }
+    if failures.is_empty() { Ok(()) } else { Err(failures.join("; ").into()) }
+}
