@@ -3,37 +3,29 @@
 use crate::HubConfig;
 use crate::callers::Callers;
 use crate::directory::Directory;
+use crate::pace::Pace;
 use crate::record::Record;
-use crate::relay::{Pace, Relay};
+use crate::relay::Relay;
 use crate::stats::Stats;
+use crate::throttles::Throttles;
 use fragwire::discovery::internals::{
     Channel, Cookie, HUB_VERSION_REFUSAL, HubPacket, Nonce, QueryPacket, VERSION, Value,
     has_other_version, udp_source,
 };
 use fragwire::discovery::{Listing, ListingId};
 use fragwire::internals::base::PacketKind;
-use fragwire::internals::session::{Cookies, Throttle};
-use fragwire::services::metrics::Exposition;
+use fragwire::internals::session::Cookies;
 use fragwire::{Node, Outbox, PublicKey, Rng, Route, SecretKey, Time};
+use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-/// Wrong codes that one address may try at once, and the wait for each further one.
-const GUESS_BURST: u32 = 10;
-const GUESS_INTERVAL: Duration = Duration::from_secs(6);
+/// Whoever has given an address up can still forge renewals from it. So a channel lasts only this
+/// long, and its server then proves the address again with a handshake.
+const CHANNEL_LIFETIME: Duration = Duration::from_secs(3600);
 
 /// Why a datagram was dropped, as the metrics name it.
 type Verdict = Result<(), &'static str>;
-
-/// What each address may do.
-pub(crate) struct Throttles {
-    handshakes: Throttle,
-    pub(crate) requests: Throttle,
-    pub(crate) pages: Throttle,
-    pub(crate) guesses: Throttle,
-    /// Registering a code tells whether it is taken, so that is a guess too.
-    pub(crate) new_codes: Throttle,
-}
 
 /// Lists servers, introduces players to them, and relays if asked to. It keeps nothing on disk.
 pub struct Hub {
@@ -54,25 +46,12 @@ pub struct Hub {
 impl Hub {
     /// A hub with no listings.
     pub fn new(config: HubConfig, key: SecretKey, mut rng: Rng) -> Self {
-        let rate = config.requests_per_second.max(1);
-        let (burst, interval) = (rate.saturating_mul(4), Duration::from_secs(1) / rate);
-        let throttles = Throttles {
-            handshakes: Throttle::new(
-                rate.max(config.listings_per_address),
-                interval * 10,
-                &mut rng,
-            ),
-            requests: Throttle::new(burst, interval, &mut rng),
-            pages: Throttle::new(burst, interval, &mut rng),
-            guesses: Throttle::new(GUESS_BURST, GUESS_INTERVAL, &mut rng),
-            new_codes: Throttle::new(config.listings_per_address, GUESS_INTERVAL, &mut rng),
-        };
         Self {
+            throttles: Throttles::new(&config, &mut rng),
             relay: config.relay.clone().map(|limits| Relay::new(limits, rng.fork())),
             config,
             directory: Directory::default(),
             callers: Callers::default(),
-            throttles,
             stats: Stats::default(),
             stored: Vec::new(),
             key,
@@ -92,36 +71,14 @@ impl Hub {
         self.directory.public().filter_map(|record| record.listing())
     }
 
-    /// Lists a server for one lease on the caller's word, such as one from another hub's list.
-    /// Nothing is proven and no limit applies. The holder of its key can take the listing over.
+    /// For tests: lists a server for one lease, with nothing proven and no limit applied.
+    #[doc(hidden)]
     pub fn insert(&mut self, now: Time, listing: &Listing) {
         let record = Record::new(listing, listing.address, None, None);
         let replaced = self.directory.put(record, None, now + self.config.lease);
         if let Some(channel) = replaced.and_then(|entry| entry.channel) {
             self.callers.remove(channel);
         }
-    }
-
-    /// Adds the hub's figures to a page of metrics.
-    pub fn write_metrics(&self, page: &mut Exposition) {
-        let (all, private) = (self.directory.len(), self.directory.private_len());
-        for (name, help, value) in [
-            ("listings", "Public listings.", all - private),
-            ("private_listings", "Listings that are found by code only.", private),
-            ("channels", "Open channels to servers and players.", self.callers.len()),
-            ("relay_sessions", "Relayed sessions.", self.relay.as_ref().map_or(0, Relay::len)),
-        ] {
-            page.gauge(&format!("fragwire_hub_{name}"), help, value as f64);
-        }
-        let Stats { requests, refusals, rejected, relayed_bytes } = &self.stats;
-        for (name, help, label, tally) in [
-            ("requests", "Requests that were served.", "kind", requests),
-            ("refusals", "Requests that were refused.", "reason", refusals),
-            ("datagrams_rejected", "Datagrams that were dropped.", "cause", rejected),
-        ] {
-            page.counters(&format!("fragwire_hub_{name}_total"), help, label, tally.iter());
-        }
-        page.counter("fragwire_hub_relayed_bytes_total", "Bytes forwarded.", *relayed_bytes);
     }
 
     fn handle(&mut self, now: Time, from: Route, datagram: &[u8], out: &mut Outbox) -> Verdict {
@@ -138,7 +95,9 @@ impl Hub {
             }
             Some(PacketKind::Hub) => match (Channel::number_of(datagram), Value::take(datagram)) {
                 (Some(number), _) => {
-                    let caller = self.callers.get_mut(number).filter(|c| c.address == address);
+                    let caller = self.callers.get_mut(number).filter(|caller| {
+                        caller.address == address && now.since(caller.proven) < CHANNEL_LIFETIME
+                    });
                     let Some(caller) = caller else {
                         let echo = *datagram.last_chunk().ok_or("malformed")?;
                         answer_unproven(from, &HubPacket::Reset { echo }.encoded());
@@ -202,6 +161,12 @@ impl Hub {
         self.stats.requests.count("handshake");
         out.push(from, &HubPacket::Welcome { nonce, noise }.encoded());
         Ok(())
+    }
+}
+
+impl fmt::Debug for Hub {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Hub").field("key", &self.key()).finish_non_exhaustive()
     }
 }
 

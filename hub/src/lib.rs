@@ -22,6 +22,8 @@ mod callers;
 mod config;
 mod directory;
 mod hub;
+mod leases;
+mod pace;
 mod page;
 mod record;
 mod relay;
@@ -30,6 +32,7 @@ mod saver;
 mod service;
 mod stats;
 mod store;
+mod throttles;
 mod web;
 
 pub use config::{HubConfig, RelayConfig};
@@ -37,3 +40,10 @@ pub use hub::Hub;
 pub use ipnet::IpNet;
 pub use service::{Service, ServiceConfig, ServiceError};
 pub use store::StoreError;
+
+/// What only the fuzzers need. No part of the API: it changes freely.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::leases::restore;
+    pub use crate::store::row::{decode, encode};
+}

@@ -8,7 +8,7 @@ use std::net::{IpAddr, SocketAddr};
 
 /// The listing is held encoded, which takes half the memory. What a search needs is beside it.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Record {
+pub struct Record {
     pub(crate) key: PublicKey,
     /// Where the server is heard from.
     pub(crate) observed: SocketAddr,

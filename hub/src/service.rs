@@ -1,12 +1,14 @@
 //! A hub on real sockets, with its store and its web page.
 
-use crate::saver::{Batch, Saver};
-use crate::store::{Row, Store};
+use crate::leases::{restore, take_batch};
+use crate::saver::Saver;
+use crate::store::Store;
 use crate::web::Site;
 use crate::{Hub, HubConfig, StoreError};
-use fragwire::discovery::HubFile;
+use fragwire::discovery::{HubFile, Listing};
 use fragwire::io::{self, FileError, HttpServer, ResolveError, Socket};
 use fragwire::{HUB_PORT, Node, PublicKey, SecretKey};
+use std::fmt;
 use std::net::{IpAddr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
@@ -83,8 +85,9 @@ impl Service {
         let mut rng = io::os_rng();
         let (store, contents) = Store::open(&config.data_dir, &SecretKey::generate(&mut rng))?;
         let key = contents.key.public();
-        let hub =
-            Arc::new(Mutex::new(restore(Hub::new(config.hub, contents.key, rng), contents.rows)));
+        let mut hub = Hub::new(config.hub, contents.key, rng);
+        restore(&mut hub, contents.rows, io::now(), unix_ms());
+        let hub = Arc::new(Mutex::new(hub));
 
         let failures = Arc::new(AtomicU64::new(0));
         let site = Arc::new(Site::new(hub.clone(), failures.clone(), public_ip));
@@ -115,7 +118,13 @@ impl Service {
         &self.hub_file
     }
 
-    /// Locks the hub, to look at it or change it. Pages wait meanwhile.
+    /// The public listings, sorted by id.
+    pub fn listings(&self) -> Vec<Listing> {
+        lock(&self.hub).listings().collect()
+    }
+
+    /// For benches: locks the hub. Pages wait meanwhile.
+    #[doc(hidden)]
     pub fn hub(&self) -> MutexGuard<'_, Hub> {
         lock(&self.hub)
     }
@@ -126,7 +135,7 @@ impl Service {
         hub.stored.extend(self.saver.poll());
         self.socket.exchange(&mut *hub)?;
         if !self.saver.is_busy() {
-            self.saver.save(take_batch(&mut hub));
+            self.saver.save(take_batch(&mut hub, io::now(), unix_ms()));
         }
         let pause = if self.saver.is_busy() { at_most.min(SAVE_POLL) } else { at_most };
         let wake = hub.next_wake().into_iter().fold(io::now() + pause, Ord::min);
@@ -136,30 +145,16 @@ impl Service {
     }
 }
 
+impl fmt::Debug for Service {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Service").field("address", &self.local_addr()).finish_non_exhaustive()
+    }
+}
+
 impl Drop for Service {
     fn drop(&mut self) {
-        self.saver.save(take_batch(&mut lock(&self.hub)));
+        self.saver.save(take_batch(&mut lock(&self.hub), io::now(), unix_ms()));
     }
-}
-
-/// A lease that ran out meanwhile ends at the first update, which also deletes its row.
-fn restore(mut hub: Hub, rows: Vec<Row>) -> Hub {
-    let (now, now_ms) = (io::now(), unix_ms());
-    for (record, expires_ms) in rows {
-        let left = Duration::from_millis(expires_ms.saturating_sub(now_ms)).min(hub.config.lease);
-        hub.directory.put(Arc::unwrap_or_clone(record), None, now + left);
-    }
-    hub.directory.track_changes();
-    hub.update(now, &mut fragwire::Outbox::default());
-    hub
-}
-
-fn take_batch(hub: &mut Hub) -> Batch {
-    let now_ms = unix_ms();
-    let row =
-        |(record, left): (_, Duration)| (record, now_ms.saturating_add(left.as_millis() as u64));
-    let changes = hub.directory.take_changes(io::now());
-    changes.into_iter().map(|(id, change)| (id, change.map(row))).collect()
 }
 
 fn bind(address: SocketAddr, site: Arc<Site>) -> std::io::Result<(Socket, HttpServer)> {

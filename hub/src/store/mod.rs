@@ -1,94 +1,29 @@
 //! The hub's key and listings on disk.
 
-use crate::record::Record;
+mod error;
+pub(crate) mod row;
+
+pub use error::StoreError;
+pub(crate) use row::Row;
+
+use error::Fault;
 use fragwire::SecretKey;
+use fragwire::discovery::ListingId;
 use fragwire::discovery::internals::Value;
-use fragwire::discovery::{Listing, ListingId, PrivateCode};
-use redb::{Builder, Database, DatabaseError, ReadableDatabase, ReadableTable, TableDefinition};
+use redb::backends::InMemoryBackend;
+use redb::{
+    Builder, Database, DatabaseError, ReadableDatabase, ReadableTable, StorageBackend,
+    TableDefinition,
+};
 use std::fs::{self, File};
-use std::io;
-use std::net::SocketAddr;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 const FORMAT_VERSION: u8 = 1;
 const SETTINGS: TableDefinition<&str, &[u8]> = TableDefinition::new("settings");
 const LISTINGS: TableDefinition<u64, &[u8]> = TableDefinition::new("listings");
 /// The hub reads the store only at its start, so a cache is of little use.
 const CACHE_BYTES: usize = 4 << 20;
-
-/// A listing, and the end of its lease in milliseconds since 1970.
-pub(crate) type Row = (Arc<Record>, u64);
-/// A row as nested pairs, which have an encoding. The hub's IP is stored with port 0.
-type Encoded = (Listing, (SocketAddr, (Option<SocketAddr>, (Option<PrivateCode>, u64))));
-
-/// Why the store cannot be used. The file is left as it is.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum StoreError {
-    /// Another hub has the store open.
-    #[error("{} is in use by another hub; give each its own --data-dir", .0.display())]
-    InUse(PathBuf),
-    /// The content is not what a hub wrote.
-    #[error(
-        "{} is damaged ({cause}) and was left as it is. Restore a copy, or move it away to start \
-         afresh, with a new key",
-        path.display()
-    )]
-    Damaged {
-        /// The store.
-        path: PathBuf,
-        /// What is wrong.
-        cause: String,
-    },
-    /// The store is of another release.
-    #[error("{} has format version {found}, and this hub reads {FORMAT_VERSION}", path.display())]
-    Version {
-        /// The store.
-        path: PathBuf,
-        /// Its version.
-        found: u8,
-    },
-    /// The system refused.
-    #[error("cannot use {}: {cause}", path.display())]
-    Io {
-        /// The store.
-        path: PathBuf,
-        /// What the system said.
-        cause: io::Error,
-    },
-}
-
-/// A failure before it is tied to a path.
-enum Fault {
-    Database(redb::Error),
-    Content(&'static str),
-    Version(u8),
-}
-
-impl<E: Into<redb::Error>> From<E> for Fault {
-    fn from(error: E) -> Self {
-        Self::Database(error.into())
-    }
-}
-
-impl Fault {
-    fn at(self, path: &Path) -> StoreError {
-        use io::ErrorKind::{InvalidData, UnexpectedEof};
-        let path = path.to_owned();
-        match self {
-            Self::Database(redb::Error::DatabaseAlreadyOpen) => StoreError::InUse(path),
-            Self::Database(redb::Error::Io(cause))
-                if !matches!(cause.kind(), InvalidData | UnexpectedEof) =>
-            {
-                StoreError::Io { path, cause }
-            }
-            Self::Database(cause) => StoreError::Damaged { path, cause: cause.to_string() },
-            Self::Content(cause) => StoreError::Damaged { path, cause: cause.to_owned() },
-            Self::Version(found) => StoreError::Version { path, found },
-        }
-    }
-}
 
 pub(crate) struct Contents {
     pub(crate) key: SecretKey,
@@ -121,14 +56,13 @@ impl Store {
             if !path.try_exists()? {
                 create(&path, new_key)?;
             }
-            // Opening to write changes the file, so it is judged read-only first. That is not
-            // possible after a crash, which only a writer can recover from.
-            let judged = match builder().open_read_only(&path) {
-                Err(DatabaseError::RepairAborted) => None,
-                opened => Some(read(&opened?)?),
+            // Opening to write changes the file, so it is judged read-only first. After a crash it
+            // needs a repair before it can be read, and a copy gets that first.
+            let contents = match builder().open_read_only(&path) {
+                Err(DatabaseError::RepairAborted) => read(&repaired_copy(&path)?)?,
+                opened => read(&opened?)?,
             };
             let database = builder().open(&path)?;
-            let contents = judged.map_or_else(|| read(&database), Ok)?;
             Ok((Self { path: path.clone(), database: Some(database), _lock: lock }, contents))
         };
         without_panic(open).map_err(|fault| fault.at(&path))
@@ -144,7 +78,7 @@ impl Store {
             commit(&database, |transaction| {
                 let mut table = transaction.open_table(LISTINGS)?;
                 for (id, row) in rows {
-                    match row.as_ref().and_then(encode) {
+                    match row.as_ref().and_then(row::encode) {
                         Some(bytes) => table.insert(id.0, bytes.as_slice())?,
                         None => table.remove(id.0)?,
                     };
@@ -156,6 +90,19 @@ impl Store {
         };
         without_panic(write).map_err(|fault| fault.at(&self.path))
     }
+}
+
+fn repaired_copy(path: &Path) -> Result<Database, Fault> {
+    let (file, copy, mut offset) = (File::open(path)?, InMemoryBackend::new(), 0);
+    copy.set_len(file.metadata()?.len())?;
+    let mut file = BufReader::new(file);
+    while let piece @ [_, ..] = file.fill_buf()? {
+        let length = piece.len();
+        copy.write(offset, piece)?;
+        offset += length as u64;
+        file.consume(length);
+    }
+    Ok(builder().create_with_backend(copy)?)
 }
 
 /// Some damage trips an assertion in redb before any checksum is compared.
@@ -207,20 +154,9 @@ fn read(database: &impl ReadableDatabase) -> Result<Contents, Fault> {
     let key = SecretKey::from_bytes(key.ok_or(Fault::Content("it has no key"))?);
     let mut rows = Vec::new();
     for row in transaction.open_table(LISTINGS)?.iter()? {
-        rows.push(decode(row?.1.value()).ok_or(Fault::Content("a listing is malformed"))?);
+        rows.push(row::decode(row?.1.value()).ok_or(Fault::Content("a listing is malformed"))?);
     }
     Ok(Contents { key, rows })
-}
-
-fn encode((record, expires): &Row) -> Option<Vec<u8>> {
-    let hub = record.hub_ip.map(|ip| SocketAddr::new(ip, 0));
-    let row: Encoded = (record.listing()?, (record.observed, (hub, (record.code, *expires))));
-    Some(row.encoded())
-}
-
-fn decode(bytes: &[u8]) -> Option<Row> {
-    let (listing, (observed, (hub, (code, expires)))) = Encoded::take(bytes)?;
-    Some((Arc::new(Record::new(&listing, observed, hub.map(|hub| hub.ip()), code)), expires))
 }
 
 // Windows does not let the tests read a store that is open.

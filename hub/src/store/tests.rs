@@ -1,7 +1,10 @@
 use super::*;
-use fragwire::discovery::ServerInfo;
+use crate::record::Record;
+use fragwire::discovery::{Listing, PrivateCode, ServerInfo};
 use fragwire::{PublicKey, Rng};
 use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::sync::Arc;
 
 fn key(seed: u8) -> SecretKey {
     SecretKey::from_bytes([seed; 32])
@@ -72,7 +75,7 @@ fn an_empty_cut_or_foreign_file_is_not_replaced_by_a_new_store() {
 }
 
 #[test]
-fn a_store_of_a_later_release_is_refused_and_left_alone() {
+fn a_store_of_a_later_release_is_refused_and_left_alone_even_after_a_crash() {
     let folder = tempfile::tempdir().unwrap();
     let (store, _) = Store::open(folder.path(), &key(1)).unwrap();
     let raised = commit(store.database.as_ref().unwrap(), |transaction| {
@@ -81,11 +84,14 @@ fn a_store_of_a_later_release_is_refused_and_left_alone() {
     });
     assert!(raised.is_ok());
     let path = store.path.clone();
+    let killed = fs::read(&path).unwrap();
     drop(store);
-    let before = fs::read(&path).unwrap();
-    let refusal = Store::open(folder.path(), &key(1)).err();
-    assert!(matches!(refusal, Some(StoreError::Version { found: 2, .. })));
-    assert!(fs::read(path).unwrap() == before);
+    for before in [fs::read(&path).unwrap(), killed] {
+        fs::write(&path, &before).unwrap();
+        let refusal = Store::open(folder.path(), &key(1)).err().unwrap().to_string();
+        assert!(refusal.ends_with("hub.redb has format version 2, and this hub reads 1"));
+        assert!(fs::read(&path).unwrap() == before);
+    }
 }
 
 #[test]
@@ -100,5 +106,5 @@ fn a_panic_in_the_middle_of_a_write_is_a_failed_write() {
 fn two_hubs_cannot_share_a_store() {
     let folder = tempfile::tempdir().unwrap();
     let _first = Store::open(folder.path(), &key(1)).unwrap();
-    assert!(matches!(Store::open(folder.path(), &key(2)), Err(StoreError::InUse(_))));
+    assert!(matches!(Store::open(folder.path(), &key(2)), Err(StoreError::InUse { .. })));
 }

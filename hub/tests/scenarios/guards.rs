@@ -1,7 +1,7 @@
 //! What a hub and a server withhold from callers who are unproven or too eager.
 
 use crate::world::*;
-use fragwire::discovery::internals::{Pathfinder, Refusal, Reply, Request};
+use fragwire::discovery::internals::{Details, Pathfinder, Refusal, Reply, Request};
 use fragwire::discovery::*;
 use fragwire::{Node, Outbox, Rng};
 use std::net::SocketAddr;
@@ -142,6 +142,26 @@ fn an_address_that_was_proven_long_ago_gets_no_pages_until_it_is_proven_again() 
     assert_eq!(answered[..15], [true; 15]);
     // The first is ignored. By the second the channel has lapsed, and the caller opens another.
     assert_eq!(answered[15..], [false, false, true, true]);
+}
+
+#[test]
+fn renewals_from_an_address_that_is_lost_keep_a_listing_for_an_hour_and_a_true_server_stays() {
+    let mut world = World::new();
+    let server = world.registered_server("203.0.113.7:27800", listed("Friday"));
+    let socket = world.net.bind(at("192.0.2.1:27800"));
+    let forger = world.caller(socket);
+    world.ask(&forger, Request::Register { details: Details::default() });
+    world.net.set_filter(|datagram| datagram.to != at("192.0.2.1:27800"));
+    for minute in 1..=63 {
+        forger.borrow_mut().to_send.push(Request::Renew {});
+        for _ in 0..60 {
+            world.net.advance(SECOND * 49 / 50);
+            world.run_for(SECOND / 50);
+            assert!(is_registered(&server) && world.names().contains(&"Friday".into()));
+        }
+        assert!(minute > 60 || world.names() == ["", "Friday"], "minute {minute}");
+    }
+    assert_eq!(world.names(), ["Friday"]);
 }
 
 #[test]
