@@ -50,4 +50,6 @@ quick_runs! {
     maps: 300,
     replays: 120,
     texts: 3000,
+    peers: 60,
+    stored: 1500,
 }

@@ -36,7 +36,7 @@ pub fn tickets(input: &[u8]) -> bool {
 }
 
 /// Changes whole words and lines more often than bytes, so that most of the text still parses.
-fn reworded(script: &mut Script, text: &str) -> Vec<u8> {
+pub fn reworded(script: &mut Script, text: &str) -> Vec<u8> {
     const ODD: &str = "0 -0 1 -1 2 4 0.001 0.25 119.9 120 -120 1e-45 1e38 1e39 nan inf 255 65536 \
         4294967296 18446744073709551615 9999-12-31 0000-01-01 ::/0 \" é \u{202E} \x1b #";
 

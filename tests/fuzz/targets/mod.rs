@@ -7,14 +7,18 @@ mod discovery;
 mod fair;
 mod files;
 mod lying;
+mod peers;
 mod play;
 mod script;
 mod session;
 mod snapshot;
+mod stored;
 mod table;
 
 pub use discovery::{hub, hub_replies, queries};
 pub use files::{maps, replays, texts, tickets};
+pub use peers::peers;
 pub use play::{arena, calls, inputs, lies, server};
 pub use session::{frames, handshake, reliable};
 pub use snapshot::snapshots;
+pub use stored::stored;

@@ -24,7 +24,7 @@ pub struct Table<G: Game> {
 }
 
 /// The server's is port 0, and the clients' follow.
-fn route(port: usize) -> Route {
+pub fn route(port: usize) -> Route {
     SocketAddr::from(([10, 0, 0, 1], port as u16)).into()
 }
 
