@@ -36,7 +36,8 @@ fn a_client_among_31_bots_fits_in_128_kilobits_down_and_40_up() {
         game.autopilot(ann);
         game.run_until(2.0, |game| game.clients[ann].client.world().is_some());
         let [down, up, snapshots] = measure(&mut game, ann, 30.0);
-        let stats = game.server.stats(game.server.connections().next().unwrap()).unwrap();
+        let stats =
+            game.server.connection_stats(game.server.connections().next().unwrap()).unwrap();
         println!("{}: {down:.1} kbit/s down, {up:.1} up, {snapshots:.1} snapshots/s", map.name());
         assert!(down <= 128.0 && up <= 40.0 && snapshots > 63.9);
         assert!(stats.snapshots_deferring * 20 <= stats.snapshots);

@@ -53,7 +53,7 @@ fn run_alone(seed: u64, link: Link, seconds: f32) -> (f64, f64) {
     game.run_for(seconds);
     assert!(jumps.get() as f32 > seconds / 3.0, "only {} jumps", jumps.get());
 
-    let (totals, seat) = (game.server.totals(), &game.clients[ann].seat);
+    let (totals, seat) = (game.server.stats(), &game.clients[ann].seat);
     assert!(seat.predicted_ticks() as f32 > (seconds - 3.0) * 64.0);
     assert_eq!(totals.values_clamped, 0);
     let missed =
@@ -114,8 +114,12 @@ fn accuracy(seed: u64, max_rewind: Duration) -> f64 {
         // The target is healed, so that it lives to be shot at again.
         if game.body(target).unwrap().health < 100 {
             hits += 1;
-            game.server.world_mut().body(victim).and_then(Entity::as_body_mut).unwrap().health =
-                100;
+            game.server
+                .world_mut()
+                .body_mut(victim)
+                .and_then(Entity::as_body_mut)
+                .unwrap()
+                .health = 100;
         }
     }
     println!("{hits} of {} shots hit", shots.get());

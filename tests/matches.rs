@@ -1,7 +1,8 @@
 //! The demo's teams, chat, limits and seats, in the simulator.
 
+use fragwire::ClientConfig;
+use fragwire::internals::sync::Simulation;
 use fragwire::sim::Link;
-use fragwire::{ClientConfig, Simulation};
 use fragwire_demo::game::{
     self, Arena, Event, Input, Leader, Map, MatchEvent, MatchSettings, Mode, Rules, Scope, Score,
     Scrimmage, Team, Weapon, scoreboard,

@@ -148,8 +148,8 @@ impl Soak {
         while let Some(event) = self.server.poll_event() {
             let world = self.server.world_mut();
             match event {
-                ServerEvent::PlayerJoined { player } => fair::admit(world, player),
-                ServerEvent::PlayerLeft { player } => {
+                ServerEvent::PlayerJoined { player, .. } => fair::admit(world, player),
+                ServerEvent::PlayerLeft { player, .. } => {
                     world.body_id(player).and_then(|body| world.despawn(body));
                 }
                 ServerEvent::Disconnected { connection, .. } => {
@@ -188,11 +188,11 @@ impl Soak {
         while let Some(event) = client.poll_event() {
             match event {
                 ClientEvent::Connected => self.tally.joins += 1,
-                ClientEvent::Message { message } => {
+                ClientEvent::Message { message, .. } => {
                     letters.read(&message);
                     self.tally.messages += 1;
                 }
-                ClientEvent::Disconnected { reason } if !*has_left => {
+                ClientEvent::Disconnected { reason, .. } if !*has_left => {
                     // A storm can outlast a handshake's patience, but must end no session.
                     assert!(client.players().is_empty() && self.is_stormy, "dropped: {reason}");
                     self.tally.failed_joins += 1;
@@ -219,7 +219,8 @@ impl Soak {
     /// server says that it deferred something, at an earlier one.
     fn check_world(&mut self, client: &Client<Fair>) {
         let (world, tick) = (client.world().unwrap(), client.snapshot_tick());
-        let stats = self.connection(client).and_then(|connection| self.server.stats(connection));
+        let stats =
+            self.connection(client).and_then(|connection| self.server.connection_stats(connection));
         let may_defer = stats.is_none_or(|stats| stats.snapshots_deferring > 0);
         let own = Some(client.players()[0]);
         for (id, thing) in world.iter().filter(|(id, _)| world.owner(*id) != own) {

@@ -34,7 +34,7 @@ impl Player {
             self.client.receive(now, server, &buffer[..length], &mut out);
         }
         while let Some(event) = self.client.poll_event() {
-            if let ClientEvent::Disconnected { reason } = event {
+            if let ClientEvent::Disconnected { reason, .. } = event {
                 panic!("a player was dropped: {reason}");
             }
         }

@@ -45,7 +45,7 @@ impl Game for Field {
 
 fn walk(step: &mut Step<'_, Field>) {
     for (player, controls) in step.inputs() {
-        step.body(player).into_iter().for_each(|body| body.stride(controls.heading));
+        step.body_mut(player).into_iter().for_each(|body| body.stride(controls.heading));
     }
 }
 
@@ -158,7 +158,7 @@ impl Crowd {
 
     fn serve(&mut self) {
         while let Some(event) = self.server.poll_event() {
-            if let ServerEvent::PlayerJoined { player } = event {
+            if let ServerEvent::PlayerJoined { player, .. } = event {
                 let world = self.server.world_mut();
                 let body = world.spawn(Thing::scattered(&mut self.rng, SIDE - 2.0 * SIGHT, false));
                 world.control(player, &[body]).expect("one small entity");

@@ -172,7 +172,7 @@ pub fn bench(criterion: &mut Criterion) {
             "{clients} clients: tick {whole:.0?}, without the game's step {beyond_rules:.0?}, floor {floor:.0?}, \
              ratio {:.2}; the worst client decoded {fewest} snapshots of {} ticks",
             beyond_rules.div_duration_f64(floor),
-            lan.server.totals().ticks,
+            lan.server.stats().ticks,
         );
         per_client.push(whole / clients as u32);
     }

@@ -2,7 +2,8 @@
 
 use crate::field::{Controls, Crowd, Extra, Field, Thing};
 use criterion::Criterion;
-use fragwire::{Origin, PlayerInput, Simulation, Tick};
+use fragwire::Tick;
+use fragwire::internals::sync::{Origin, PlayerInput, Simulation};
 use std::hint::black_box;
 
 const TARGETS: usize = 32;
@@ -20,7 +21,7 @@ pub fn bench(criterion: &mut Criterion) {
                 crowd
                     .server
                     .world_mut()
-                    .body(player)
+                    .body_mut(player)
                     .into_iter()
                     .for_each(|body| body.position.x -= 0.02);
                 crowd.tick(|work| work());

@@ -83,7 +83,7 @@ impl Setup {
         while game.net.now() < end {
             profiler.update(&mut game.server);
             game.step();
-            let sent = game.server.stats(connection).unwrap().snapshots;
+            let sent = game.server.connection_stats(connection).unwrap().snapshots;
             if std::mem::replace(&mut snapshots, sent) < sent
                 && let Some(view) = sent_view(&mut game.server, connection)
             {

@@ -26,7 +26,7 @@ pub(crate) struct Caller {
 
 impl Caller {
     pub(crate) fn route(&self) -> Route {
-        Route { peer: self.address.into(), local_ip: self.hub_ip }
+        Route::new(self.address, self.hub_ip)
     }
 }
 

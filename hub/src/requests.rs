@@ -235,7 +235,7 @@ impl Hub {
         let (id, record, channel) = self.look_up(now, asker, target)?;
         let Some((channel, caller)) = channel.and_then(|n| Some((n, self.callers.get_mut(n)?)))
         else {
-            let route = Route { peer: record.observed.into(), local_ip: record.hub_ip };
+            let route = Route::new(record.observed, record.hub_ip);
             out.push(route, &HubPacket::Nudge {}.encoded());
             return Ok(None);
         };

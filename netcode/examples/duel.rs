@@ -44,7 +44,7 @@ impl Game for Duel {
 fn play(mut step: Step<'_, Duel>) {
     let dt = step.dt();
     for (player, controls) in step.inputs() {
-        let Some(duelist) = step.body(player) else { continue };
+        let Some(duelist) = step.body_mut(player) else { continue };
         let muzzle = duelist.position;
         duelist.position.x += controls.strafe * 8.0 * dt;
         if controls.fire {
@@ -54,7 +54,7 @@ fn play(mut step: Step<'_, Duel>) {
                 let offset = other.position - muzzle;
                 offset.dot(barrel) > 0.0 && offset.perp_dot(barrel).abs() < 0.3
             });
-            if let Some(duelist) = step.body(player) {
+            if let Some(duelist) = step.body_mut(player) {
                 duelist.hits += u16::from(is_hit);
             }
         }
@@ -65,12 +65,12 @@ fn serve(server: &mut Server<Duel>) -> Result<(), Box<dyn Error>> {
     while let Some(event) = server.poll_event() {
         let world = server.world_mut();
         match event {
-            ServerEvent::PlayerJoined { player } => {
+            ServerEvent::PlayerJoined { player, .. } => {
                 let position = Vec2::new(0.0, 20.0 * (player.0 % 2) as f32);
                 let body = world.spawn(Duelist { position, hits: 0 });
                 world.control(player, &[body])?;
             }
-            ServerEvent::PlayerLeft { player } => {
+            ServerEvent::PlayerLeft { player, .. } => {
                 world.body_id(player).and_then(|body| world.despawn(body));
             }
             _ => {}
@@ -87,8 +87,8 @@ fn frame(client: &mut Client<Duel>, number: u32) -> Result<u32, Box<dyn Error>> 
     let mut shots = 0;
     while let Some(event) = client.poll_event() {
         match event {
-            ClientEvent::Disconnected { reason } => return Err(reason.to_string().into()),
-            ClientEvent::Event { event: Bang, is_predicted: true } => shots += 1,
+            ClientEvent::Disconnected { reason, .. } => return Err(reason.to_string().into()),
+            ClientEvent::Event { event: Bang, is_predicted: true, .. } => shots += 1,
             _ => {}
         }
     }

@@ -210,7 +210,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         net.advance(FRAME);
         net.exchange(socket, &mut server);
         while let Some(event) = server.poll_event() {
-            if let ServerEvent::PlayerJoined { player } = event {
+            if let ServerEvent::PlayerJoined { player, .. } = event {
                 let position = Vec2::from_angle(2.0 * player.0 as f32) * 4.0;
                 let skater = Piece::Skater(Disc { position, ..Disc::default() });
                 let skater = server.world_mut().spawn(skater);

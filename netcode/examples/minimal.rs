@@ -43,7 +43,7 @@ impl Game for Dots {
 fn play(mut step: Step<'_, Dots>) {
     let dt = step.dt();
     for (player, controls) in step.inputs() {
-        if let Some(dot) = step.body(player) {
+        if let Some(dot) = step.body_mut(player) {
             dot.position += controls.walk.clamp_length_max(1.0) * SPEED * dt;
         }
     }
@@ -59,11 +59,11 @@ fn serve() -> Result<(), Box<dyn Error>> {
         while let Some(event) = server.poll_event() {
             let world = server.world_mut();
             match event {
-                ServerEvent::PlayerJoined { player } => {
+                ServerEvent::PlayerJoined { player, .. } => {
                     let dot = world.spawn(Dot::default());
                     world.control(player, &[dot])?;
                 }
-                ServerEvent::PlayerLeft { player } => {
+                ServerEvent::PlayerLeft { player, .. } => {
                     world.body_id(player).and_then(|dot| world.despawn(dot));
                 }
                 _ => {}
@@ -84,7 +84,7 @@ fn join(server: SocketAddr) -> Result<(), Box<dyn Error>> {
     loop {
         socket.wait(&mut client, FRAME)?;
         while let Some(event) = client.poll_event() {
-            if let ClientEvent::Disconnected { reason } = event {
+            if let ClientEvent::Disconnected { reason, .. } = event {
                 return Err(reason.to_string().into());
             }
         }

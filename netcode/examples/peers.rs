@@ -56,7 +56,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             mesh.update(client);
             net.exchange(*socket, &mut mesh.beside(client));
             while let Some(event) = mesh.poll_event() {
-                if let PeerEvent::Message { from, bytes } = event
+                if let PeerEvent::Message { from, bytes, .. } = event
                     && let Some(peer) = mesh.peers().find(|peer| peer.key == from)
                 {
                     println!(

@@ -30,7 +30,7 @@
 //! fn play(mut step: Step<'_, Race>) {
 //!     let dt = step.dt();
 //!     for (player, runs) in step.inputs() {
-//!         if let Some(runner) = step.body(player).filter(|_| runs) {
+//!         if let Some(runner) = step.body_mut(player).filter(|_| runs) {
 //!             runner.distance += 8.0 * dt;
 //!         }
 //!     }
@@ -49,7 +49,7 @@
 //!
 //!     net.exchange(there, &mut server);
 //!     while let Some(event) = server.poll_event() {
-//!         if let ServerEvent::PlayerJoined { player } = event {
+//!         if let ServerEvent::PlayerJoined { player, .. } = event {
 //!             let body = server.world_mut().spawn(Runner::default());
 //!             server.world_mut().control(player, &[body])?;
 //!         }
@@ -111,13 +111,18 @@ pub use calls::{
     Rates, Recipients, Request, RequestId, Roster,
 };
 pub use client::{Change, Client, ClientConfig, ClientEvent, ClientStats};
+pub use fragwire_derive::Replicate;
 pub use glam;
+pub use schema::Replicate;
 pub use server::{
-    ConfigError, ConnectionInfo, ConnectionStats, Interest, JoinRequest, Nearby, Server,
-    ServerConfig, ServerEvent, ServerStats, SnapshotJob, Viewer,
+    ConnectionInfo, ConnectionStats, Interest, JoinRequest, Nearby, Server, ServerConfig,
+    ServerEvent, ServerStats, SnapshotJob, Viewer,
 };
-pub use sync::{Game, LinkError, Origin, PlayerInput, Rewound, Simulation, Step, View, World};
-pub use {schema::exports::*, session::exports::*};
+pub use session::{
+    DisconnectReason, HandshakeLimits, PROTOCOL_VERSION, RejectionCause, Rejections, SecretKey,
+    SessionConfig, SessionStats, TrafficStats,
+};
+pub use sync::{ConfigError, Game, LinkError, Rewound, Step, World};
 
 /// What only the hub, the benches and the fuzzers need. No part of the API: it changes freely.
 #[doc(hidden)]
@@ -130,6 +135,9 @@ pub mod internals {
     }
     pub mod snapshot {
         pub use crate::snapshot::*;
+    }
+    pub mod sync {
+        pub use crate::sync::{Origin, PlayerInput, Simulation, View};
     }
     pub mod wire {
         pub use crate::wire::*;

@@ -146,6 +146,6 @@ fn a_client_with_other_replicated_types_is_told_so() {
         socket.exchange(&mut client).unwrap();
         client.poll_event()
     });
-    let ClientEvent::Disconnected { reason } = first else { panic!("it was let in") };
+    let ClientEvent::Disconnected { reason, .. } = first else { panic!("it was let in") };
     assert_has(&reason.to_string(), "wrong schema");
 }

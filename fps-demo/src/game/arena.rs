@@ -70,7 +70,7 @@ pub fn body_of(world: &World<Arena>, player: PlayerId) -> Option<&Body> {
 
 /// A living player's body, if this side steps it.
 pub(super) fn living_body(world: &mut World<Arena>, player: PlayerId) -> Option<&mut Body> {
-    world.body(player)?.as_body_mut().filter(|body| body.alive)
+    world.body_mut(player)?.as_body_mut().filter(|body| body.alive)
 }
 
 /// A span of time in whole ticks, at least one.

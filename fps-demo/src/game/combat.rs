@@ -5,7 +5,7 @@ use super::map::Aabb;
 use super::movement::{angles, direction, eye, hull};
 use super::{Arena, Body, Entity, Event, Input, Map, Rocket, Team, Weapon, body_of, lives};
 use fragwire::glam::Vec3;
-use fragwire::{EntityId, PlayerId, Rewound, Step};
+use fragwire::{PlayerId, Rewound, Step};
 
 /// Longer than any room, so that a shot always ends on something.
 pub(super) const RANGE_METRES: f32 = 420.0;
@@ -48,9 +48,8 @@ pub(super) fn fire(step: &mut Step<Arena>, map: &Map, player: PlayerId, input: &
 }
 
 pub(super) fn fly_rockets(step: &mut Step<Arena>, map: &Map) {
-    let mut last = None;
-    while let Some((id, rocket)) = next_rocket(step, last) {
-        last = Some(id);
+    for id in step.simulated() {
+        let Some(&Entity::Rocket(rocket)) = step.get(id) else { continue };
         let ahead = rocket.position + rocket.velocity * step.dt();
         match trace(step, map, (rocket.shooter, rocket.team), rocket.position, ahead) {
             Some(impact) => {
@@ -66,14 +65,6 @@ pub(super) fn fly_rockets(step: &mut Step<Arena>, map: &Map) {
             }
         }
     }
-}
-
-/// The first rocket after `last` that this side steps.
-fn next_rocket(step: &Step<Arena>, last: Option<EntityId>) -> Option<(EntityId, Rocket)> {
-    step.simulated().filter(|&id| Some(id) > last).find_map(|id| match step.get(id)? {
-        Entity::Rocket(rocket) => Some((id, *rocket)),
-        _ => None,
-    })
 }
 
 struct Impact {

@@ -45,7 +45,7 @@ impl Door {
                     server.refuse(request.connection, reason);
                 }
             },
-            &ServerEvent::Connected { connection } => {
+            &ServerEvent::Connected { connection, .. } => {
                 let Some(client) = server.connection(connection) else { return };
                 let player = client.players.first().and_then(|&id| server.roster().get(id));
                 let name = player.map_or("observer", |player| &player.name).to_owned();
@@ -54,7 +54,7 @@ impl Door {
                     Visitor { name, last_input: Input::default(), active_at: server.now() };
                 self.visitors.insert(connection, visitor);
             }
-            ServerEvent::Disconnected { connection, reason } => {
+            ServerEvent::Disconnected { connection, reason, .. } => {
                 if let Some(visitor) = self.visitors.remove(connection) {
                     tracing::info!(name = &*visitor.name, %reason, "left");
                 }
@@ -125,9 +125,8 @@ impl Door {
         }
         for (&connection, visitor) in &mut self.visitors {
             let Some(client) = server.connection(connection) else { continue };
-            let mut inputs = server.simulation().last_inputs().iter();
-            let input = inputs.find(|given| client.players.contains(&given.player));
-            let input = input.map_or(visitor.last_input, |given| given.input);
+            let input = server.last_inputs().find(|(player, _)| client.players.contains(player));
+            let input = input.map_or(visitor.last_input, |(_, input)| input);
             let is_excused = client.is_loading || settings.admin_keys.contains(&client.key);
             if std::mem::replace(&mut visitor.last_input, input) != input || is_excused {
                 visitor.active_at = server.now();

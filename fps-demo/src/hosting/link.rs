@@ -243,7 +243,7 @@ impl Link {
 
     fn handle_events(&mut self) {
         while let Some(event) = self.guest.poll_event() {
-            if let ClientEvent::Message { message: Message::Chat(line) } = &event
+            if let ClientEvent::Message { message: Message::Chat(line), .. } = &event
                 && self.chat.len() < MAX_REPORTED_CHAT
             {
                 self.chat.push(printable(&line.text, MAX_CHAT_BYTES));
@@ -263,10 +263,10 @@ impl Link {
         while let Some(event) = self.downloader.poll_event() {
             let Some(level) = self.seat.missing_level() else { continue };
             let map = match event {
-                DownloadEvent::Ready { hash, bytes } if hash.0 == level.hash => {
+                DownloadEvent::Ready { hash, bytes, .. } if hash.0 == level.hash => {
                     Map::parse(&level.name, bytes).map_err(|error| error.to_string())
                 }
-                DownloadEvent::Failed { hash, error }
+                DownloadEvent::Failed { hash, error, .. }
                     if hash.0 == level.hash && self.guest.is_connected() =>
                 {
                     Err(error.to_string())

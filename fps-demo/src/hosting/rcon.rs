@@ -34,7 +34,7 @@ pub fn rcon(
         socket.wait(&mut guest, POLL_PERIOD)?;
         admin.update(&mut guest);
         let ended = std::iter::from_fn(|| guest.poll_event()).find_map(|event| match event {
-            ClientEvent::Disconnected { reason } => Some(reason),
+            ClientEvent::Disconnected { reason, .. } => Some(reason),
             _ => None,
         });
         match (admin.poll_answer(), ended) {

@@ -216,7 +216,7 @@ impl Running {
     }
 
     fn report(&self) -> ServerReport {
-        let (totals, traffic) = (self.host.totals(), self.socket.traffic());
+        let (totals, traffic) = (self.host.stats(), self.socket.traffic());
         let [p50, p99] = [0.5, 0.99].map(|share| self.tick_times.quantile(share).as_micros());
         let scores = self.game.standings(&self.host).into_iter().map(|standing| Score {
             name: standing.name,

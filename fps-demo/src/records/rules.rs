@@ -19,7 +19,7 @@ pub(super) struct Rerun {
 }
 
 pub(super) fn level_of(map: &Map) -> Level {
-    Level { name: map.level().name.clone(), data: map.text().into() }
+    Level::new(&map.level().name, map.text())
 }
 
 pub(super) fn map_of(level: &Level) -> Result<Map, String> {

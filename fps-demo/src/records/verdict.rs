@@ -110,7 +110,7 @@ impl Verdict {
             valid: false,
             error: Some(error.to_string()),
             first_differing_tick: match error {
-                ReplayError::Diverged { tick } => Some(tick.0),
+                ReplayError::Diverged { tick, .. } => Some(tick.0),
                 _ => None,
             },
             is_empty: matches!(error, ReplayError::Empty),

@@ -116,7 +116,7 @@ fn only_a_trusted_server_gets_an_unproven_public_address_listed() {
         [("203.0.113.7:27800", "203.0.113.7:27800", 1), ("10.1.1.1:27800", "192.0.2.99:53", 3)]
     {
         let server = world.registered_server(from, config.clone());
-        assert_eq!(status(&server), RegistrationStatus::Registered { address: at(address) });
+        assert_eq!(status(&server).to_string(), format!("listed at {address}"));
         let hub = world.hub();
         let listing = hub.borrow().listings().find(|l| l.id() == server.borrow().id());
         assert_eq!(listing.unwrap().local_addresses.len(), locals);

@@ -67,7 +67,7 @@ impl Node for Playing {
     fn update(&mut self, now: Time, out: &mut Outbox) {
         self.guest.update(now, out);
         while let Some(event) = self.guest.poll_event() {
-            if let ClientEvent::Disconnected { reason } = event {
+            if let ClientEvent::Disconnected { reason, .. } = event {
                 self.ended = Some(reason);
             }
         }

@@ -113,7 +113,7 @@ fn a_release_with_another_version_is_told_this_one() {
     world.net.inject(at(HUB), at("192.0.2.1:5000"), &[0x5F, 2]);
     let event = world.wait_for(6 * SECOND, || browser.borrow_mut().poll_event());
     let wrong = Err(HubError::WrongVersion { theirs: 2 });
-    assert_eq!(event, BrowserEvent::Listed { search: event.search(), result: wrong });
+    assert!(matches!(event, BrowserEvent::Listed { result, .. } if result == wrong));
 }
 
 #[test]

@@ -24,7 +24,8 @@ fn many_servers_are_queried_at_once_and_a_cancelled_query_gives_no_event() {
     world.run_until(2 * SECOND, || !browser.borrow().is_busy());
 
     let mut ended = Vec::new();
-    while let Some(BrowserEvent::Queried { search, result }) = browser.borrow_mut().poll_event() {
+    while let Some(BrowserEvent::Queried { search, result, .. }) = browser.borrow_mut().poll_event()
+    {
         let status = result.unwrap();
         assert_eq!(status.info.name, status.address.to_string());
         assert!((80..=86).contains(&status.ping.as_millis()), "{:?}", status.ping);

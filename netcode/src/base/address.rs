@@ -15,6 +15,7 @@ pub enum PeerAddr {
     /// A UDP socket.
     Udp(SocketAddr),
     /// A peer that is reached through a hub's relay.
+    #[non_exhaustive]
     Relayed {
         /// The hub that forwards.
         relay: SocketAddr,
@@ -62,11 +63,19 @@ impl fmt::Display for PeerAddr {
 
 /// A peer, with the local address that it talks to, so that replies leave from there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Route {
     /// The other side.
     pub peer: PeerAddr,
     /// This side, or `None` to let the system choose.
     pub local_ip: Option<IpAddr>,
+}
+
+impl Route {
+    /// A route with these ends.
+    pub fn new(peer: impl Into<PeerAddr>, local_ip: Option<IpAddr>) -> Self {
+        Self { peer: peer.into(), local_ip }
+    }
 }
 
 impl From<PeerAddr> for Route {

@@ -1,8 +1,7 @@
 use crate::base::PublicKey;
 use crate::calls::{Hello, MAX_LOCAL_PLAYERS, Rates, encode_control, player_name};
-use crate::server::ConfigError;
 use crate::session::{MAX_HELLO_BYTES, MIN_PAYLOAD_BYTES, SessionConfig};
-use crate::sync::{InputFormat, InputWriter};
+use crate::sync::{ConfigError, InputFormat, InputWriter};
 use std::time::Duration;
 
 /// A client's settings. Start from `default()`.

@@ -30,14 +30,14 @@ impl<G: Game> Client<G> {
     }
 
     /// The first entity that one of this client's players controls.
-    pub fn body(&self, player: PlayerId) -> Option<EntityId> {
+    pub fn body_id(&self, player: PlayerId) -> Option<EntityId> {
         self.world()?.body_id(player)
     }
 
     /// The entity that the server has this client [look through](crate::Server::look_through), or
     /// else its first player's body.
     pub fn eye(&self) -> Option<EntityId> {
-        self.joined.as_ref()?.eye.or_else(|| self.body(*self.players().first()?))
+        self.joined.as_ref()?.eye.or_else(|| self.body_id(*self.players().first()?))
     }
 
     /// The player who owns an entity that is drawn.

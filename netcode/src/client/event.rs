@@ -16,21 +16,25 @@ pub enum ClientEvent<G: Game> {
     /// The client is in, and its [players](crate::Client::players) are known.
     Connected,
     /// The join failed or the session ended. This is the last event.
+    #[non_exhaustive]
     Disconnected {
         /// Why. It prints as a sentence for the player.
         reason: DisconnectReason,
     },
     /// A world begins: the first, or one after a reset. Everything of the one before is gone.
+    #[non_exhaustive]
     WorldStarted {
         /// What the server gave [`reset`](crate::Server::reset).
         level: String,
     },
     /// A player is new in the [roster](crate::Client::roster).
+    #[non_exhaustive]
     PlayerJoined {
         /// Who.
         player: PlayerId,
     },
     /// A player has left the roster.
+    #[non_exhaustive]
     PlayerLeft {
         /// Who.
         player: PlayerId,
@@ -38,6 +42,7 @@ pub enum ClientEvent<G: Game> {
         name: String,
     },
     /// A short-lived event is due to be shown.
+    #[non_exhaustive]
     Event {
         /// What happens.
         event: G::Event,
@@ -45,6 +50,7 @@ pub enum ClientEvent<G: Game> {
         is_predicted: bool,
     },
     /// A snapshot showed a prediction to be wrong. The next ticks replay the inputs since.
+    #[non_exhaustive]
     Corrected {
         /// Which entity.
         id: EntityId,
@@ -54,23 +60,27 @@ pub enum ClientEvent<G: Game> {
         actual: G::Entity,
     },
     /// The server made an entity that this client had [spawned ahead](crate::Step::spawn_predicted).
-    Confirmed {
+    #[non_exhaustive]
+    SpawnConfirmed {
         /// The id that it had here.
         provisional: EntityId,
         /// The id that it has from now on.
         id: EntityId,
     },
     /// The server did not make it, so it goes away.
-    Rejected {
+    #[non_exhaustive]
+    SpawnRejected {
         /// The id that it had here.
         provisional: EntityId,
     },
     /// The server sent a message.
+    #[non_exhaustive]
     Message {
         /// What it says.
         message: G::Message,
     },
     /// This client's own [notification](crate::Client::notify), to act on at once.
+    #[non_exhaustive]
     Notified {
         /// What it is aimed at.
         target: Option<EntityId>,
@@ -78,6 +88,7 @@ pub enum ClientEvent<G: Game> {
         message: G::Message,
     },
     /// A [request](crate::Client::request) ended.
+    #[non_exhaustive]
     Answered {
         /// Which.
         request: RequestId,
@@ -92,8 +103,8 @@ impl<G: Game> From<Finding<G>> for ClientEvent<G> {
             Finding::Corrected { id, predicted, actual } => {
                 Self::Corrected { id, predicted, actual }
             }
-            Finding::Confirmed { provisional, id } => Self::Confirmed { provisional, id },
-            Finding::Rejected { provisional } => Self::Rejected { provisional },
+            Finding::Confirmed { provisional, id } => Self::SpawnConfirmed { provisional, id },
+            Finding::Rejected { provisional } => Self::SpawnRejected { provisional },
         }
     }
 }

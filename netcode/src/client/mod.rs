@@ -14,9 +14,8 @@ pub use feed::Change;
 
 use crate::base::{EntityId, Node, Outbox, PeerAddr, PlayerId, PublicKey, Rng, Route, Time};
 use crate::calls::{Rates, RequestId, Roster, Welcome, decode_control};
-use crate::server::ConfigError;
 use crate::session::{Compatibility, Dialer, DialerEvent, DisconnectReason, SecretKey, Session};
-use crate::sync::{Game, Layout, Origin, Step};
+use crate::sync::{ConfigError, Game, Layout, Origin, Step};
 use event::Events;
 use feed::Feed;
 use replica::Replica;

@@ -19,6 +19,7 @@ pub struct SearchId(u64);
 #[non_exhaustive]
 pub enum BrowserEvent {
     /// The end of [`Browser::list`].
+    #[non_exhaustive]
     Listed {
         /// The operation.
         search: SearchId,
@@ -26,6 +27,7 @@ pub enum BrowserEvent {
         result: Result<Vec<Listing>, HubError>,
     },
     /// The end of [`Browser::search_lan`].
+    #[non_exhaustive]
     SearchedLan {
         /// The operation.
         search: SearchId,
@@ -33,6 +35,7 @@ pub enum BrowserEvent {
         report: LanReport,
     },
     /// The end of [`Browser::query`] or [`Browser::query_listing`].
+    #[non_exhaustive]
     Queried {
         /// The operation.
         search: SearchId,
@@ -121,11 +124,6 @@ impl Browser {
         self.queries.remove(&search);
         self.waiting.remove(&search);
         self.events.retain(|event| event.search() != search);
-    }
-
-    /// Stops every operation.
-    pub fn cancel_all(&mut self) {
-        *self = Self { started: self.started, ..Self::new(self.rng.fork()) };
     }
 
     /// Whether an operation has yet to end.

@@ -16,7 +16,7 @@
 //!     now = now.max(wake);
 //!     browser.update(now, &mut Outbox::default());
 //! }
-//! let Some(BrowserEvent::Queried { search, result }) = browser.poll_event() else { panic!() };
+//! let Some(BrowserEvent::Queried { search, result, .. }) = browser.poll_event() else { panic!() };
 //! assert_eq!((search, result), (asked, Err(QueryError::NoAnswer)));
 //! # Ok::<(), std::net::AddrParseError>(())
 //! ```

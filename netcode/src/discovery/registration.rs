@@ -27,6 +27,7 @@ pub enum RegistrationStatus {
     /// The hub has yet to answer.
     Registering,
     /// The hub lists the server.
+    #[non_exhaustive]
     Registered {
         /// The address that it gives to players.
         address: SocketAddr,

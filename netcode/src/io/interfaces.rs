@@ -3,38 +3,32 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 /// One address of one of this machine's network interfaces.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Interface {
-    /// The system's name for the interface.
-    pub name: String,
-    /// The system's number for it, which scopes link-local IPv6 addresses.
+pub(super) struct Interface {
+    /// The system's number for the interface, which scopes link-local IPv6 addresses.
     pub index: Option<u32>,
     /// The address.
     pub ip: IpAddr,
-    /// How many leading bits it shares with its LAN.
-    pub prefix_bits: u8,
     /// The address that reaches its whole LAN. IPv6, loopback and point-to-point links have none.
     pub broadcast: Option<Ipv4Addr>,
 }
 
 /// The addresses of all interfaces that are not down, loopback included, IPv4 first.
-pub fn interfaces() -> io::Result<Vec<Interface>> {
+pub(super) fn interfaces() -> io::Result<Vec<Interface>> {
     let mut found = Vec::new();
     for interface in if_addrs::get_if_addrs()? {
         if matches!(interface.oper_status, IfOperStatus::Down | IfOperStatus::LowerLayerDown) {
             continue;
         }
-        let (prefix_bits, broadcast) = match &interface.addr {
+        let broadcast = match &interface.addr {
             IfAddr::V4(v4) => {
                 // An address that was added without a broadcast address still hears its subnet's.
                 let shared = v4.prefixlen < 31 && !interface.is_loopback() && !interface.is_p2p();
-                (v4.prefixlen, shared.then(|| v4.ip | !v4.netmask))
+                shared.then(|| v4.ip | !v4.netmask)
             }
-            IfAddr::V6(v6) => (v6.prefixlen, None),
+            IfAddr::V6(_) => None,
         };
         let (ip, index) = (interface.ip(), interface.index);
-        found.push(Interface { name: interface.name, index, ip, prefix_bits, broadcast });
+        found.push(Interface { index, ip, broadcast });
     }
     found.sort_by_key(|interface| interface.ip.is_ipv6());
     Ok(found)

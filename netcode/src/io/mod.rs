@@ -40,7 +40,8 @@ pub use files::{FileError, TextFile, read_file, update_file, write_file};
 pub use filter_file::FilterFile;
 #[cfg(feature = "http")]
 pub use http::{HttpResponse, HttpServer};
-pub use interfaces::{Interface, interfaces, local_addresses};
+use interfaces::interfaces;
+pub use interfaces::local_addresses;
 pub use key_file::KeyFile;
 pub use resolve::{ResolveError, Resolving, resolve};
 pub use socket::{ALL_ADDRESSES, Socket, SocketTraffic};

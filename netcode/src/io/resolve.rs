@@ -15,6 +15,7 @@ pub enum ResolveError {
     Malformed(String),
     /// The system does not know the name.
     #[error("cannot find the host \"{name}\": {cause}")]
+    #[non_exhaustive]
     NotFound {
         /// The name that was asked for.
         name: String,

@@ -2,9 +2,8 @@ use crate::base::{Node, Outbox, PublicKey, Rng, Route, Time};
 use crate::client::{Client, ClientConfig};
 use crate::discovery::internals::Pathfinder;
 use crate::discovery::{HubAddress, JoinError, Listing, Path, Target};
-use crate::server::ConfigError;
 use crate::session::{DisconnectReason, RouteOutcome, SecretKey};
-use crate::sync::Game;
+use crate::sync::{ConfigError, Game};
 use std::ops::{Deref, DerefMut};
 
 /// A [`Client`] that can also join through a hub, by the best path that works.

@@ -4,9 +4,9 @@ use crate::discovery::{
     GameKeys, HostConfig, HubAddress, ListingId, PlayerStatus, PrivateCode, RegistrationStatus,
     ServerInfo,
 };
-use crate::server::{ConfigError, Server, ServerConfig};
+use crate::server::{Server, ServerConfig};
 use crate::session::SecretKey;
-use crate::sync::Game;
+use crate::sync::{ConfigError, Game};
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::ops::{Deref, DerefMut};
@@ -184,7 +184,8 @@ fn players<G: Game>(
 ) -> Vec<PlayerStatus> {
     let status = |(player, name): (PlayerId, &String)| {
         let standing = standings.get(&player);
-        let stats = server.connection_of(player).and_then(|connection| server.stats(connection));
+        let stats =
+            server.connection_of(player).and_then(|connection| server.connection_stats(connection));
         PlayerStatus {
             name: name.clone(),
             score: standing.map_or(0, |standing| standing.score),

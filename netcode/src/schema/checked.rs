@@ -21,6 +21,7 @@ pub enum SchemaError {
     TooManyKinds,
     /// A kind has more fields than the history keeps.
     #[error("`{kind}` has {fields} fields, and a kind has at most {MAX_FIELDS}; split it")]
+    #[non_exhaustive]
     TooManyFields {
         /// The kind's name.
         kind: String,
@@ -32,6 +33,7 @@ pub enum SchemaError {
         "`{kind}` can take {bytes} bytes, and a datagram has room for {MAX_KIND_BYTES}; lower a \
          `max_len`, give floats a `range`, mark fields `server_only`, or split it into several kinds"
     )]
+    #[non_exhaustive]
     KindTooLarge {
         /// The kind's name.
         kind: String,
@@ -40,6 +42,7 @@ pub enum SchemaError {
     },
     /// A field's description cannot work.
     #[error("field `{field}` of `{kind}`: {problem}")]
+    #[non_exhaustive]
     BadField {
         /// The kind's name.
         kind: String,

@@ -113,7 +113,7 @@ impl Field {
     }
 
     /// The nearest word that [`quantise`](super::quantise) could have written here.
-    pub fn sanitise(&self, word: u32) -> u32 {
+    pub(crate) fn sanitise(&self, word: u32) -> u32 {
         // A field that is not in use holds zero, even if its range does not.
         if word == 0 && self.tag_distance != 0 {
             return 0;

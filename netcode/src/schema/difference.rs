@@ -7,7 +7,7 @@ impl Kind {
     /// Angles and quaternions go the short way round. Fields under an option, enum or list whose tag
     /// or length differs give 0. A share of the result is a shift for
     /// [`restore_shifted`](super::restore_shifted). Missing words read as zero.
-    pub fn difference(&self, from: &[u32], to: &[u32], out: &mut [f32]) {
+    pub(crate) fn difference(&self, from: &[u32], to: &[u32], out: &mut [f32]) {
         out.fill(0.0);
         let mut index = 0;
         while index < self.fields.len().min(out.len()) {

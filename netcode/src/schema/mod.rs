@@ -43,13 +43,6 @@ pub use description::{Audience, Encoding, Field, Kind, KindId};
 pub use format::{Format, Shape};
 pub use hint::Hint;
 pub use layout::Layout;
-pub use replicate::{
-    FieldType, Quantised, Replicate, kinds_of, quantise, restore, restore_shifted,
-};
+pub(crate) use replicate::restore_shifted;
+pub use replicate::{FieldType, Quantised, Replicate, quantise, restore};
 pub use words::{Reader, Writer};
-
-/// What the crate root offers from this folder.
-pub(crate) mod exports {
-    pub use super::Replicate;
-    pub use fragwire_derive::Replicate;
-}

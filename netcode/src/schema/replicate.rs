@@ -126,16 +126,12 @@ pub(super) use one_kind;
 
 /// What [`quantise`] wrote.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Quantised {
     /// The value's kind.
     pub kind: KindId,
     /// How many numbers were NaN or out of range, and strings and lists too long.
     pub clamped: u32,
-}
-
-/// The kinds of `T`: one for each variant of an enum, and otherwise one.
-pub fn kinds_of<T: Replicate>() -> Vec<Kind> {
-    T::kinds()
 }
 
 /// Appends one word for each field of the value's kind. NaN counts as zero.
@@ -154,6 +150,6 @@ pub fn restore<T: Replicate>(kind: KindId, words: &[u32]) -> T {
 
 /// Like [`restore`], but adds `shift[i]` to each field `i` that blends, with no rounding to its step.
 #[inline]
-pub fn restore_shifted<T: Replicate>(kind: KindId, words: &[u32], shift: &[f32]) -> T {
+pub(crate) fn restore_shifted<T: Replicate>(kind: KindId, words: &[u32], shift: &[f32]) -> T {
     T::read(kind, &mut Reader::new(words, shift))
 }

@@ -74,18 +74,18 @@ fn through_words<T: Replicate>(value: &T) -> (T, u32) {
 fn halfway(from: &Player, to: &Player) -> Player {
     let (from, to) = (words_of(from), words_of(to));
     let mut shift = vec![f32::NAN; from.len()];
-    kinds_of::<Player>()[0].difference(&from, &to, &mut shift);
+    Player::kinds()[0].difference(&from, &to, &mut shift);
     shift.iter_mut().for_each(|shift| *shift /= 2.0);
     restore_shifted(0, &from, &shift)
 }
 
 fn field(name: &str) -> Field {
-    kinds_of::<Entity>().remove(0).fields.into_iter().find(|field| field.name == name).expect(name)
+    Entity::kinds().remove(0).fields.into_iter().find(|field| field.name == name).expect(name)
 }
 
 #[test]
 fn any_words_give_a_finite_value_whose_words_then_never_change() {
-    let schema = Schema::new(kinds_of::<Entity>()).unwrap();
+    let schema = Schema::new(Entity::kinds()).unwrap();
     let mut rng = Rng::seeded(1);
     for _ in 0..20_000 {
         let noise: Vec<u32> =
@@ -211,7 +211,7 @@ fn a_kind_too_large_for_a_datagram_is_refused_unless_it_stays_on_the_server() {
         Sent([f32; 300]),
     }
     let refusal = SchemaError::KindTooLarge { kind: "Sent".into(), bytes: 1500 };
-    assert_eq!(Schema::new(kinds_of::<Large>()), Err(refusal));
+    assert_eq!(Schema::new(Large::kinds()), Err(refusal));
 }
 
 #[test]
@@ -248,11 +248,11 @@ fn a_format_that_does_not_suit_its_type_is_refused_with_the_remedy() {
 
 #[test]
 fn a_stored_schema_is_checked_when_read_and_any_change_alters_the_hash() {
-    let schema = Schema::new(kinds_of::<Entity>()).unwrap();
+    let schema = Schema::new(Entity::kinds()).unwrap();
     let stored = postcard::to_stdvec(&schema).unwrap();
     assert_eq!(postcard::from_bytes::<Schema>(&stored).unwrap().hash(), schema.hash());
 
-    let mut kinds = kinds_of::<Entity>();
+    let mut kinds = Entity::kinds();
     kinds[0].fields[0].audience = Audience::Owner;
     assert_ne!(Schema::new(kinds.clone()).unwrap().hash(), schema.hash());
     kinds[0].fields[0].hint = Hint::Follows { rate: 999 };
@@ -272,14 +272,14 @@ fn reordering_the_variants_of_a_plain_enum_alters_the_hash() {
         Red,
     }
     let hash = |kinds| Schema::new(kinds).unwrap().hash();
-    assert_ne!(hash(kinds_of::<[Before; 1]>()), hash(kinds_of::<[After; 1]>()));
+    assert_ne!(hash(<[Before; 1]>::kinds()), hash(<[After; 1]>::kinds()));
 }
 
 #[test]
 fn hints_for_state_from_another_engine_have_attributes() {
     #[derive(Replicate)]
     struct Ported(#[net(sample_time)] Tick, #[net(angle_grid = (360, 1 << 16))] Vec2);
-    let hints: Vec<_> = kinds_of::<Ported>()[0].fields.iter().map(|field| field.hint).collect();
+    let hints: Vec<_> = Ported::kinds()[0].fields.iter().map(|field| field.hint).collect();
     let grid = Hint::AngleGrid { turn: 360.0, steps: 65536 };
     assert_eq!(hints, [Hint::SampleTime, Hint::None, grid, grid]);
 }

@@ -1,8 +1,7 @@
 use crate::base::{PublicKey, Tick};
 use crate::calls::Rates;
-use crate::schema::SchemaError;
 use crate::session::{HandshakeLimits, ListenerConfig, SessionConfig};
-use crate::sync::Origin;
+use crate::sync::{ConfigError, Origin};
 use std::time::Duration;
 
 /// Remote consoles at one time. One more pushes out the oldest of the busiest address.
@@ -46,7 +45,8 @@ pub struct ServerConfig {
     pub max_rewind: Duration,
     /// Calls taken from one client in a second; the rest wait. Default 200.
     pub calls_per_second: u32,
-    /// The tick before the first. Tests set it to start near a wrap.
+    /// The tick before the first. Tests set it to start near a wrap. No part of the API.
+    #[doc(hidden)]
     pub first_tick: Tick,
 }
 
@@ -70,36 +70,6 @@ impl Default for ServerConfig {
             calls_per_second: 200,
             first_tick: Tick(0),
         }
-    }
-}
-
-/// Why a server or a client cannot start, or cannot take new settings.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-pub enum ConfigError {
-    /// One of the game's types cannot be sent.
-    #[error(transparent)]
-    Schema(#[from] SchemaError),
-    /// A setting is out of its range.
-    #[error("`{setting}` must be {allowed}")]
-    OutOfRange {
-        /// The setting's name.
-        setting: &'static str,
-        /// Its range, in words.
-        allowed: &'static str,
-    },
-    /// A setting cannot change while the server runs.
-    #[error("`{0}` cannot change without a restart")]
-    NeedsRestart(&'static str),
-}
-
-impl ConfigError {
-    pub(crate) fn require(
-        holds: bool,
-        setting: &'static str,
-        allowed: &'static str,
-    ) -> Result<(), Self> {
-        if holds { Ok(()) } else { Err(Self::OutOfRange { setting, allowed }) }
     }
 }
 

@@ -28,11 +28,13 @@ pub enum ServerEvent<G: Game> {
     /// which may come in a later tick.
     JoinRequest(JoinRequest),
     /// A client is in. Its players follow.
+    #[non_exhaustive]
     Connected {
         /// The client.
         connection: ConnectionId,
     },
     /// A client's session ended. Its players follow.
+    #[non_exhaustive]
     Disconnected {
         /// The client.
         connection: ConnectionId,
@@ -40,26 +42,31 @@ pub enum ServerEvent<G: Game> {
         reason: DisconnectReason,
     },
     /// A player or a bot is new in the match.
+    #[non_exhaustive]
     PlayerJoined {
         /// Who.
         player: PlayerId,
     },
     /// A player lost the connection. The seat is held, and the player gives idle inputs.
+    #[non_exhaustive]
     PlayerDropped {
         /// Who.
         player: PlayerId,
     },
     /// A player who dropped is back, on a new connection.
+    #[non_exhaustive]
     PlayerReturned {
         /// Who.
         player: PlayerId,
     },
     /// A player is gone for good. The game removes its entities.
+    #[non_exhaustive]
     PlayerLeft {
         /// Who.
         player: PlayerId,
     },
     /// A client sent a message or a notification.
+    #[non_exhaustive]
     Message {
         /// Who.
         from: Caller,
@@ -69,6 +76,7 @@ pub enum ServerEvent<G: Game> {
         message: G::Message,
     },
     /// A client waits for an answer.
+    #[non_exhaustive]
     Request {
         /// What to [`answer`](crate::Server::answer).
         request: Request,

@@ -14,18 +14,20 @@ mod snapshots;
 mod stats;
 mod ticking;
 
-pub use config::{ConfigError, ServerConfig};
+pub use config::ServerConfig;
 pub use event::{JoinRequest, ServerEvent};
 pub use interest::{Interest, Viewer};
 pub use nearby::Nearby;
 pub use snapshots::SnapshotJob;
 pub use stats::{ConnectionInfo, ConnectionStats, ServerStats};
 
-use crate::base::{ConnectionId, EntityId, Node, Outbox, PublicKey, Rng, Route, Time, printable};
+use crate::base::{
+    ConnectionId, EntityId, Node, Outbox, PlayerId, PublicKey, Rng, Route, Time, printable,
+};
 use crate::calls::{Hello, Rates, Roster, ToClient};
 use crate::session::{Compatibility, DisconnectReason, Listener, SecretKey};
 use crate::snapshot::Encoder;
-use crate::sync::{Game, Origin, PlayerInput, Schedule, Simulation, World};
+use crate::sync::{ConfigError, Game, Origin, PlayerInput, Schedule, Simulation, World};
 use audience::Selection;
 use peer::Peer;
 use seats::Seats;
@@ -147,7 +149,14 @@ impl<G: Game> Server<G> {
         self.simulation.world_mut()
     }
 
-    /// The world with its origin, its last inputs and its hash, to record a match.
+    /// The input that each player gave to the last tick, in the order of their ids, as for
+    /// noticing who is idle. The iterator does not borrow the server.
+    pub fn last_inputs(&self) -> impl Iterator<Item = (PlayerId, G::Input)> + use<G> {
+        PlayerInput::pairs(&self.simulation.inputs)
+    }
+
+    /// For tests and benches, to run the same ticks again. No part of the API.
+    #[doc(hidden)]
     pub fn simulation(&self) -> &Simulation<G> {
         &self.simulation
     }

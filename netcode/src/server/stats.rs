@@ -62,7 +62,7 @@ pub struct ConnectionStats {
 
 impl<G: Game> Server<G> {
     /// The totals so far.
-    pub fn totals(&self) -> ServerStats {
+    pub fn stats(&self) -> ServerStats {
         ServerStats {
             rejections: self.sessions.rejections(),
             values_clamped: self.simulation.values_clamped(),
@@ -93,7 +93,7 @@ impl<G: Game> Server<G> {
     }
 
     /// How a client's connection is doing.
-    pub fn stats(&self, connection: ConnectionId) -> Option<ConnectionStats> {
+    pub fn connection_stats(&self, connection: ConnectionId) -> Option<ConnectionStats> {
         let peer = self.peers.get(&connection)?;
         Some(ConnectionStats {
             link: self.sessions.session(connection)?.stats(),

@@ -60,7 +60,9 @@ pub struct SessionConfig {
     /// Received bytes that may wait unread on each lane before the sender is made to wait.
     /// Unreliable messages are dropped from three quarters of this on. Default: 256 KiB.
     pub receive_queue_bytes: usize,
-    /// The number of the first packet, so that a test can start just under a wrap. Default: 0.
+    /// The number of the first packet, so that a test can start just under a wrap. No part of
+    /// the API.
+    #[doc(hidden)]
     pub first_packet_number: u64,
 }
 

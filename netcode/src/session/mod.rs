@@ -50,15 +50,6 @@ pub use reason::{DisconnectReason, MAX_REASON_BYTES, SendError};
 pub use stats::{RejectionCause, Rejections, SessionStats, TrafficStats};
 pub use throttle::Throttle;
 
-/// What the crate root offers from this folder.
-pub(crate) mod exports {
-    pub use super::{
-        DisconnectReason, HandshakeLimits, MAX_MESSAGE_BYTES, MAX_REASON_BYTES,
-        MAX_UNRELIABLE_BYTES, PROTOCOL_VERSION, RejectionCause, Rejections, RouteOutcome,
-        SecretKey, SendError, SessionConfig, SessionStats, TrafficStats,
-    };
-}
-
 const _: () = {
     const fn can_be_shared<T: Send + Sync + 'static>() {}
     can_be_shared::<Listener>();

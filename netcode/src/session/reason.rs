@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 /// The text in a [`DisconnectReason`] is cut to this length.
 pub const MAX_REASON_BYTES: usize = 256;
 
-/// Why a session ended, or never began. `Display` explains it to a player.
+/// Why a session ended, or never began. `Display` explains it to a player. Text in it is cut to
+/// 256 bytes.
 // The order of the variants is part of the wire format: add at the end.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
@@ -150,6 +151,7 @@ impl DisconnectReason {
 pub enum SendError {
     /// The message is larger than its kind of delivery allows.
     #[error("a message of {bytes} bytes is over the limit of {limit}")]
+    #[non_exhaustive]
     TooLarge {
         /// The message's size.
         bytes: usize,
@@ -157,7 +159,7 @@ pub enum SendError {
         limit: usize,
     },
     /// Too much waits to be sent already.
-    #[error("the send queue is full: try again later, or raise `send_queue_bytes`")]
+    #[error("the send queue is full: try again later")]
     QueueFull,
     /// There is no session to send on.
     #[error("not connected")]

@@ -1,9 +1,9 @@
 use super::{Game, View};
 use crate::base::{PlayerId, Tick};
-use crate::schema::{Field, KindId, Replicate, Schema, SchemaError, kinds_of, quantise, restore};
+use crate::schema::{Field, KindId, Replicate, Schema, SchemaError, quantise, restore};
+use std::sync::Arc;
 
 /// What one player gave to one tick.
-#[non_exhaustive]
 pub struct PlayerInput<G: Game> {
     /// Whose it is.
     pub player: PlayerId,
@@ -17,6 +17,14 @@ impl<G: Game> PlayerInput<G> {
     /// An input with these parts.
     pub fn new(player: PlayerId, input: G::Input, view: Option<View>) -> Self {
         Self { player, input, view }
+    }
+
+    /// Each player with its input, in an iterator that shares the list and so borrows nothing.
+    pub(crate) fn pairs(
+        inputs: &Arc<Vec<Self>>,
+    ) -> impl Iterator<Item = (PlayerId, G::Input)> + use<G> {
+        let inputs = Arc::clone(inputs);
+        (0..inputs.len()).map(move |index| (inputs[index].player, inputs[index].input.clone()))
     }
 }
 
@@ -35,7 +43,7 @@ pub(crate) struct InputFormat {
 
 impl InputFormat {
     pub fn of<T: Replicate>() -> Result<Self, SchemaError> {
-        let schema = Schema::new(kinds_of::<T>())?;
+        let schema = Schema::new(T::kinds())?;
         let widest = schema.kinds().iter().map(|kind| kind.fields.len()).max().unwrap_or(0);
         Ok(Self { schema, width: 1 + widest })
     }

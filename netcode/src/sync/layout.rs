@@ -2,7 +2,9 @@ use super::Game;
 use super::input::InputFormat;
 use super::links::Trailer;
 use crate::base::{EntityId, Tick, expand_counter};
-use crate::schema::{Audience, Encoding, Field, Hint, Kind, KindId, Schema, SchemaError, kinds_of};
+use crate::schema::{
+    Audience, Encoding, Field, Hint, Kind, KindId, Replicate, Schema, SchemaError,
+};
 use sha2::{Digest, Sha256};
 use std::sync::Arc;
 
@@ -39,11 +41,11 @@ impl Layout {
             Field::new("(paused ticks).high", word),
         ];
 
-        let mut kinds = extended(kinds_of::<G::Entity>(), &Trailer::fields());
+        let mut kinds = extended(G::Entity::kinds(), &Trailer::fields());
         let first_event = kinds.len() as KindId;
-        kinds.extend(extended(kinds_of::<G::Event>(), &[born]));
+        kinds.extend(extended(G::Event::kinds(), &[born]));
         let first_globals = kinds.len() as KindId;
-        kinds.extend(extended(kinds_of::<G::Globals>(), &pause));
+        kinds.extend(extended(G::Globals::kinds(), &pause));
         Ok(Self {
             schema: Arc::new(Schema::new(kinds)?),
             input: InputFormat::of::<G::Input>()?,

@@ -144,8 +144,13 @@ impl<G: Game> World<G> {
         self.controlled(player).first().copied()
     }
 
-    /// The first entity that `player` controls, to change.
-    pub fn body(&mut self, player: PlayerId) -> Option<&mut G::Entity> {
+    /// The state of the first entity that `player` controls.
+    pub fn body(&self, player: PlayerId) -> Option<&G::Entity> {
+        self.get(self.body_id(player)?)
+    }
+
+    /// The same, to change.
+    pub fn body_mut(&mut self, player: PlayerId) -> Option<&mut G::Entity> {
         self.get_mut(self.body_id(player)?)
     }
 

@@ -2,6 +2,7 @@
 
 mod blend;
 mod clock;
+mod config_error;
 mod frame;
 mod game;
 mod input;
@@ -21,6 +22,7 @@ mod world;
 
 pub(crate) use blend::{Pose, State};
 pub(crate) use clock::{Clocks, Timing, max_extrapolation};
+pub use config_error::ConfigError;
 pub use game::Game;
 pub use input::PlayerInput;
 pub(crate) use input::{InputFormat, InputLog};

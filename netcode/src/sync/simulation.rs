@@ -57,7 +57,7 @@ pub(crate) struct LiveEvent<G: Game> {
 pub struct Simulation<G: Game> {
     pub(super) world: World<G>,
     pub(super) history: History,
-    pub(super) inputs: Arc<Vec<PlayerInput<G>>>,
+    pub(crate) inputs: Arc<Vec<PlayerInput<G>>>,
     pub(super) spawns: Spawns,
     origin: Origin,
     /// Snapshots are numbered on through a pause, so they run this far ahead of the world's ticks.

@@ -41,8 +41,7 @@ impl<'a, G: Game> Step<'a, G> {
     /// One input for each player, in the order of their ids: all players on the server, its own on
     /// a client. The iterator does not borrow the step.
     pub fn inputs(&self) -> impl Iterator<Item = (PlayerId, G::Input)> + use<G> {
-        let inputs = Arc::clone(self.player_inputs());
-        (0..inputs.len()).map(move |index| (inputs[index].player, inputs[index].input.clone()))
+        PlayerInput::pairs(self.player_inputs())
     }
 
     /// Whether the client is catching up with ticks whose moment has passed, as after a correction.
@@ -61,24 +60,24 @@ impl<'a, G: Game> Step<'a, G> {
     }
 
     /// Spawns what `player`'s input makes, such as a rocket. That player's client shows it at once
-    /// and goes on predicting it; it is later told [`Confirmed`](crate::ClientEvent::Confirmed) or
-    /// [`Rejected`](crate::ClientEvent::Rejected), unless it has destroyed the object itself by
-    /// the tick of the first snapshot that could tell.
+    /// and goes on predicting it; it is later told [`SpawnConfirmed`](crate::ClientEvent::SpawnConfirmed)
+    /// or [`SpawnRejected`](crate::ClientEvent::SpawnRejected), unless it has destroyed the object
+    /// itself by the tick of the first snapshot that could tell.
     ///
     /// The two sides match their objects by player, tick and order within the tick.
     pub fn spawn_predicted(&mut self, player: PlayerId, entity: G::Entity) -> EntityId {
-        self.spawn_from(Cause::Player(player), player, entity)
+        self.spawn_caused_by(Cause::Player(player), player, entity)
     }
 
-    /// Spawns what another entity makes, such as a grenade's shards. If someone predicts the parent,
-    /// they predict the child too. Call it before the parent is destroyed.
-    pub fn spawn_child(&mut self, parent: EntityId, entity: G::Entity) -> EntityId {
-        let trailer = self.slot(parent).map(|slot| slot.trailer).unwrap_or_default();
+    /// Spawns what another entity makes, such as a grenade's shards. Whoever predicts `source`
+    /// predicts this too. Call it before `source` is destroyed.
+    pub fn spawn_from(&mut self, source: EntityId, entity: G::Entity) -> EntityId {
+        let trailer = self.slot(source).map(|slot| slot.trailer).unwrap_or_default();
         match trailer.owner.filter(|_| trailer.is_predicted()) {
             Some(owner) if trailer.token != 0 => {
-                self.spawn_from(Cause::Token(trailer.token), owner, entity)
+                self.spawn_caused_by(Cause::Token(trailer.token), owner, entity)
             }
-            Some(owner) => self.spawn_from(Cause::Entity(parent), owner, entity),
+            Some(owner) => self.spawn_caused_by(Cause::Entity(source), owner, entity),
             None => self.spawn(entity),
         }
     }
@@ -119,7 +118,7 @@ impl<'a, G: Game> Step<'a, G> {
         self.player_inputs().iter().find(|input| input.player == player)
     }
 
-    fn spawn_from(&mut self, cause: Cause, owner: PlayerId, entity: G::Entity) -> EntityId {
+    fn spawn_caused_by(&mut self, cause: Cause, owner: PlayerId, entity: G::Entity) -> EntityId {
         let (tick, is_local) = (self.tick(), self.input_of(owner).is_some());
         let token = match &mut self.side {
             Side::Server(simulation) => simulation.spawns.token(cause, tick),

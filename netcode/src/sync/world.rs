@@ -3,7 +3,7 @@ use super::{Game, Layout};
 use crate::base::{EntityId, PlayerId, Tick};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// The index of every entity that a client has spawned ahead of the server.
 const PROVISIONAL_INDEX: u32 = u32::MAX;
@@ -48,6 +48,8 @@ pub struct World<G: Game> {
     free: BinaryHeap<Reverse<u32>>,
     /// The generation of an index's first entity. `None` on a client, which hands out no ids.
     first_generation: Option<u32>,
+    /// Shared with the iterator of `simulated`, so that a tick allocates nothing for it.
+    simulated: Mutex<Arc<Vec<EntityId>>>,
 }
 
 impl<G: Game> World<G> {
@@ -66,6 +68,7 @@ impl<G: Game> World<G> {
             dirty: Vec::new(),
             free: BinaryHeap::new(),
             first_generation,
+            simulated: Mutex::default(),
         }
     }
 
@@ -97,8 +100,16 @@ impl<G: Game> World<G> {
     }
 
     /// The entities that this side steps: all on the server, the predicted ones on a client.
-    pub fn simulated(&self) -> impl Iterator<Item = EntityId> {
-        self.slots.iter().filter(|slot| self.steps(slot)).map(|slot| slot.id)
+    ///
+    /// These are the ids as of now, in order. The iterator does not borrow the world, so a loop
+    /// over it can change, spawn and destroy entities.
+    pub fn simulated(&self) -> impl Iterator<Item = EntityId> + use<G> {
+        let mut kept = self.simulated.lock().unwrap_or_else(PoisonError::into_inner);
+        let ids = Arc::make_mut(&mut kept);
+        ids.clear();
+        ids.extend(self.slots.iter().filter(|slot| self.steps(slot)).map(|slot| slot.id));
+        let ids = Arc::clone(&kept);
+        (0..ids.len()).map(move |index| ids[index])
     }
 
     /// Adds an entity. Only the server can: on a client the id that is returned resolves to

@@ -42,11 +42,11 @@ fn play_resumes_unaided_after_a_blackout_longer_than_the_history() {
         game.set_link(0, link);
         game.run_for(SECOND);
 
-        let (before, applied) = (game.seats[0].client.stats(), game.server.totals().inputs_applied);
+        let (before, applied) = (game.seats[0].client.stats(), game.server.stats().inputs_applied);
         game.watch(2 * SECOND, |game| game.assert_matches_truth(0));
         let after = game.seats[0].client.stats();
         assert!(after.snapshots - before.snapshots >= 127, "up {up}, down {down}");
-        assert!(game.server.totals().inputs_applied - applied >= 127, "up {up}, down {down}");
+        assert!(game.server.stats().inputs_applied - applied >= 127, "up {up}, down {down}");
         assert_eq!(after.corrections, before.corrections, "up {up}, down {down}");
     }
 }
@@ -110,7 +110,7 @@ fn a_walk_through_thousands_of_pickups_on_a_modem_keeps_own_state_fresh_and_star
 
     for _ in 0..60 {
         game.watch(millis(500), |game| {
-            assert!(game.seats[0].client.body(game.seats[0].player()).is_some());
+            assert!(game.seats[0].client.body_id(game.seats[0].player()).is_some());
         });
         let own = game.body(0).position;
         for &id in &pickups {

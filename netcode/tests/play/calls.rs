@@ -2,7 +2,7 @@ use crate::scenario::*;
 
 fn outcomes(seat: &Seat) -> Vec<(RequestId, Outcome<Say>)> {
     seat.pick(|event| match event {
-        ClientEvent::Answered { request, outcome } => Some((*request, outcome.clone())),
+        ClientEvent::Answered { request, outcome, .. } => Some((*request, outcome.clone())),
         _ => None,
     })
 }
@@ -180,5 +180,5 @@ fn snapshots_flow_while_a_request_is_pending_and_keys_rotate() {
     assert!(client.link.key_rotations > 10 && server.link.key_rotations > 10);
     assert_eq!((client.snapshots - before.snapshots, client.decode_failures), (6 * 64, 0));
     assert_eq!(game.seats[0].client.dialer_mut().rejections().total(), 0);
-    assert_eq!((game.server.totals().rejections.total(), server.inputs_missed), (0, 0));
+    assert_eq!((game.server.stats().rejections.total(), server.inputs_missed), (0, 0));
 }

@@ -3,10 +3,10 @@ use crate::scenario::*;
 /// Turns round, and checks that the server follows with no miss and no correction.
 #[track_caller]
 fn assert_in_control(game: &mut Scenario) {
-    let (totals, stats) = (game.server.totals(), game.seats[0].client.stats());
+    let (totals, stats) = (game.server.stats(), game.seats[0].client.stats());
     game.seats[0].circle();
     game.run_for(SECOND);
-    assert!(game.server.totals().inputs_applied - totals.inputs_applied >= 63);
+    assert!(game.server.stats().inputs_applied - totals.inputs_applied >= 63);
     assert_eq!(game.seats[0].client.stats().corrections, stats.corrections);
     assert_eq!(game.seats[0].disconnects(), []);
 }
@@ -31,13 +31,13 @@ fn control_is_back_within_a_second_after_the_server_freezes() {
     for freeze in [500, 3000, 8000] {
         let mut game = Scenario::new(freeze).joined(Link::round_trip_ms(100));
         game.seats[0].circle();
-        let (ticks, mut render) = (game.server.totals().ticks, 0.0);
+        let (ticks, mut render) = (game.server.stats().ticks, 0.0);
         game.server_frozen_until = game.net.now() + millis(freeze);
         game.watch(millis(freeze) + SECOND, |game| {
             assert!(game.seats[0].client.render_tick() >= render);
             render = game.seats[0].client.render_tick();
         });
-        assert!(game.server.totals().ticks - ticks <= 64 + 17);
+        assert!(game.server.stats().ticks - ticks <= 64 + 17);
         assert!(game.seats[0].client.tick().since(game.server.world().tick()) < 12, "{freeze} ms");
         assert_in_control(&mut game);
     }
@@ -82,9 +82,9 @@ fn no_input_is_late_at_zero_latency_whatever_the_rate_and_phase() {
             game.join(Link::default(), ClientConfig::default());
             game.seats[0].frame = Duration::from_micros([6944, 16_667, 1000][phase as usize % 3]);
             game.run_for(SECOND);
-            let missed = game.server.totals().inputs_missed;
+            let missed = game.server.stats().inputs_missed;
             game.run_for(4 * SECOND);
-            assert_eq!(game.server.totals().inputs_missed, missed, "{tick_rate} Hz, phase {phase}");
+            assert_eq!(game.server.stats().inputs_missed, missed, "{tick_rate} Hz, phase {phase}");
         }
     }
 }
@@ -183,9 +183,9 @@ fn a_client_whose_frames_are_longer_than_its_lead_learns_to_send_earlier() {
         let mut game = Scenario::new(8).joined(Link::default());
         game.seats[0].frame = millis(frame);
         game.run_for(6 * SECOND);
-        let before = game.server.totals();
+        let before = game.server.stats();
         game.run_for(5 * SECOND);
-        let missed = game.server.totals().inputs_missed - before.inputs_missed;
+        let missed = game.server.stats().inputs_missed - before.inputs_missed;
         assert!(missed <= 3, "{missed} with frames of {frame} ms");
     }
 }

@@ -20,14 +20,14 @@ fn every_counter_wraps_unnoticed_and_an_entity_that_sat_still_changes_at_once() 
         assert!((0.0..2.0).contains(&(render - last_render)), "{last_render} to {render}");
         last_render = render;
     });
-    assert!(game.server.totals().ticks > 1 << 15);
+    assert!(game.server.stats().ticks > 1 << 15);
     game.thing(statue).shots = 7;
     let took =
         game.run_until(|game| game.seats[0].client.entity(statue).unwrap().body().shots == 7);
 
     assert!(took < millis(50), "{took:?}");
     assert_eq!(game.seats[0].client.stats().corrections, 0);
-    assert_eq!(game.server.totals().inputs_missed, 0);
+    assert_eq!(game.server.stats().inputs_missed, 0);
 }
 
 #[test]

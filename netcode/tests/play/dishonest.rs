@@ -3,7 +3,7 @@
 use crate::scenario::*;
 use fragwire::internals::snapshot::{Decoder, Encoder, History};
 use fragwire::internals::wire::BitWriter;
-use fragwire::schema::{Schema, kinds_of};
+use fragwire::schema::{Replicate, Schema};
 use std::sync::Arc;
 
 #[derive(Clone, Copy)]
@@ -149,7 +149,7 @@ fn a_client_that_keeps_sending_nonsense_is_disconnected_with_that_reason() {
 #[test]
 fn a_server_that_names_the_last_tick_of_all_does_not_hang_the_client() {
     for (tick, taken) in [(Tick(1 << 62), 1), (Tick(u64::MAX), 0)] {
-        let schema = Arc::new(Schema::new(kinds_of::<Round>()).unwrap());
+        let schema = Arc::new(Schema::new(Round::kinds()).unwrap());
         let (mut history, mut snapshot) = (History::new(schema.clone(), 8), Vec::new());
         history.begin(tick);
         Encoder::new(schema.clone(), 64).encode(&history, &[], 100, &mut snapshot);

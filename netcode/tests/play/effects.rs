@@ -10,8 +10,8 @@ fn is_rocket(thing: &Thing) -> bool {
 
 fn verdicts(seat: &Seat) -> Vec<bool> {
     seat.pick(|event| match event {
-        ClientEvent::Confirmed { .. } => Some(true),
-        ClientEvent::Rejected { .. } => Some(false),
+        ClientEvent::SpawnConfirmed { .. } => Some(true),
+        ClientEvent::SpawnRejected { .. } => Some(false),
         _ => None,
     })
 }

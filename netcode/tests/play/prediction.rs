@@ -12,7 +12,7 @@ fn a_clean_link_needs_no_correction_and_input_shows_at_once() {
 
     assert!(took <= millis(20), "{took:?}");
     assert_eq!(game.seats[0].client.stats().corrections, 0);
-    assert_eq!(game.server.totals().inputs_missed, 0);
+    assert_eq!(game.server.stats().inputs_missed, 0);
 }
 
 #[test]
@@ -21,7 +21,7 @@ fn a_bad_link_misses_and_corrects_at_most_one_tick_in_a_hundred() {
         let mut game = Scenario::new(seed).joined(bad_link());
         game.seats[0].circle();
         game.run_for(30 * SECOND);
-        let (totals, stats) = (game.server.totals(), game.seats[0].client.stats());
+        let (totals, stats) = (game.server.stats(), game.seats[0].client.stats());
         assert!(totals.inputs_missed * 100 <= totals.inputs_applied, "{totals:?}");
         assert!(stats.corrections * 100 <= stats.predicted_ticks, "{stats:?}");
         assert!(stats.snapshots * 100 >= totals.ticks * 60, "{stats:?}");
@@ -111,5 +111,5 @@ fn a_value_out_of_range_is_clamped_and_counted() {
     game.body(0).position = Vec2::new(1e9, f32::NAN);
     game.run_for(SECOND);
     assert_eq!(game.body(0).position, Vec2::new(4000.0, 0.0));
-    assert_eq!(game.server.totals().values_clamped, 2);
+    assert_eq!(game.server.stats().values_clamped, 2);
 }

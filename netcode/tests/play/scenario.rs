@@ -59,7 +59,7 @@ impl Seat {
     }
 
     pub fn own_body(&self) -> Body {
-        self.client.entity(self.client.body(self.player()).unwrap()).unwrap().body().clone()
+        self.client.entity(self.client.body_id(self.player()).unwrap()).unwrap().body().clone()
     }
 
     pub fn pick<T>(&self, pick: impl Fn(&ClientEvent<Yard>) -> Option<T>) -> Vec<T> {
@@ -68,7 +68,7 @@ impl Seat {
 
     pub fn messages(&self) -> Vec<Say> {
         self.pick(|event| match event {
-            ClientEvent::Message { message } => Some(message.clone()),
+            ClientEvent::Message { message, .. } => Some(message.clone()),
             _ => None,
         })
     }
@@ -82,7 +82,7 @@ impl Seat {
 
     pub fn disconnects(&self) -> Vec<DisconnectReason> {
         self.pick(|event| match event {
-            ClientEvent::Disconnected { reason } => Some(reason.clone()),
+            ClientEvent::Disconnected { reason, .. } => Some(reason.clone()),
             _ => None,
         })
     }
@@ -197,7 +197,7 @@ impl Scenario {
     }
 
     pub fn server_stats(&self, seat: usize) -> ConnectionStats {
-        self.server.stats(self.connection(seat)).unwrap()
+        self.server.connection_stats(self.connection(seat)).unwrap()
     }
 
     pub fn body_id(&self, seat: usize) -> EntityId {
@@ -288,8 +288,8 @@ impl Scenario {
         self.net.exchange(self.socket, &mut self.bridge.around(&mut self.server));
         while let Some(event) = self.server.poll_event() {
             match event {
-                ServerEvent::PlayerJoined { player } => self.give_body(player),
-                ServerEvent::PlayerLeft { player } => {
+                ServerEvent::PlayerJoined { player, .. } => self.give_body(player),
+                ServerEvent::PlayerLeft { player, .. } => {
                     let world = self.server.world_mut();
                     world.body_id(player).and_then(|body| world.despawn(body));
                 }

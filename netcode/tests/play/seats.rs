@@ -57,7 +57,7 @@ fn a_client_with_other_inputs_is_refused_for_its_schema() {
     let event = client.poll_event();
     assert!(matches!(
         event,
-        Some(ClientEvent::Disconnected { reason: DisconnectReason::WrongSchema })
+        Some(ClientEvent::Disconnected { reason: DisconnectReason::WrongSchema, .. })
     ));
 }
 
@@ -163,7 +163,7 @@ fn play_goes_on_when_the_clients_port_and_then_its_address_change() {
         );
     }
     assert_eq!(game.seats[0].messages(), [Say::Number(0), Say::Number(1)]);
-    assert_eq!(game.server.totals().inputs_missed, 0);
+    assert_eq!(game.server.stats().inputs_missed, 0);
 }
 
 #[test]

@@ -1,8 +1,9 @@
 use crate::scenario::*;
+use fragwire::internals::sync::Simulation;
 
 fn levels(seat: &Seat) -> Vec<String> {
     seat.pick(|event| match event {
-        ClientEvent::WorldStarted { level } => Some(level.clone()),
+        ClientEvent::WorldStarted { level, .. } => Some(level.clone()),
         _ => None,
     })
 }
@@ -38,7 +39,7 @@ fn nothing_of_the_old_world_touches_the_new_and_a_slow_loader_stays_in() {
 
     assert_eq!(game.messages(), [Say::Chat("gg".into())]);
     assert!(game.seats[0].events.iter().any(|event| {
-        matches!(event, ClientEvent::Answered { request: r, outcome: Outcome::Refused(_) } if *r == request)
+        matches!(event, ClientEvent::Answered { request: r, outcome: Outcome::Refused(_), .. } if *r == request)
     }));
     assert!(game.server.world().get(old).is_none());
     for seat in 0..2 {
@@ -94,7 +95,7 @@ fn game_time_pauses_while_sessions_go_on() {
     assert!(game.seats[0].client.tick().since(game.server.world().tick()) < 10);
     assert!(game.body(0).position.x > position.x + 1.7 * SPEED);
     assert_eq!(game.seats[0].client.stats().corrections, corrections);
-    assert_eq!(game.server.totals().inputs_missed, 0);
+    assert_eq!(game.server.stats().inputs_missed, 0);
 }
 
 #[test]

@@ -125,7 +125,7 @@ pub fn play(step: &mut Step<'_, Yard>) {
         for id in step.controlled(player).to_vec() {
             step.get_mut(id).unwrap().body_mut().position += controls.walk * SPEED * dt;
         }
-        let Some(body) = step.body(player).map(Thing::body_mut) else { continue };
+        let Some(body) = step.body_mut(player).map(Thing::body_mut) else { continue };
         body.aim = controls.aim;
         body.shots += u16::from(controls.fire);
         let (number, position) = (body.shots, body.position);
@@ -144,8 +144,8 @@ pub fn play(step: &mut Step<'_, Yard>) {
         match step.get_mut(id).unwrap() {
             Thing::Rocket { body, bursts } if *bursts <= tick => {
                 let shard = Thing::Shard { body: body.clone(), fades: tick + ROCKET_TICKS };
-                step.spawn_child(id, shard.clone());
-                step.spawn_child(id, shard);
+                step.spawn_from(id, shard.clone());
+                step.spawn_from(id, shard);
                 step.despawn(id);
             }
             Thing::Shard { fades, .. } if *fades <= tick => drop(step.despawn(id)),

@@ -112,7 +112,7 @@ pub fn play(step: &mut Step<'_, Fair>) {
     let (dt, tick) = (step.dt(), step.tick());
     for (player, controls) in step.inputs() {
         assert!(controls.aim.is_finite() && controls.walk.abs().max_element() <= 1.0);
-        let Some(body) = step.body(player).map(Thing::body_mut) else { continue };
+        let Some(body) = step.body_mut(player).map(Thing::body_mut) else { continue };
         body.position += controls.walk * dt;
         body.heading = controls.aim;
         if controls.throw {
@@ -126,7 +126,7 @@ pub fn play(step: &mut Step<'_, Fair>) {
             }
         }
     }
-    for id in step.simulated().collect::<Vec<_>>() {
+    for id in step.simulated() {
         match step.get_mut(id) {
             Some(Thing::Ball { lands, .. }) if *lands <= tick => drop(step.despawn(id)),
             Some(Thing::Ball { body, .. }) => body.position.y += dt,

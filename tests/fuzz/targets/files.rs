@@ -126,8 +126,7 @@ fn record() -> Vec<u8> {
     let recorder = Rc::new(RefCell::new(Recorder::<Filming>::new(&game.server)));
     let shared = recorder.clone();
     game.witness = Box::new(move |server, played| {
-        let (name, data) = (played.map.name().into(), played.map.text().into());
-        let level = || replays::Level { name, data };
+        let level = || replays::Level::new(played.map.name(), played.map.text());
         shared.borrow_mut().record(server, played.commands, level).unwrap();
     });
     let client = game.join("ann", Team::Free, Link::round_trip_ms(20));

@@ -196,7 +196,7 @@ impl Scene {
                 services.update(&mut self.table, frame % 8 == 0);
             }
         }
-        let (client, link) = (&self.table.clients[0], self.table.server.stats(SUSPECT));
+        let (client, link) = (&self.table.clients[0], self.table.server.connection_stats(SUSPECT));
         link.is_some_and(|stats| stats.link.malformed == 0 && stats.inputs_applied > 0)
             && client.stats().link.malformed == 0
             && client.entities().count() > 3
@@ -208,7 +208,7 @@ impl Scene {
         let server = &mut self.table.server;
         while let Some(event) = server.poll_event() {
             match event {
-                ServerEvent::PlayerJoined { player } => fair::admit(server.world_mut(), player),
+                ServerEvent::PlayerJoined { player, .. } => fair::admit(server.world_mut(), player),
                 ServerEvent::Message { message, .. } => {
                     let _ = server.send(Recipients::All, Delivery::Reliable, &message);
                 }

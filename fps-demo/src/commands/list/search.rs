@@ -90,7 +90,7 @@ impl<'a> Search<'a> {
             .collect();
         let deadline = Instant::now() + PING_TIME;
         while let Some(event) = self.next_event(Some(deadline))? {
-            if let BrowserEvent::Queried { search, result: Ok(status) } = event
+            if let BrowserEvent::Queried { search, result: Ok(status), .. } = event
                 && let Some(server) = asked.remove(&search)
             {
                 server.ping_ms = Some(milliseconds(status.ping));

@@ -146,9 +146,7 @@ impl Match {
     pub(super) fn look_after_members(&mut self, server: &mut Server<Arena>) {
         let (now, tick_rate) = (server.world().tick(), u64::from(server.config().tick_rate));
         let idle_ticks = u64::from(self.settings.idle_seconds) * tick_rate;
-        for index in 0..server.simulation().last_inputs().len() {
-            let given = &server.simulation().last_inputs()[index];
-            let (player, input) = (given.player, given.input);
+        for (player, input) in server.last_inputs() {
             let Some(connection) = server.connection_of(player) else { continue };
             let Some(member) = self.members.get_mut(&player) else { continue };
             let is_excused = member.team == Team::Observers
@@ -169,7 +167,7 @@ impl Match {
             }
             // Each player's turn comes at another tick, which spreads the bytes.
             if (now.0 + u64::from(player.0)).is_multiple_of(PING_INTERVAL_SECONDS * tick_rate)
-                && let Some(stats) = server.stats(connection)
+                && let Some(stats) = server.connection_stats(connection)
                 && let Some(score) = score_of(server.world(), player)
             {
                 let ms = stats.link.round_trip.as_millis().try_into().unwrap_or(u16::MAX);

@@ -89,11 +89,11 @@ impl Match {
 
     pub fn handle(&mut self, server: &mut Server<Arena>, event: ServerEvent<Arena>) {
         match event {
-            ServerEvent::Connected { connection } => self.greet(server, connection),
-            ServerEvent::PlayerJoined { player } => self.admit(server, player),
-            ServerEvent::PlayerDropped { player } => self.hold_seat(server, player),
-            ServerEvent::PlayerReturned { player } => self.return_seat(server, player),
-            ServerEvent::PlayerLeft { player } => self.dismiss(server, player),
+            ServerEvent::Connected { connection, .. } => self.greet(server, connection),
+            ServerEvent::PlayerJoined { player, .. } => self.admit(server, player),
+            ServerEvent::PlayerDropped { player, .. } => self.hold_seat(server, player),
+            ServerEvent::PlayerReturned { player, .. } => self.return_seat(server, player),
+            ServerEvent::PlayerLeft { player, .. } => self.dismiss(server, player),
             ServerEvent::Message { from, message, .. } => match (from.player, message) {
                 (Some(player), Message::Say { to, text }) => self.relay(server, player, to, &text),
                 (Some(player), Message::Follow(other)) => self.follow(player, other),

@@ -63,10 +63,10 @@ impl Seat {
                     self.send(client, message);
                 }
             }
-            ClientEvent::Disconnected { reason } => {
+            ClientEvent::Disconnected { reason, .. } => {
                 self.disconnect_reason.get_or_insert(reason);
             }
-            ClientEvent::WorldStarted { level } => self.start_world(client, &level),
+            ClientEvent::WorldStarted { level, .. } => self.start_world(client, &level),
             ClientEvent::PlayerLeft { player, .. } => {
                 self.following.take_if(|followed| *followed == player);
             }
@@ -76,7 +76,7 @@ impl Seat {
             } => {
                 self.corrections += u64::from(a.position != b.position);
             }
-            ClientEvent::Message { message } => self.news.read(message),
+            ClientEvent::Message { message, .. } => self.news.read(message),
             ClientEvent::Answered { outcome: Outcome::Refused(reason), .. } => {
                 self.news.notice(&reason);
             }
@@ -165,7 +165,7 @@ impl Seat {
 
     /// The player's own body, as it should be drawn now.
     pub fn body(&self, client: &Client<Arena>) -> Option<Body> {
-        client.entity(client.body(self.player?)?)?.as_body().copied()
+        client.entity(client.body_id(self.player?)?)?.as_body().copied()
     }
 
     /// What has happened since the last call, to draw and to sound.

@@ -15,6 +15,7 @@ pub enum Caller {
     /// Someone at the server itself.
     Console,
     /// A client whose key is listed.
+    #[non_exhaustive]
     Administrator {
         /// Its key.
         key: PublicKey,
@@ -22,6 +23,7 @@ pub enum Caller {
         address: PeerAddr,
     },
     /// A client that has proven the password.
+    #[non_exhaustive]
     Remote {
         /// Its key.
         key: PublicKey,

@@ -93,6 +93,7 @@ impl fmt::Display for Subject {
 
 /// What a rule does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Action {
     /// Lets in, despite a wider `Deny`.
     Allow,

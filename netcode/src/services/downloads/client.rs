@@ -15,6 +15,7 @@ const DEFAULT_MAX_BYTES: usize = 64 << 20;
 #[non_exhaustive]
 pub enum DownloadEvent {
     /// A file is here, from the cache or the server, and its hash is checked.
+    #[non_exhaustive]
     Ready {
         /// What was fetched.
         hash: ContentHash,
@@ -22,6 +23,7 @@ pub enum DownloadEvent {
         bytes: Vec<u8>,
     },
     /// A file could not be had.
+    #[non_exhaustive]
     Failed {
         /// What was fetched.
         hash: ContentHash,
@@ -41,6 +43,7 @@ pub enum DownloadError {
     NotOffered,
     /// The file is over this client's limit.
     #[error("the file has {bytes} bytes, over this client's limit of {limit}")]
+    #[non_exhaustive]
     TooLarge {
         /// The size that the server states.
         bytes: u64,

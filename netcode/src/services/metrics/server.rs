@@ -7,7 +7,7 @@ impl Exposition {
     /// names start with `fragwire_`.
     pub fn server<G: Game>(&mut self, server: &Server<G>) {
         let links: Vec<_> =
-            server.connections().filter_map(|id| Some(server.stats(id)?.link)).collect();
+            server.connections().filter_map(|id| Some(server.connection_stats(id)?.link)).collect();
         let mean = |value: fn(&crate::session::SessionStats) -> f64| {
             links.iter().map(value).fold(0.0, |sum, value| sum + value) / links.len().max(1) as f64
         };
@@ -35,7 +35,7 @@ impl Exposition {
         ] {
             self.gauge(&format!("fragwire_{name}"), help, value);
         }
-        let totals = server.totals();
+        let totals = server.stats();
         for (name, help, count) in [
             ("ticks", "Ticks stepped.", totals.ticks),
             ("inputs_applied", "Inputs that came in time.", totals.inputs_applied),

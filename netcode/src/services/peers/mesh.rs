@@ -45,11 +45,13 @@ pub struct PeerInfo {
 #[non_exhaustive]
 pub enum PeerEvent {
     /// A peer can be sent to, at first through the server.
+    #[non_exhaustive]
     Joined {
         /// Who.
         peer: PublicKey,
     },
     /// A link has opened or broken.
+    #[non_exhaustive]
     PathChanged {
         /// Who.
         peer: PublicKey,
@@ -57,11 +59,13 @@ pub enum PeerEvent {
         path: PeerPath,
     },
     /// A peer has left the server, or this client has.
+    #[non_exhaustive]
     Left {
         /// Who.
         peer: PublicKey,
     },
     /// A peer has sent something.
+    #[non_exhaustive]
     Message {
         /// Who.
         from: PublicKey,

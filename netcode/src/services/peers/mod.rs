@@ -16,7 +16,7 @@
 //!     mesh.update(client);
 //!     socket.exchange(&mut mesh.beside(client)).ok();
 //!     while let Some(event) = mesh.poll_event() {
-//!         if let PeerEvent::Message { from, bytes } = event {
+//!         if let PeerEvent::Message { from, bytes, .. } = event {
 //!             println!("{} bytes of voice from {from}", bytes.len());
 //!         }
 //!     }
@@ -32,6 +32,7 @@ mod messages;
 #[cfg(test)]
 pub(super) mod tests;
 
+pub use crate::session::SendError;
 pub use introducer::Introducer;
 pub use mesh::{Mesh, PeerEvent, PeerInfo, PeerPath};
 pub use messages::MAX_PEER_MESSAGE_BYTES;

@@ -2,7 +2,7 @@ use super::*;
 use crate::base::PublicKey;
 use crate::session::tests::{STEP, address, ms};
 use crate::sim::{Link, Nat, NatKind, Network, Socket};
-use crate::{Client, ClientConfig, Game, SecretKey, SendError, Server, ServerConfig};
+use crate::{Client, ClientConfig, Game, SecretKey, Server, ServerConfig};
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -85,7 +85,10 @@ impl Party {
     #[track_caller]
     fn greet(&mut self) -> u64 {
         let forwarded = |server: &Server<Lobby>| -> u64 {
-            server.connections().map(|c| server.stats(c).unwrap().link.sent.unreliable_bytes).sum()
+            server
+                .connections()
+                .map(|c| server.connection_stats(c).unwrap().link.sent.unreliable_bytes)
+                .sum()
         };
         let before = forwarded(&self.server);
         for player in &mut self.players {

@@ -96,7 +96,7 @@ impl Profiler {
             }
         }
         for connection in server.connections() {
-            let Some(stats) = server.stats(connection) else { continue };
+            let Some(stats) = server.connection_stats(connection) else { continue };
             let frame_bytes = bytes_by_frame_type(stats.link.sent);
             let watched = self.present.entry(connection).or_insert_with(|| Watched {
                 profile: ClientProfile::new(connection, names(server, connection)),

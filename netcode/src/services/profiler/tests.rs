@@ -100,7 +100,7 @@ fn the_parts_add_up_across_a_new_world_and_a_client_that_leaves() {
 
     let client = |name: &str| profile.clients.iter().find(|client| client.names == [name]).unwrap();
     let (ann, bob) = (client("ann"), client("bob"));
-    let sent = server.stats(ann.connection).unwrap();
+    let sent = server.connection_stats(ann.connection).unwrap();
     assert!(sent.snapshots - ann.snapshots <= 2 && bob.snapshots.abs_diff(128) < 16);
     assert_eq!(ann.snapshot_bytes + bob.snapshot_bytes, profile.snapshot_bytes);
     assert_eq!(ann.bytes + bob.bytes, profile.frames.iter().map(|(_, bytes)| bytes).sum::<u64>());

@@ -17,6 +17,7 @@ pub enum ReplayError {
     NotARecording,
     /// It was written by a release with another file format.
     #[error("the recording has format version {found}; this program reads version {supported}")]
+    #[non_exhaustive]
     FormatVersion {
         /// The recording's version.
         found: u32,
@@ -25,6 +26,7 @@ pub enum ReplayError {
     },
     /// Its bytes are not those that were written.
     #[error("the recording is damaged in the part that starts at byte {offset}")]
+    #[non_exhaustive]
     Damaged {
         /// Where the damaged chunk starts.
         offset: u64,
@@ -34,6 +36,7 @@ pub enum ReplayError {
     Empty,
     /// Its index would take too much memory.
     #[error("the recording is too long to play: it has more than {limit} seconds")]
+    #[non_exhaustive]
     TooLong {
         /// The most that can be played.
         limit: usize,
@@ -46,6 +49,7 @@ pub enum ReplayError {
         "the rules have another version: the recording has {recorded}, and this program {current}; \
          it can still be watched"
     )]
+    #[non_exhaustive]
     OtherRules {
         /// The version that made the recording.
         recorded: u32,
@@ -62,6 +66,7 @@ pub enum ReplayError {
     BadLevel(String),
     /// The recorder was not called after every tick of a world. It can be played, but not verified.
     #[error("the recording lacks tick {tick}, so the match cannot be run again")]
+    #[non_exhaustive]
     MissingTick {
         /// The first tick that is missing.
         tick: Tick,
@@ -71,6 +76,7 @@ pub enum ReplayError {
     Unrecordable(&'static str),
     /// The inputs do not lead to the recorded state.
     #[error("the match differs from its recording first at tick {tick}")]
+    #[non_exhaustive]
     Diverged {
         /// The first tick whose state differs.
         tick: Tick,

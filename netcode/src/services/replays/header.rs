@@ -3,7 +3,7 @@
 use super::ReplayError;
 use super::container::{ChunkKind, ChunkReader, Packed};
 use crate::base::printable;
-use crate::schema::{Kind, Schema, kinds_of};
+use crate::schema::{Kind, Replicate, Schema};
 use crate::sync::{Game, Layout, Origin};
 use serde::{Deserialize, Serialize};
 use std::io::Read;
@@ -14,11 +14,19 @@ const MAX_NAME_BYTES: usize = 256;
 
 /// What a world is played on. The recording holds it, so that it needs no other file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Level {
     /// Its name.
     pub name: String,
     /// Whatever the game needs to load it, such as a map's text.
     pub data: Vec<u8>,
+}
+
+impl Level {
+    /// A level with this name and data.
+    pub fn new(name: impl Into<String>, data: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.into(), data: data.into() }
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -48,12 +56,12 @@ pub(super) struct Schemas {
 impl Schemas {
     pub fn of<G: Game>(layout: &Layout) -> Self {
         let checked = |kinds: Vec<Kind>| Schema::new(kinds).expect("the layout has checked them");
-        let entity_kinds = kinds_of::<G::Entity>().len();
+        let entity_kinds = G::Entity::kinds().len();
         Self {
             entities: checked(layout.schema.kinds()[..entity_kinds].to_vec()),
-            globals: checked(kinds_of::<G::Globals>()),
-            events: checked(kinds_of::<G::Event>()),
-            inputs: checked(kinds_of::<G::Input>()),
+            globals: checked(G::Globals::kinds()),
+            events: checked(G::Event::kinds()),
+            inputs: checked(G::Input::kinds()),
         }
     }
 }

@@ -25,7 +25,7 @@
 //!         world.spawn(*start);
 //!     }
 //!     fn step(&mut self, step: &mut Step<Self>) {
-//!         for id in step.simulated().collect::<Vec<_>>() {
+//!         for id in step.simulated() {
 //!             *step.get_mut(id).unwrap() += step.dt();
 //!         }
 //!     }

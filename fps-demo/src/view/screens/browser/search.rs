@@ -169,7 +169,7 @@ impl Worker {
 
     fn handle(&mut self, event: BrowserEvent, wants_hubs: bool) {
         match event {
-            BrowserEvent::Listed { search, result } => {
+            BrowserEvent::Listed { search, result, .. } => {
                 let hub = self.lists.remove(&search).unwrap_or_default();
                 match result {
                     Ok(listings) => {
@@ -193,7 +193,7 @@ impl Worker {
                     self.add(Server { address, key, hub: None, info, status, awaited: false });
                 }
             }
-            BrowserEvent::Queried { search, result } => {
+            BrowserEvent::Queried { search, result, .. } => {
                 if let Some(number) = self.queries.remove(&search) {
                     self.tell(News::Answered(number, result.ok().map(Box::new)));
                 }
