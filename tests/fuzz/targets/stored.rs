@@ -78,11 +78,9 @@ fn leaderboard(path: &Path, writes: bool) -> Result<(), Box<dyn Error>> {
     let board = Leaderboard::in_folder(folder(path));
     if writes {
         let (key, team) = (Some(fragwire::PublicKey([0xA1; 32])), Team::Free);
-        let mut outcome = Outcome::default();
-        outcome.finished = true;
-        outcome.scores =
+        let scores =
             vec![Placing { name: "Ada".into(), frags: 9, deaths: 1, team, won: true, key }];
-        board.count(&outcome)?;
+        board.count(&Outcome { finished: true, scores, ..Outcome::default() })?;
     }
     Ok(board.leaders().map(drop)?)
 }
