@@ -19,10 +19,16 @@ pub(crate) fn encode<M: Serialize + DeserializeOwned>(message: &M) -> Result<Vec
 }
 
 /// Decodes a game's message in bounded time and stack.
-pub(crate) fn decode<M: DeserializeOwned>(bytes: &[u8]) -> Option<M> {
+pub(crate) fn decode<M: DeserializeOwned>(mut bytes: &[u8]) -> Option<M> {
+    take_value(&mut bytes).filter(|_| bytes.is_empty())
+}
+
+/// The same for a value at the front of `bytes`, which are moved past it.
+pub(crate) fn take_value<M: DeserializeOwned>(bytes: &mut &[u8]) -> Option<M> {
     let mut deserializer = postcard::Deserializer::from_bytes(bytes);
-    let message = deserialize_within_limits(&mut deserializer).ok()?;
-    deserializer.finalize().is_ok_and(<[u8]>::is_empty).then_some(message)
+    let value = deserialize_within_limits(&mut deserializer).ok()?;
+    *bytes = deserializer.finalize().ok()?;
+    Some(value)
 }
 
 pub(crate) fn encode_control(control: &impl Serialize) -> Vec<u8> {

@@ -1,6 +1,5 @@
 use super::{Audience, Encoding, Field, Hint, Kind, KindId};
 use crate::base::printable;
-use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 /// What one entity may cost when every field changes, so that it fits a snapshot by itself.
@@ -53,9 +52,8 @@ pub enum SchemaError {
     },
 }
 
-/// A checked list of kinds. Deserialising checks it again.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(transparent)]
+/// A checked list of kinds.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Schema {
     kinds: Vec<Kind>,
 }
@@ -75,14 +73,7 @@ impl Schema {
 
     /// SHA-256 of every name, encoding and attribute. Two peers can play only if theirs are equal.
     pub fn hash(&self) -> [u8; 32] {
-        let bytes = postcard::to_stdvec(&self.kinds).expect("kinds are plain data");
-        Sha256::digest(bytes).into()
-    }
-}
-
-impl<'de> Deserialize<'de> for Schema {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::new(Vec::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+        Sha256::digest(super::stored::to_bytes(self)).into()
     }
 }
 

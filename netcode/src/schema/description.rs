@@ -1,11 +1,10 @@
 use super::Hint;
-use serde::{Deserialize, Serialize};
 
 /// A kind's index in its schema.
 pub type KindId = u16;
 
 /// How a field's value maps to one word of `Encoding::bits` bits. Higher bits are always zero.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Encoding {
     /// An integer, in two's complement if it is signed.
@@ -54,7 +53,7 @@ impl Encoding {
 }
 
 /// Who is sent a field. Everyone else reads a zero word. A narrower audience is greater.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Audience {
     /// Every client that is sent the entity.
@@ -69,7 +68,7 @@ pub enum Audience {
 }
 
 /// One word of an entity's state.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Field {
     /// The path to the field, such as `position.x`.
@@ -91,7 +90,6 @@ pub struct Field {
     /// Whether this field and the next three are a quaternion.
     pub(super) starts_rotation: bool,
     /// What is wrong with the hand-written format that it came from, for `Schema::new` to report.
-    #[serde(skip)]
     pub(super) fault: Option<&'static str>,
 }
 
@@ -123,7 +121,7 @@ impl Field {
 }
 
 /// One kind of entity: a fixed list of fields.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Kind {
     /// The kind's name.

@@ -1,7 +1,5 @@
-use serde::{Deserialize, Serialize};
-
 /// What a game knows about how a field moves. A wrong hint costs bytes, never correctness.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Hint {
     /// Nothing: the coder finds out what it can.

@@ -32,6 +32,7 @@ mod layout;
 mod numbers;
 mod replicate;
 mod scalars;
+pub(crate) mod stored;
 mod suitability;
 #[cfg(test)]
 mod tests;

@@ -247,16 +247,11 @@ fn a_format_that_does_not_suit_its_type_is_refused_with_the_remedy() {
 }
 
 #[test]
-fn a_stored_schema_is_checked_when_read_and_any_change_alters_the_hash() {
+fn a_changed_attribute_alters_the_hash() {
     let schema = Schema::new(Entity::kinds()).unwrap();
-    let stored = postcard::to_stdvec(&schema).unwrap();
-    assert_eq!(postcard::from_bytes::<Schema>(&stored).unwrap().hash(), schema.hash());
-
     let mut kinds = Entity::kinds();
     kinds[0].fields[0].audience = Audience::Owner;
-    assert_ne!(Schema::new(kinds.clone()).unwrap().hash(), schema.hash());
-    kinds[0].fields[0].hint = Hint::Follows { rate: 999 };
-    assert!(postcard::from_bytes::<Schema>(&postcard::to_stdvec(&kinds).unwrap()).is_err());
+    assert_ne!(Schema::new(kinds).unwrap().hash(), schema.hash());
 }
 
 #[test]

@@ -3,7 +3,6 @@ use super::{Game, Layout, PlayerInput, Role, Step, World};
 use crate::base::{EntityId, PlayerId, Tick};
 use crate::schema::{SchemaError, quantise, restore};
 use crate::snapshot::History;
-use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -14,11 +13,11 @@ const HISTORY_SECONDS: u32 = 2;
 const EVENT_MILLIS: u32 = 300;
 
 /// Where a world began: all that a [`Simulation`] needs to hand out the same ticks and ids again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Origin {
-    tick_rate: u32,
-    tick: Tick,
-    generation: u32,
+    pub(crate) tick_rate: u32,
+    pub(crate) tick: Tick,
+    pub(crate) generation: u32,
 }
 
 impl Origin {
@@ -33,11 +32,6 @@ impl Origin {
     /// Ticks a second, from 1 to [`MAX_TICK_RATE`](Self::MAX_TICK_RATE).
     pub fn tick_rate(self) -> u32 {
         self.tick_rate.clamp(1, Self::MAX_TICK_RATE)
-    }
-
-    /// The tick before the first step.
-    pub fn tick(self) -> Tick {
-        self.tick
     }
 }
 

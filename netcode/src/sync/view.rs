@@ -1,5 +1,4 @@
 use crate::base::Tick;
-use serde::{Deserialize, Serialize};
 
 /// The parts of a tick. A client draws at whole parts, so the server can rebuild what it drew.
 pub(super) const PARTS: u32 = 32;
@@ -37,13 +36,13 @@ pub(crate) struct Sight {
 }
 
 /// Which moment of the world a player saw when giving an input.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct View {
     /// Parts of a tick from the moment seen to the input's tick.
-    pub(super) age: u16,
+    pub(crate) age: u16,
     /// Whole ticks from each of the two snapshots to the input's tick.
-    pub(super) from: u16,
-    pub(super) to: u16,
+    pub(crate) from: u16,
+    pub(crate) to: u16,
 }
 
 /// How far the server believes a client's claim of what it saw. All are in ticks.

@@ -55,6 +55,7 @@ pub struct ReplayWriter<W> {
     out: W,
     link: Link,
     bytes_written: u64,
+    last: Option<ChunkKind>,
 }
 
 impl<W: Write> ReplayWriter<W> {
@@ -67,13 +68,24 @@ impl<W: Write> ReplayWriter<W> {
             out,
             link: Sha256::digest(preamble).into(),
             bytes_written: PREAMBLE_BYTES as u64,
+            last: None,
         };
         writer.write(header)?;
         Ok(writer)
     }
 
-    /// Appends a chunk, and flushes it so that it outlasts a crash of this process.
+    /// Appends a chunk, and flushes it so that it outlasts a crash of this process. One that is
+    /// out of order is refused as `InvalidInput`, and leaves the file as it was.
     pub fn write(&mut self, chunk: &Chunk) -> io::Result<()> {
+        let is_in_order = match chunk.kind {
+            ChunkKind::Header => self.last.is_none(),
+            ChunkKind::Level | ChunkKind::End => self.last.is_some(),
+            ChunkKind::Ticks => self.last.is_some_and(|last| last != ChunkKind::Header),
+        };
+        if !is_in_order {
+            let problem = "a recording is one header, then chunks from the start of a level on";
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, problem));
+        }
         if chunk.bytes.len() > MAX_CHUNK_BYTES {
             let problem = format!("a level or a tick takes more than {MAX_CHUNK_BYTES} bytes");
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, problem));
@@ -88,6 +100,7 @@ impl<W: Write> ReplayWriter<W> {
         bytes
             .extend(head_link[..HEAD_BYTES - FIELDS_BYTES].iter().chain(&packed).chain(&self.link));
         self.out.write_all(&bytes)?;
+        self.last = Some(chunk.kind);
         self.bytes_written += bytes.len() as u64;
         self.out.flush()
     }

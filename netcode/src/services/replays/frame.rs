@@ -1,22 +1,19 @@
 //! One recorded tick.
 
 use super::ReplayError;
+use super::batch::{Batch, MAX_ITEMS};
 use super::container::{Packed, Place};
 use super::table::{Row, Table, put_number, take_number};
 use crate::base::{EntityId, PlayerId, PublicKey, Tick, printable};
 use crate::schema::{quantise, restore};
 use crate::sync::{Game, PlayerInput, Simulation, View};
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
-/// The most players, commands or messages in one tick.
-const MAX_ITEMS: usize = 4096;
 const MAX_NAME_BYTES: usize = 256;
 /// An input's row starts with whether it has a view, and the view's three numbers.
 const VIEW_WORDS: usize = 4;
 
 /// A player in a recorded match.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Participant {
     /// The id that the world and the inputs use.
@@ -27,63 +24,7 @@ pub struct Participant {
     pub key: Option<PublicKey>,
 }
 
-/// Values in postcard, one after another.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Batch {
-    count: usize,
-    bytes: Vec<u8>,
-}
-
-impl Batch {
-    pub fn clear(&mut self) {
-        self.count = 0;
-        self.bytes.clear();
-    }
-
-    pub fn push(&mut self, value: &impl Serialize) -> Result<(), ReplayError> {
-        if self.count == MAX_ITEMS {
-            return Err(ReplayError::Unrecordable(
-                "it has over 4,096 players, commands or messages",
-            ));
-        }
-        let start = self.bytes.len();
-        if postcard::to_io(value, &mut self.bytes).is_err() {
-            self.bytes.truncate(start);
-            return Err(ReplayError::Unrecordable("postcard cannot write a command or message"));
-        }
-        self.count += 1;
-        Ok(())
-    }
-
-    pub fn values<T: DeserializeOwned>(&self) -> Option<Vec<T>> {
-        let mut rest = &self.bytes[..];
-        let mut take = || postcard::take_from_bytes(rest).ok().map(|(v, left)| (rest = left, v).1);
-        (0..self.count).map(|_| take()).collect()
-    }
-
-    /// One byte if it equals `before`.
-    fn encode(&self, before: &Self, out: &mut Vec<u8>) {
-        if self == before {
-            return out.push(0);
-        }
-        put_number(self.count as u64 + 1, out);
-        put_number(self.bytes.len() as u64, out);
-        out.extend(&self.bytes);
-    }
-
-    fn decode(&mut self, before: &Self, input: &mut &[u8]) -> Option<()> {
-        let (count, bytes) = match usize::try_from(take_number(input)?).ok()? {
-            0 => (before.count, &before.bytes[..]),
-            count => {
-                let size = usize::try_from(take_number(input)?).ok()?;
-                (count - 1, input.split_off(..size)?)
-            }
-        };
-        self.count = count;
-        bytes.clone_into(&mut self.bytes);
-        (count <= MAX_ITEMS).then_some(())
-    }
-}
+type StoredParticipant<Name> = (u32, Name, Option<[u8; 32]>);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Frame {
@@ -136,7 +77,7 @@ impl Frame {
         self.inputs.clear();
         for input in inputs {
             self.inputs.push(input.player.0.into(), |words| {
-                let parts = input.view.and_then(|view| recast::<[u16; 3]>(&view));
+                let parts = input.view.map(|View { age, from, to }| [age, from, to]);
                 words.push(parts.is_some().into());
                 words.extend(parts.unwrap_or_default().map(u32::from));
                 quantise(&input.input, words).kind
@@ -147,19 +88,32 @@ impl Frame {
     pub fn inputs<G: Game>(&self) -> Option<Vec<PlayerInput<G>>> {
         let input = |row: Row<'_>| {
             let (&[has_view, parts @ ..], words) = row.words.split_first_chunk::<VIEW_WORDS>()?;
-            let view = if has_view == 0 { None } else { Some(recast::<View>(&parts)?) };
+            let [age, from, to] = parts.map(|part| u16::try_from(part).ok());
+            let view =
+                if has_view == 0 { None } else { Some(View { age: age?, from: from?, to: to? }) };
             let player = PlayerId(row.key.try_into().ok()?);
             Some(PlayerInput::new(player, restore(row.kind, words), view))
         };
         self.inputs.iter().map(input).collect()
     }
 
+    pub fn add_participant(
+        &mut self,
+        player: PlayerId,
+        name: &str,
+        key: Option<PublicKey>,
+    ) -> Result<(), ReplayError> {
+        let stored: StoredParticipant<&str> = (player.0, name, key.map(|key| key.0));
+        self.roster.push(&stored)
+    }
+
     pub fn participants(&self) -> Option<Vec<Participant>> {
-        let mut roster: Vec<Participant> = self.roster.values()?;
-        for participant in &mut roster {
-            participant.name = printable(&participant.name, MAX_NAME_BYTES);
-        }
-        Some(roster)
+        let participant = |(player, name, key): StoredParticipant<String>| Participant {
+            player: PlayerId(player),
+            name: printable(&name, MAX_NAME_BYTES),
+            key: key.map(PublicKey),
+        };
+        Some(self.roster.values()?.into_iter().map(participant).collect())
     }
 
     pub fn fits_a_reader(&self) -> bool {
@@ -245,9 +199,4 @@ pub(super) fn key_of(id: EntityId) -> u64 {
 
 pub(super) fn id_of(key: u64) -> EntityId {
     EntityId::new((key >> 32) as u32, key as u32)
-}
-
-/// Turns a view into its numbers and back, through the stored form that it defines for itself.
-fn recast<T: DeserializeOwned>(value: &impl Serialize) -> Option<T> {
-    postcard::from_bytes(postcard::to_slice(value, &mut [0; 16]).ok()?).ok()
 }

@@ -1,9 +1,9 @@
 //! What a recording says once: about the game, and about each level.
 
 use super::ReplayError;
-use super::container::{ChunkKind, ChunkReader, Packed};
-use crate::base::printable;
-use crate::schema::{Kind, Replicate, Schema};
+use super::container::{Chunk, ChunkKind, ChunkReader, Packed};
+use crate::base::{Tick, printable};
+use crate::schema::{Kind, Replicate, Schema, stored};
 use crate::sync::{Game, Layout, Origin};
 use serde::{Deserialize, Serialize};
 use std::io::Read;
@@ -13,7 +13,7 @@ const MAX_HEADER_BYTES: usize = 4 << 20;
 const MAX_NAME_BYTES: usize = 256;
 
 /// What a world is played on. The recording holds it, so that it needs no other file.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Level {
     /// Its name.
@@ -29,27 +29,49 @@ impl Level {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub(super) struct LevelStart {
     pub origin: Origin,
     pub level: Level,
 }
 
+/// The stored form, apart from the types so that it stays as it is when they grow.
+#[derive(Serialize, Deserialize)]
+struct StoredLevel {
+    tick_rate: u32,
+    tick: u64,
+    generation: u32,
+    name: String,
+    data: Vec<u8>,
+}
+
 impl LevelStart {
+    pub fn into_chunk(self) -> Chunk {
+        let Origin { tick_rate, tick: Tick(tick), generation } = self.origin;
+        let Level { name, data } = self.level;
+        Chunk::holding(ChunkKind::Level, &StoredLevel { tick_rate, tick, generation, name, data })
+    }
+
     pub fn read(chunk: &Packed) -> Result<Self, ReplayError> {
-        let mut start: Self = chunk.content()?;
-        start.level.name = printable(&start.level.name, MAX_NAME_BYTES);
-        let has_room = start.origin.tick().0 <= u64::MAX / 2;
-        has_room.then_some(start).ok_or(chunk.place.damaged())
+        let StoredLevel { tick_rate, tick, generation, name, data } = chunk.content()?;
+        let start = Self {
+            origin: Origin { tick_rate, tick: Tick(tick), generation },
+            level: Level { name: printable(&name, MAX_NAME_BYTES), data },
+        };
+        (tick <= u64::MAX / 2).then_some(start).ok_or(chunk.place.damaged())
     }
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Schemas {
     /// With the library's own fields, so that these too are matched by name in later releases.
+    #[serde(with = "stored")]
     pub entities: Schema,
+    #[serde(with = "stored")]
     pub globals: Schema,
+    #[serde(with = "stored")]
     pub events: Schema,
+    #[serde(with = "stored")]
     pub inputs: Schema,
 }
 

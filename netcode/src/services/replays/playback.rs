@@ -1,4 +1,5 @@
-use super::frame::{Batch, Scene, id_of, key_of};
+use super::batch::Batch;
+use super::frame::{Scene, id_of, key_of};
 use super::header::Schemas;
 use super::reel::Reel;
 use super::table::{Row, Table};

@@ -1,5 +1,6 @@
+use super::batch::Batch;
 use super::container::{Chunk, ChunkKind};
-use super::frame::{Batch, Frame};
+use super::frame::Frame;
 use super::header::{Header, LevelStart, Schemas};
 use super::{Level, ReplayError, Rules};
 use crate::server::Server;
@@ -75,8 +76,7 @@ impl<R: Rules> Recorder<R> {
         let paused_ticks = simulation.snapshot_tick().since(tick);
         if self.origin.replace(origin) != Some(origin) {
             self.flush();
-            let start = LevelStart { origin, level: level() };
-            self.done.push_back(Chunk::holding(ChunkKind::Level, &start));
+            self.done.push_back(LevelStart { origin, level: level() }.into_chunk());
             self.paused_ticks = paused_ticks;
         }
 
@@ -90,12 +90,11 @@ impl<R: Rules> Recorder<R> {
         std::mem::swap(&mut frame.messages, &mut self.messages);
         self.messages.clear();
         frame.commands.clear();
-        commands.iter().try_for_each(|command| frame.commands.push(command))?;
+        commands.iter().try_for_each(|command| frame.commands.push_readable(command))?;
         frame.roster.clear();
         for (player, info) in server.roster().iter() {
             let client = server.connection_of(player).and_then(|id| server.connection(id));
-            // In postcard, this tuple is a `Participant`.
-            frame.roster.push(&(player, &info.name, client.map(|client| client.key)))?;
+            frame.add_participant(player, &info.name, client.map(|client| client.key))?;
         }
         if !frame.fits_a_reader() {
             return Err(ReplayError::Unrecordable("the world has over 4,194,304 words"));
@@ -116,7 +115,7 @@ impl<R: Rules> Recorder<R> {
 
     /// Adds a message, such as a chat line, to the next tick. Playback hands it out; no rule sees it.
     pub fn message(&mut self, message: &<R::Game as Game>::Message) -> Result<(), ReplayError> {
-        self.messages.push(message)
+        self.messages.push_readable(message)
     }
 
     /// Ends the present chunk early, as before a file is finished.

@@ -246,6 +246,17 @@ fn forged_content_with_a_right_hash_chain_never_panics() {
 }
 
 #[test]
+fn a_writer_refuses_chunks_in_an_order_that_no_reader_takes() {
+    let mut recorder = Filming::start().play(20).recorder;
+    let [level, ticks] = [(); 2].map(|()| recorder.poll_chunk().unwrap());
+    assert!(ReplayWriter::new(Vec::new(), &level).is_err());
+    let mut writer = ReplayWriter::new(Vec::new(), recorder.header()).unwrap();
+    let written = [&ticks, &level, recorder.header(), &ticks].map(|it| writer.write(it).is_ok());
+    assert_eq!(written, [false, true, false, true]);
+    assert_eq!(check(&writer.finish().unwrap()).unwrap().ticks, 20);
+}
+
+#[test]
 fn other_files_and_newer_formats_are_named_as_such() {
     assert!(matches!(check(b"PK\x03\x04"), Err(ReplayError::NotARecording)));
     let newer = check(b"FWREPLAY\x02\0\0\0");

@@ -1,5 +1,6 @@
+use super::batch::Batch;
 use super::container::{ChunkKind, ChunkReader, Place};
-use super::frame::{Batch, Frame, Frames, Scene};
+use super::frame::{Frame, Frames, Scene};
 use super::header::{Header, LevelStart, Schemas};
 use super::{Level, Participant, ReplayError};
 use crate::base::{Tick, printable};
