@@ -36,6 +36,7 @@ impl Bridge {
     }
 
     /// `node`, with what it sends to [`PeerAddr::Custom`] kept for [`collect`](Self::collect).
+    #[must_use = "the node does nothing until it is driven"]
     pub fn around<'a>(&'a mut self, node: &'a mut (impl Node + ?Sized)) -> impl Node {
         Bridged { bridge: self, node }
     }

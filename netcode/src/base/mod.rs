@@ -20,5 +20,5 @@ pub use packet::{
     expand_counter,
 };
 pub use random::Rng;
-pub use text::printable;
+pub use text::{printable, printable_lines};
 pub use time::{Tick, Time};

@@ -12,6 +12,11 @@ pub fn printable(text: &str, max_bytes: usize) -> String {
     kept
 }
 
+/// Like [`printable`], but keeps the line breaks and cuts nothing.
+pub fn printable_lines(text: &str) -> String {
+    text.lines().map(|line| printable(line, line.len())).collect::<Vec<_>>().join("\n")
+}
+
 fn steers_output(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }

@@ -110,7 +110,8 @@ impl From<SendError> for CallError {
     fn from(error: SendError) -> Self {
         match error {
             SendError::TooLarge { .. } => Self::TooLarge,
-            _ => Self::QueueFull,
+            SendError::QueueFull => Self::QueueFull,
+            SendError::NotConnected => Self::NotConnected,
         }
     }
 }

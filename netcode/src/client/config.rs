@@ -2,6 +2,7 @@ use crate::base::PublicKey;
 use crate::calls::{Hello, MAX_LOCAL_PLAYERS, Rates, encode_control, player_name};
 use crate::session::{MAX_HELLO_BYTES, MIN_PAYLOAD_BYTES, SessionConfig};
 use crate::sync::{ConfigError, InputFormat, InputWriter};
+use std::fmt;
 use std::time::Duration;
 
 /// A client's settings. Start from `default()`.
@@ -73,5 +74,22 @@ impl ClientConfig {
         });
         require(hello.len() <= MAX_HELLO_BYTES, "ticket", "at most 950 bytes, less the names")?;
         Ok(hello)
+    }
+}
+
+/// Leaves out the join code and the ticket, so that a log does not hold them.
+impl fmt::Debug for ClientConfig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ClientConfig")
+            .field("names", &self.names)
+            .field("server_key", &self.server_key)
+            .field("version", &self.version)
+            .field("rates", &self.rates)
+            .field("loads_levels", &self.loads_levels)
+            .field("console", &self.console)
+            .field("session", &self.session)
+            .field("request_timeout", &self.request_timeout)
+            .field("correction_half_life", &self.correction_half_life)
+            .finish_non_exhaustive()
     }
 }

@@ -11,6 +11,7 @@ const MAX_UNREAD: usize = 4096;
 
 /// Something that happened on the client. What happens to entities is in
 /// [`changes`](crate::Client::changes).
+#[derive(Debug)]
 #[non_exhaustive]
 pub enum ClientEvent<G: Game> {
     /// The client is in, and its [players](crate::Client::players) are known.

@@ -20,6 +20,7 @@ use event::Events;
 use feed::Feed;
 use replica::Replica;
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -328,5 +329,14 @@ impl<G: Game> Node for Client<G> {
         let replica = self.replica.as_ref().filter(|_| !self.has_ended);
         let others = [self.dialer.next_wake(), replica.and_then(|replica| replica.next_wake())];
         others.into_iter().flatten().chain(self.requests.values().next().copied()).min()
+    }
+}
+
+impl<G: Game> fmt::Debug for Client<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client")
+            .field("server", &self.server_address())
+            .field("players", &self.players())
+            .finish_non_exhaustive()
     }
 }

@@ -5,6 +5,7 @@ use super::query::Query;
 use super::{Filter, HubAddress, HubError, LanReport, Listing, QueryError, ServerStatus};
 use crate::base::{Node, Outbox, PacketKind, Rng, Route, Time};
 use std::collections::{BTreeMap, VecDeque};
+use std::fmt;
 use std::net::SocketAddr;
 
 /// More at once would fill a home router's queue and inflate the pings being measured.
@@ -190,5 +191,11 @@ impl Node for Browser {
             .chain(self.queries.values().map(Query::next_wake))
             .chain(can_start.then_some(Time::ZERO))
             .min()
+    }
+}
+
+impl fmt::Debug for Browser {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Browser").field("is_busy", &self.is_busy()).finish_non_exhaustive()
     }
 }

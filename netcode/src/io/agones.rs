@@ -31,6 +31,7 @@ struct Shared {
 /// It asks for the public address, says `ready` after the first tick, and says `health` every
 /// second in which a tick has run.
 #[derive(Debug)]
+#[must_use = "the reports stop when it is dropped"]
 pub struct Agones {
     shared: Arc<Shared>,
     stop: Sender<()>,

@@ -52,6 +52,7 @@ impl HttpResponse {
 /// Answers `GET` and `HEAD` on a thread of its own, until it is dropped. Pages may use inline
 /// styles, and no scripts.
 #[derive(Debug)]
+#[must_use = "the server stops when it is dropped"]
 pub struct HttpServer {
     address: SocketAddr,
     running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,

@@ -11,6 +11,7 @@ const MAX_LABEL_BYTES: usize = 120;
 
 /// A saved identity, which no other process gets until this value is dropped.
 #[derive(Debug)]
+#[must_use = "another process may take the key once this is dropped"]
 pub struct KeyFile {
     key: SecretKey,
     /// The system lets go of it when the process ends, however it ends.

@@ -2,6 +2,7 @@ use super::udp::canonical;
 use crate::base::printable;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::sync::mpsc::{self, Receiver, TryRecvError};
+use std::sync::{Mutex, PoisonError};
 
 const MAX_ADDRESSES: usize = 8;
 const MAX_NAME_BYTES: usize = 253;
@@ -31,7 +32,8 @@ type Outcome = Result<Vec<SocketAddr>, ResolveError>;
 #[must_use]
 pub struct Resolving {
     name: String,
-    outcome: Option<Receiver<Outcome>>,
+    /// The lock is never taken. It makes this `Sync`, as an engine's resources must be.
+    outcome: Mutex<Option<Receiver<Outcome>>>,
 }
 
 /// Starts to turn a host name or an IPv4 or IPv6 address, with an optional port, into addresses.
@@ -49,24 +51,28 @@ pub fn resolve(text: &str, default_port: u16) -> Resolving {
             drop(thread.spawn(move || sender.send(look_up(&host, port))));
         }
     }
-    Resolving { name, outcome: Some(outcome) }
+    Resolving { name, outcome: Mutex::new(Some(outcome)) }
 }
 
 impl Resolving {
     /// The addresses, at least one, or the error: once, when the look-up has ended.
     pub fn poll(&mut self) -> Option<Result<Vec<SocketAddr>, ResolveError>> {
-        let outcome = match self.outcome.as_ref()?.try_recv() {
+        let outcome = match self.receiver().as_ref()?.try_recv() {
             Err(TryRecvError::Empty) => return None,
             received => received.unwrap_or_else(|_| Err(self.lost())),
         };
-        self.outcome = None;
+        *self.receiver() = None;
         Some(outcome)
     }
 
     /// Blocks until the look-up ends, for programs that have nothing else to do.
-    pub fn wait(self) -> Result<Vec<SocketAddr>, ResolveError> {
-        let received = self.outcome.as_ref().and_then(|outcome| outcome.recv().ok());
+    pub fn wait(mut self) -> Result<Vec<SocketAddr>, ResolveError> {
+        let received = self.receiver().as_ref().and_then(|outcome| outcome.recv().ok());
         received.unwrap_or_else(|| Err(self.lost()))
+    }
+
+    fn receiver(&mut self) -> &mut Option<Receiver<Outcome>> {
+        self.outcome.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn lost(&self) -> ResolveError {

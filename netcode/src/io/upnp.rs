@@ -55,6 +55,7 @@ impl fmt::Display for MappingStatus {
 
 /// A UDP port that the router forwards (UPnP), renewed on a thread and removed on drop.
 #[derive(Debug)]
+#[must_use = "the mapping is removed when it is dropped"]
 pub struct PortMapping {
     status: Arc<Mutex<MappingStatus>>,
     /// Dropping the sender stops the thread, and the receiver closes when the thread has ended.

@@ -4,6 +4,7 @@ use crate::discovery::internals::Pathfinder;
 use crate::discovery::{HubAddress, JoinError, Listing, Path, Target};
 use crate::session::{DisconnectReason, RouteOutcome, SecretKey};
 use crate::sync::{ConfigError, Game};
+use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 /// A [`Client`] that can also join through a hub, by the best path that works.
@@ -150,5 +151,14 @@ impl<G: Game> Node for Guest<G> {
         let searching = self.pathfinder.as_ref().filter(|_| self.is_searching());
         let wakes = [self.client.next_wake(), searching.and_then(|paths| paths.next_wake())];
         wakes.into_iter().flatten().min()
+    }
+}
+
+impl<G: Game> fmt::Debug for Guest<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Guest")
+            .field("client", &self.client)
+            .field("path", &self.path())
+            .finish_non_exhaustive()
     }
 }

@@ -8,6 +8,7 @@ use crate::server::{Server, ServerConfig};
 use crate::session::SecretKey;
 use crate::sync::{ConfigError, Game};
 use std::collections::BTreeMap;
+use std::fmt;
 use std::net::SocketAddr;
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
@@ -234,5 +235,14 @@ impl<G: Game> Node for Host<G> {
 
     fn next_wake(&self) -> Option<Time> {
         [self.server.next_wake(), self.presence.next_wake()].into_iter().flatten().min()
+    }
+}
+
+impl<G: Game> fmt::Debug for Host<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Host")
+            .field("server", &self.server)
+            .field("info", &self.info())
+            .finish_non_exhaustive()
     }
 }

@@ -2,6 +2,7 @@ use crate::base::{PublicKey, Tick};
 use crate::calls::Rates;
 use crate::session::{HandshakeLimits, ListenerConfig, SessionConfig};
 use crate::sync::{ConfigError, Origin};
+use std::fmt;
 use std::time::Duration;
 
 /// Remote consoles at one time. One more pushes out the oldest of the busiest address.
@@ -117,5 +118,27 @@ impl ServerConfig {
             max_sessions: 2 * self.max_players.max(256) + MAX_CONSOLES,
             ..ListenerConfig::default()
         }
+    }
+}
+
+/// Leaves out the join code, so that a log does not hold it.
+impl fmt::Debug for ServerConfig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ServerConfig")
+            .field("tick_rate", &self.tick_rate)
+            .field("max_players", &self.max_players)
+            .field("reserved_seats", &self.reserved_seats)
+            .field("reserved_keys", &self.reserved_keys)
+            .field("version", &self.version)
+            .field("vet_joins", &self.vet_joins)
+            .field("allow_consoles", &self.allow_consoles)
+            .field("session", &self.session)
+            .field("handshakes", &self.handshakes)
+            .field("loading_timeout", &self.loading_timeout)
+            .field("seat_hold", &self.seat_hold)
+            .field("rates", &self.rates)
+            .field("max_rewind", &self.max_rewind)
+            .field("calls_per_second", &self.calls_per_second)
+            .finish_non_exhaustive()
     }
 }

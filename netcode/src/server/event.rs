@@ -22,6 +22,7 @@ pub struct JoinRequest {
 }
 
 /// Something that happened on the server.
+#[derive(Debug)]
 #[non_exhaustive]
 pub enum ServerEvent<G: Game> {
     /// With [`vet_joins`](crate::ServerConfig::vet_joins): a client waits for the game's answer,

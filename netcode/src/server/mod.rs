@@ -32,6 +32,7 @@ use audience::Selection;
 use peer::Peer;
 use seats::Seats;
 use std::collections::{BTreeMap, VecDeque};
+use std::fmt;
 
 /// A longer level name is cut, since it has to fit in the handshake.
 const MAX_LEVEL_BYTES: usize = 512;
@@ -298,5 +299,14 @@ impl<G: Game> Node for Server<G> {
     fn next_wake(&self) -> Option<Time> {
         let tick = self.schedule.next_due().unwrap_or(self.now);
         Some(self.sessions.next_wake().map_or(tick, |wake| wake.min(tick)))
+    }
+}
+
+impl<G: Game> fmt::Debug for Server<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server")
+            .field("key", &self.key)
+            .field("world", &self.world())
+            .finish_non_exhaustive()
     }
 }

@@ -1,4 +1,5 @@
-use super::links::{MAX_ANCESTORS, Trailer};
+use super::links::MAX_ANCESTORS;
+use super::trailer::Trailer;
 use super::{Game, Layout};
 use crate::base::EntityId;
 use crate::schema::{KindId, restore, restore_shifted};

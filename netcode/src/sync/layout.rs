@@ -1,6 +1,6 @@
 use super::Game;
 use super::input::InputFormat;
-use super::links::Trailer;
+use super::trailer::Trailer;
 use crate::base::{EntityId, Tick, expand_counter};
 use crate::schema::{
     Audience, Encoding, Field, Hint, Kind, KindId, Replicate, Schema, SchemaError,

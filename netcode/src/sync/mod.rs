@@ -17,6 +17,7 @@ mod simulation;
 mod smoothing;
 mod step;
 mod timeline;
+mod trailer;
 mod view;
 mod world;
 

@@ -1,8 +1,8 @@
 use super::blend::State;
 use super::frame::{Frame, lasting_id};
-use super::links::Control;
 use super::smoothing::Smoothing;
 use super::step::Spawns;
+use super::trailer::Control;
 use super::world::{Slot, provisional_id};
 use super::{Game, Layout, PlayerInput, Pose, Step, Timeline, World};
 use crate::base::{EntityId, Tick};

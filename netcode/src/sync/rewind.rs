@@ -3,6 +3,7 @@ use super::links::MAX_ANCESTORS;
 use super::{Game, Moment, Pose, Sight, Timeline, World};
 use crate::base::{EntityId, PlayerId};
 use crate::snapshot::History;
+use std::fmt;
 
 #[derive(Clone, Copy)]
 pub(super) enum Past<'a> {
@@ -13,6 +14,7 @@ pub(super) enum Past<'a> {
 
 /// The world as one player was shown it. Entities are rebuilt when asked for, so nothing is moved
 /// and nothing has to be put back.
+#[must_use]
 pub struct Rewound<'a, G: Game> {
     world: &'a World<G>,
     player: PlayerId,
@@ -65,5 +67,11 @@ fn pose_in(history: &History, id: EntityId, sight: Sight) -> Option<Pose<'_>> {
             Some(Pose::between(from, to, share))
         }
         (from, to) => if sight.at.tick < sight.to { from } else { to }.map(Pose::still),
+    }
+}
+
+impl<G: Game> fmt::Debug for Rewound<'_, G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Rewound").field("player", &self.player).finish_non_exhaustive()
     }
 }

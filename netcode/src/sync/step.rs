@@ -2,6 +2,7 @@ use super::rewind::Past;
 use super::{Game, PlayerInput, Prediction, Rewound, Simulation, Timeline, World};
 use crate::base::{EntityId, PlayerId, Tick};
 use sha2::{Digest, Sha256};
+use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
@@ -190,5 +191,14 @@ impl Spawns {
         let mut hash = Sha256::new().chain_update(tick.0.to_le_bytes());
         cause.iter().chain([&ordinal]).for_each(|word| hash.update(word.to_le_bytes()));
         hash.finalize().iter().take(4).fold(0, |sum, &byte| sum << 8 | u32::from(byte)).max(1)
+    }
+}
+
+impl<G: Game> fmt::Debug for Step<'_, G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Step")
+            .field("world", &**self)
+            .field("is_replay", &self.is_replay())
+            .finish_non_exhaustive()
     }
 }

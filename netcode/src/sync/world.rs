@@ -1,8 +1,9 @@
-use super::links::{Control, Trailer};
+use super::trailer::{Control, Trailer};
 use super::{Game, Layout};
 use crate::base::{EntityId, PlayerId, Tick};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
+use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// The index of every entity that a client has spawned ahead of the server.
@@ -261,4 +262,13 @@ impl<G: Game> World<G> {
 /// The id that a predicted spawn has until the server's own arrives. Every replay gives the same.
 pub(super) fn provisional_id(token: u32) -> EntityId {
     EntityId::new(PROVISIONAL_INDEX, token)
+}
+
+impl<G: Game> fmt::Debug for World<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("World")
+            .field("tick", &self.tick)
+            .field("entities", &self.iter().count())
+            .finish_non_exhaustive()
+    }
 }

@@ -1,5 +1,6 @@
 //! A server and its clients in the simulator, through the public API.
 
+mod api;
 mod baselines;
 mod calls;
 mod clocks;

@@ -23,6 +23,29 @@ fn a_field_reaches_only_its_owner_its_group_or_nobody() {
 }
 
 #[test]
+fn an_entity_with_a_group_of_its_own_tells_that_group_and_not_its_owners() {
+    let link = Link::round_trip_ms(50).loss(0.1);
+    let mut game = Scenario::new(5).joined(link).joined(link).joined(link);
+    let players = [0, 1, 2].map(|seat| game.seats[seat].player());
+    for (player, group) in players.into_iter().zip([1, 1, 2]) {
+        game.server.world_mut().set_player_group(player, Some(group));
+    }
+    let flag = game.spawn(Thing::Crate(Body { plan: 6, ..Body::default() }));
+    for (owner, group, expected) in [
+        (None, None, [0, 0, 0]),
+        (None, Some(1), [6, 6, 0]),
+        (Some(players[0]), Some(2), [6, 0, 6]),
+        (Some(players[0]), None, [6, 6, 0]),
+    ] {
+        game.server.world_mut().set_owner(flag, owner);
+        game.server.world_mut().set_group(flag, group);
+        game.run_for(SECOND);
+        let seen = [0, 1, 2].map(|seat| game.seats[seat].client.entity(flag).unwrap().body().plan);
+        assert_eq!(seen, expected, "owner {owner:?}, group {group:?}");
+    }
+}
+
+#[test]
 fn globals_reach_everyone() {
     let mut game = Scenario::new(2).joined(bad_link());
     game.server.world_mut().globals_mut().score = 42;

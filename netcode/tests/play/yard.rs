@@ -96,6 +96,7 @@ pub enum Say {
     About(EntityId),
 }
 
+#[derive(Debug)]
 pub struct Yard;
 
 impl Game for Yard {
@@ -138,9 +139,10 @@ pub fn play(step: &mut Step<'_, Yard>) {
             step.emit_predicted(player, Noise::Shot { by: player, number });
         }
     }
-    let is_flying =
-        |id: &EntityId| matches!(step.get(*id), Some(Thing::Rocket { .. } | Thing::Shard { .. }));
-    for id in step.simulated().filter(is_flying).collect::<Vec<_>>() {
+    for id in step.simulated() {
+        if !matches!(step.get(id), Some(Thing::Rocket { .. } | Thing::Shard { .. })) {
+            continue;
+        }
         match step.get_mut(id).unwrap() {
             Thing::Rocket { body, bursts } if *bursts <= tick => {
                 let shard = Thing::Shard { body: body.clone(), fades: tick + ROCKET_TICKS };

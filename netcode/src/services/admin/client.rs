@@ -1,7 +1,7 @@
 use super::MAX_LINE_BYTES;
 use super::messages::{ToClient, ToServer};
 use super::proof::{Exchange, Role, SharedKey};
-use crate::base::{Rng, Time, printable};
+use crate::base::{Rng, Time, printable_lines};
 use crate::client::Client;
 use crate::session::{Dialer, Lane, Session};
 use crate::sync::Game;
@@ -147,6 +147,7 @@ impl AdminClient {
         let awaited = self.sent.then_some(self.number);
         match message {
             ToClient::Answer { number, answer } if Some(number) == awaited => {
+                let shown = |text: String| printable_lines(&text);
                 self.finish_line(answer.map(shown).map_err(|text| AdminError::Failed(shown(text))));
             }
             ToClient::NotAllowed { number } if Some(number) == awaited => {
@@ -191,10 +192,6 @@ impl Login {
             (unchanged, _) => unchanged,
         }
     }
-}
-
-fn shown(text: String) -> String {
-    text.lines().map(|line| printable(line, line.len())).collect::<Vec<_>>().join("\n")
 }
 
 impl fmt::Debug for AdminClient {

@@ -1,5 +1,5 @@
 use super::ContentHash;
-use crate::base::printable;
+use crate::base::printable_lines;
 use serde::{Deserialize, Serialize};
 
 // Together these keep a catalogue within one reliable message.
@@ -50,6 +50,5 @@ pub(super) enum ToClient {
 
 /// Keeps the line breaks, and nothing else that steers a terminal.
 pub(super) fn message_of_the_day(text: &str) -> String {
-    let text = &text[..text.floor_char_boundary(MAX_MESSAGE_OF_THE_DAY_BYTES)];
-    text.lines().map(|line| printable(line, line.len())).collect::<Vec<_>>().join("\n")
+    printable_lines(&text[..text.floor_char_boundary(MAX_MESSAGE_OF_THE_DAY_BYTES)])
 }

@@ -1,4 +1,4 @@
-use super::ContentHash;
+use super::{ContentHash, MAX_CONTENT_BYTES};
 use std::collections::BTreeMap;
 use std::io;
 
@@ -26,7 +26,10 @@ impl Store for MemoryStore {
     }
 
     fn write_at(&mut self, hash: ContentHash, offset: u64, bytes: &[u8]) -> io::Result<()> {
-        let start = usize::try_from(offset).map_err(io::Error::other)?;
+        if offset.saturating_add(bytes.len() as u64) > MAX_CONTENT_BYTES as u64 {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let start = offset as usize;
         let file = self.0.entry(hash).or_default();
         file.resize(file.len().max(start + bytes.len()), 0);
         file[start..][..bytes.len()].copy_from_slice(bytes);

@@ -205,3 +205,9 @@ fn the_largest_catalogue_arrives_and_changes_follow() {
     scene.offers.set_message("Be kind\r\n\x1b[2JHave fun");
     scene.run_until(ms(500), |downloader| downloader.message() == "Be kind\n?[2JHave fun");
 }
+
+#[test]
+fn a_write_far_beyond_any_download_is_an_error_and_takes_no_memory() {
+    let written = MemoryStore::default().write_at(ContentHash::of(b""), u64::MAX, b"x");
+    assert_eq!(written.unwrap_err().kind(), std::io::ErrorKind::FileTooLarge);
+}

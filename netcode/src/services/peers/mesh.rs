@@ -106,6 +106,7 @@ impl Mesh {
     }
 
     /// The node to drive in place of `node`, the client, so that links use the same socket.
+    #[must_use = "the node does nothing until it is driven"]
     pub fn beside<'a, N: Node + ?Sized>(&'a mut self, node: &'a mut N) -> impl Node + use<'a, N> {
         Beside { links: self.links.as_mut(), node }
     }

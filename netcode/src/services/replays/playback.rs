@@ -9,6 +9,7 @@ use crate::base::{EntityId, PlayerId, Tick};
 use crate::schema::restore;
 use crate::sync::{Game, Layout, Pose, State};
 use std::collections::VecDeque;
+use std::fmt;
 use std::io::{Read, Seek};
 use std::time::Duration;
 
@@ -264,5 +265,14 @@ fn keep_newest<T>(queue: &mut VecDeque<T>, items: impl Iterator<Item = T>) {
             queue.pop_front();
         }
         queue.push_back(item);
+    }
+}
+
+impl<G: Game, R> fmt::Debug for Playback<G, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Playback")
+            .field("level", &self.level.name)
+            .field("tick", &self.shown.tick)
+            .finish_non_exhaustive()
     }
 }
