@@ -31,7 +31,8 @@ fn scores(game: &Scrimmage, client: usize) -> Vec<Score> {
 }
 
 fn team_of(game: &Scrimmage, client: usize) -> Team {
-    game.clients[client].seat.team(&game.clients[client].client)
+    let world = game.clients[client].client.world().unwrap();
+    game::score_of(world, game.player(client)).unwrap().team
 }
 
 fn choose(game: &mut Scrimmage, client: usize, team: Team) {

@@ -4,6 +4,7 @@
 
 mod common;
 
+use common::namespaces::Namespace;
 use common::{DEMO, Listening, Machine, Process, eventually};
 use fragwire::discovery::{Browser, BrowserEvent};
 use fragwire::io::{Socket, os_rng};
@@ -41,9 +42,13 @@ impl Display {
     }
 
     fn open(&self, arguments: &str) -> Process {
-        let mut window = Process::start(self.command(arguments));
+        self.show(self.command(arguments))
+    }
+
+    fn show(&self, command: Command) -> Process {
+        let mut window = Process::start(command);
         eventually("the window", || {
-            assert!(window.is_running(), "{arguments}: {}", window.log());
+            assert!(window.is_running(), "{}", window.log());
             self.try_input("search --name Fragwire windowfocus").then_some(())
         });
         window
@@ -198,4 +203,36 @@ fn a_favourite_with_a_new_key_is_joined_only_once_the_player_trusts_it() {
     trusting.exits_with(0);
     let saved = std::fs::read_to_string(display.machine.path("data/favourites.toml")).unwrap();
     assert!(saved.contains(&server.key) && !saved.contains(&old_key), "{saved}");
+}
+
+#[test]
+#[ignore = "needs root, xvfb, xdotool and Mesa"]
+fn a_row_of_the_hubs_list_is_joined_and_kept_and_the_favourite_falls_back_on_the_hub() {
+    let (display, network) = (Display::new(), Namespace::new());
+    let _hub = network.hub("");
+    // Nothing listens at the listed address, so only the hub knows the way.
+    let server = network.serve("--name Friday --hub 127.0.0.1 --advertise 127.0.0.1:27831");
+    server.process.logged("listed at");
+    let join_the_row_of = |tab: &str| {
+        let mut command = network.command(DEMO);
+        command.args("--hub 127.0.0.1 --window 320x240 --mute --data-dir".split(' '));
+        command.arg(display.machine.path("data")).env("DISPLAY", &display.name);
+        let window = display.show(command);
+        display.input(&format!("sleep 1 key --delay 200 Down Down Return {tab}"));
+        eventually("the row to be joined", || {
+            display.input("key Return sleep 2");
+            window.log().contains("playing").then_some(())
+        });
+        window
+    };
+
+    let mut window = join_the_row_of("Tab Tab");
+    // The choice of team is closed, and the menu's third button pressed.
+    display.input("sleep 1 key --delay 200 Escape Escape Down Down Return");
+    let saved = || std::fs::read_to_string(display.machine.path("data/favourites.toml")).ok();
+    let saved = eventually("the favourite", saved);
+    assert!(["127.0.0.1:27831", "Friday", &server.key].iter().all(|part| saved.contains(part)));
+    window.signal("TERM");
+    window.exits_with(0);
+    join_the_row_of("Right Tab");
 }

@@ -52,6 +52,7 @@ fn a_failure_exits_with_1_and_names_its_cause() {
         ("--port 0 --map arnea", "did you mean arena?"),
         ("--port 0 --config absent.toml", "absent.toml"),
         ("--port 0 --filters broken.txt", "line 2"),
+        ("--port 0 --report broken.txt/report.json", "a folder for the report"),
         ("--port 0 --reserved-seats 9 --max-players 8", "do not fit"),
     ] {
         let mut server = machine.demo(&format!("serve --bind 127.0.0.1 {arguments}"));

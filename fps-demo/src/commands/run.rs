@@ -7,7 +7,7 @@ use crate::hosting::settings::{Setting, Sources};
 use fragwire::Time;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use std::error::Error;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -28,9 +28,7 @@ impl Run {
         std::fs::create_dir_all(&data_dir).map_err(|error| {
             format!("cannot make the data folder {}: {error}", data_dir.display())
         })?;
-        if let Some(report) = common.report.as_ref().filter(|report| report.is_dir()) {
-            return Err(format!("the report {} is a folder", report.display()).into());
-        }
+        common.report.as_deref().map(prepare_report).transpose()?;
         let signalled = Arc::<AtomicBool>::default();
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, signalled.clone())?;
@@ -79,6 +77,15 @@ impl Run {
         fragwire::io::write_file(path, text.as_bytes())
             .map_err(|error| format!("cannot write the report: {error}").into())
     }
+}
+
+/// A wrong path is found now, and not after a run of hours.
+fn prepare_report(path: &Path) -> Result<(), String> {
+    if path.is_dir() {
+        return Err(format!("the report {} is a folder", path.display()));
+    }
+    (path.parent().map_or(Ok(()), std::fs::create_dir_all))
+        .map_err(|error| format!("cannot make a folder for the report {}: {error}", path.display()))
 }
 
 fn default_data_dir() -> PathBuf {

@@ -16,8 +16,8 @@ mod tests;
 
 pub use cover::Whereabouts;
 pub use geometry::{Aabb, GRID, Hit};
-pub use level::{Level, ParseLevelError};
-pub use routes::{Goal, Routes};
+pub use level::Level;
+pub use routes::Routes;
 pub use text::{MAX_MAP_BYTES, MapError};
 
 use fragwire::Replicate;

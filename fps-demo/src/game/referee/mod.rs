@@ -7,13 +7,12 @@ mod perception;
 mod settings;
 
 pub use bots::MAX_BOTS;
-pub use members::Standing;
 pub use settings::MatchSettings;
 
 use super::{Arena, ChatLine, Command, Leader, Map, Message, remember};
 use crate::bots::{Brain, Scene};
 use fragwire::{Answer, PlayerId, PublicKey, Rng, Server, ServerEvent};
-use members::Member;
+use members::{Member, Standing};
 use perception::Perception;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;

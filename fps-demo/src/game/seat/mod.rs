@@ -5,7 +5,7 @@ mod tracers;
 
 use super::{
     Arena, Body, ChatLine, Entity, Event, Input, Leader, Level, MAX_CHAT_BYTES, Map, Message,
-    Scope, Team, score_of,
+    Scope, Team,
 };
 use fragwire::{Client, ClientEvent, Delivery, DisconnectReason, Outcome, PlayerId, printable};
 use news::News;
@@ -156,11 +156,6 @@ impl Seat {
 
     pub fn following(&self) -> Option<PlayerId> {
         self.following
-    }
-
-    pub fn team(&self, client: &Client<Arena>) -> Team {
-        let score = client.world().zip(self.player).and_then(|(world, me)| score_of(world, me));
-        score.map_or(Team::Observers, |score| score.team)
     }
 
     /// The player's own body, as it should be drawn now.

@@ -64,7 +64,10 @@ impl Failure {
     fn retry(&mut self, app: &mut App, mut request: ClientSettings) -> Result<Session, String> {
         if let Some(hosted) = &self.hosted {
             let session = Session::join_own(hosted, request, &app.settings)?;
-            return Ok(session.hosting(self.hosted.take()));
+            let session = session.hosting(self.hosted.take());
+            // Only a session that the command line asked for leaves a failure behind.
+            let was_asked_for = app.outcome.failure.is_some();
+            return Ok(if was_asked_for { session.decides_exit_code() } else { session });
         }
         match &self.remedy {
             Remedy::TryAgain => {}
