@@ -108,3 +108,35 @@ fn two_hubs_cannot_share_a_store() {
     let _first = Store::open(folder.path(), &key(1)).unwrap();
     assert!(matches!(Store::open(folder.path(), &key(2)), Err(StoreError::InUse { .. })));
 }
+
+/// A public and a private listing, with every field in use.
+fn sample_rows() -> [Row; 2] {
+    let at = |text: &str| text.parse::<SocketAddr>().unwrap();
+    let mut info = ServerInfo::default();
+    let ServerInfo { name, game, version, map, mode, tag, .. } = &mut info;
+    [*name, *game, *version, *map, *mode, *tag] =
+        ["Zoë's den", "sample", "1", "yard", "duel", "eu"].map(String::from);
+    (info.players, info.max_players, info.bots, info.locked) = (3, 300, 2, true);
+    info.keys.set("weather", "fine").unwrap();
+    let mut public = Listing::new(PublicKey([0xA1; 32]), at("203.0.113.7:27801"), info.clone());
+    (public.slot, public.local_addresses) = (Some(1), vec![at("192.168.1.20:27801")]);
+    let private = Listing::new(PublicKey([0xB2; 32]), at("[2001:db8::7]:27800"), info);
+    let mut records = [
+        Record::new(&public, at("203.0.113.7:61000"), Some([198, 51, 100, 1].into()), None),
+        Record::new(&private, private.address, None, "K7QM-2XHD".parse().ok()),
+    ];
+    records.sort_by_key(Record::id);
+    records.map(|record| (Arc::new(record), 1_800_000_000_000))
+}
+
+#[test]
+fn stores_of_format_1_still_open() {
+    let stopped = &include_bytes!("format-1-stopped.redb.lz4")[..];
+    for packed in [stopped, include_bytes!("format-1-killed.redb.lz4")] {
+        let folder = tempfile::tempdir().unwrap();
+        let bytes = lz4_flex::decompress_size_prepended(packed).unwrap();
+        fs::write(folder.path().join("hub.redb"), bytes).unwrap();
+        let (_, contents) = Store::open(folder.path(), &key(2)).unwrap();
+        assert_eq!((contents.key.to_bytes(), contents.rows), ([1; 32], sample_rows().into()));
+    }
+}

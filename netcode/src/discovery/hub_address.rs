@@ -92,21 +92,24 @@ impl FromStr for HubFile {
     type Err = HubFileError;
 
     fn from_str(text: &str) -> Result<Self, HubFileError> {
-        let mut settings = Vec::new();
+        let (mut settings, mut bad_line) = (Vec::new(), None);
         for (index, line) in text.trim_start_matches('\u{FEFF}').lines().enumerate() {
             let line = line.split_once('#').map_or(line, |(setting, _)| setting).trim();
-            if !line.is_empty() {
-                let (name, value) = line.split_once('=').ok_or(HubFileError::BadLine(index + 1))?;
+            if let Some((name, value)) = line.split_once('=') {
                 settings.push((name.trim(), value.trim().trim_matches(['"', '\''])));
+            } else if !line.is_empty() {
+                bad_line.get_or_insert(HubFileError::BadLine(index + 1));
             }
         }
         let setting = |wanted| {
             let found = settings.iter().find(|(name, value)| *name == wanted && !value.is_empty());
             found.map(|&(_, value)| value).ok_or(HubFileError::Missing(wanted))
         };
-        match setting("version")? {
-            FILE_VERSION => {}
-            other => return Err(HubFileError::Version(printable(other, 16))),
+        // A later version may have lines that this release cannot read, so it is judged first.
+        match (setting("version"), bad_line) {
+            (Ok(FILE_VERSION), None) => {}
+            (Ok(FILE_VERSION) | Err(_), Some(error)) | (Err(error), None) => return Err(error),
+            (Ok(other), _) => return Err(HubFileError::Version(printable(other, 16))),
         }
         let key = setting("key")?.parse().map_err(|_| HubFileError::BadKey)?;
         Ok(Self::new(setting("address")?, key))

@@ -1,4 +1,6 @@
 //! A small game with every kind of field and link, whose rules are safe for any state.
+//!
+//! The wire samples hold its bytes, so a change here means writing those anew.
 
 use fragwire::glam::{Quat, Vec2};
 use fragwire::{EntityId, Game, PlayerId, Replicate, Step, Tick, World};

@@ -30,16 +30,20 @@ fn apply_bytes(
     let table = DeTable::parse(text)
         .map_err(|error| (error.span().map_or(0, |span| span.start), error.message().into()))?;
     let mut entries: Vec<_> = table.get_ref().iter().collect();
-    entries.sort_by_key(|(key, _)| key.span().start);
+    // A later format may have keys that this release lacks, so the format is judged first.
+    entries.sort_by_key(|(key, _)| (key.get_ref() != "format", key.span().start));
     let mut seen = Vec::new();
     for (key, value) in entries {
         let (name, at) = (&**key.get_ref(), |problem| (key.span().start, problem));
         let values = texts(value.get_ref());
         if name == "format" {
-            if values.is_ok_and(|values| values == [FORMAT]) {
+            let found = fragwire::printable(&values.map_err(at)?.join(" "), 16);
+            if found == FORMAT {
                 continue;
             }
-            return Err(at(format!("this release reads only format {FORMAT}")));
+            return Err(at(format!(
+                "has version {found}; this release reads only format {FORMAT}"
+            )));
         }
         let setting = Setting::named(name).map_err(at)?;
         let named = |problem| at(format!("{}: {problem}", setting.name));
