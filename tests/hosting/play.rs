@@ -2,8 +2,12 @@ use crate::common::proxy::ManglingProxy;
 use crate::common::{Machine, eventually};
 use crate::{assert_has, count};
 use fragwire::io::{Socket, os_rng};
-use fragwire::{Client, ClientConfig, ClientEvent, Game, SecretKey};
-use fragwire_demo::game::Arena;
+use fragwire::{
+    Client, ClientConfig, ClientEvent, Delivery, Game, Recipients, SecretKey, Server, ServerConfig,
+    ServerEvent,
+};
+use fragwire_demo::game::{Arena, ChatLine, Match, MatchSettings, Message, Scope};
+use fragwire_demo::hosting::{ClientSettings, Link};
 use serde_json::Value;
 
 const TICK_RATE: u64 = 64;
@@ -119,6 +123,32 @@ fn lag_flags_lengthen_the_round_trip_of_a_real_session() {
     let client = &machine.json("bots.json")["clients"][0];
     assert!(client["round_trip_ms"].as_f64() >= Some(110.0), "{client}");
     assert_eq!(client["decode_failures"], 0);
+}
+
+#[test]
+fn a_false_servers_chat_is_cut_and_made_printable_for_the_report() {
+    let key = SecretKey::generate(&mut os_rng());
+    let mut server = Server::<Arena>::new(ServerConfig::default(), key, os_rng()).unwrap();
+    let mut referee = Match::new(MatchSettings::default(), &mut server, os_rng());
+    let mut socket = Socket::bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let machine = Machine::new();
+    let mut link =
+        Link::new(ClientSettings::new(machine.path("data"), socket.local_addr().to_string()))
+            .unwrap();
+    let line = Message::Chat(ChatLine { from: None, to: Scope::All, text: "\u{9b}".repeat(5000) });
+    let reported = eventually("the line", || {
+        socket.exchange(&mut server).unwrap();
+        while let Some(event) = server.poll_event() {
+            if let ServerEvent::Connected { .. } = event {
+                server.send(Recipients::All, Delivery::Reliable, &line).unwrap();
+            }
+            referee.handle(&mut server, event);
+        }
+        referee.run_ticks(&mut server);
+        link.update();
+        link.report().chat.pop()
+    });
+    assert_eq!(reported, "?".repeat(240));
 }
 
 /// The demo, as built by someone who changed its replicated types and kept its version.
