@@ -7,6 +7,8 @@ pub mod bots;
 pub mod commands;
 pub mod game;
 pub mod hosting;
+#[cfg(doctest)]
+mod manual;
 pub mod profile;
 pub mod records;
 pub mod view;

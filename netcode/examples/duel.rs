@@ -1,12 +1,14 @@
 //! The game of docs/tutorial.md: two players strafe and shoot across a bad link.
 
 use fragwire::glam::Vec2;
+use fragwire::io::{ALL_ADDRESSES, Socket, os_rng};
 use fragwire::sim::{Link, Network};
 use fragwire::{
     Client, ClientConfig, ClientEvent, Game, Replicate, SecretKey, Server, ServerConfig,
     ServerEvent, Step,
 };
 use std::error::Error;
+use std::net::SocketAddr;
 use std::time::Duration;
 
 #[derive(Replicate, Clone, Default)]
@@ -105,11 +107,12 @@ fn frame(client: &mut Client<Duel>, number: u32) -> Result<u32, Box<dyn Error>> 
     Ok(shots)
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
+/// Returns each player's hits and shots.
+fn simulate(config: ServerConfig) -> Result<Vec<(u32, u32)>, Box<dyn Error>> {
     let mut net = Network::new(1);
     let server_socket = net.bind("10.0.0.1:27800".parse()?);
     let key = SecretKey::generate(&mut net.rng());
-    let mut server = Server::<Duel>::new(ServerConfig::default(), key, net.rng())?;
+    let mut server = Server::<Duel>::new(config, key, net.rng())?;
 
     let mut clients = Vec::new();
     for address in ["10.0.0.2:5000", "10.0.0.3:5000"] {
@@ -133,9 +136,57 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     }
 
+    let mut scores = Vec::new();
     for (_, client, shots) in &clients {
         let body = client.eye().and_then(|id| server.world().get(id)).ok_or("no body")?;
-        println!("the server counted {} hits of {shots} shots", body.hits);
+        scores.push((body.hits.into(), *shots));
+    }
+    Ok(scores)
+}
+
+#[test]
+fn shots_hit_only_with_lag_compensation() -> Result<(), Box<dyn Error>> {
+    let mut config = ServerConfig::default();
+    assert!(simulate(config.clone())?.iter().all(|&(hits, shots)| hits > shots * 9 / 10));
+    config.max_rewind = Duration::ZERO;
+    assert!(simulate(config)?.iter().all(|&(hits, shots)| hits < shots / 2));
+    Ok(())
+}
+
+fn host() -> Result<(), Box<dyn Error>> {
+    let mut socket = Socket::bind_slot(ALL_ADDRESSES, Duel::BASE_PORT, None)?;
+    let key = SecretKey::generate(&mut os_rng());
+    let mut server = Server::<Duel>::new(ServerConfig::default(), key, os_rng())?;
+    println!("listening on port {}", socket.local_addr().port());
+    loop {
+        socket.wait(&mut server, Duration::from_millis(100))?;
+        serve(&mut server)?;
+    }
+}
+
+fn join(server: SocketAddr) -> Result<(), Box<dyn Error>> {
+    let mut socket = Socket::client()?;
+    let key = SecretKey::generate(&mut os_rng());
+    let mut client = Client::<Duel>::new(ClientConfig::default(), key, os_rng())?;
+    client.connect(server);
+    for number in 0.. {
+        socket.exchange(&mut client)?;
+        if frame(&mut client, number)? > 0
+            && let Some(own) = client.eye().and_then(|id| client.entity(id))
+        {
+            println!("bang: {} hits so far", own.hits);
+        }
+        socket.exchange(&mut client)?;
+        std::thread::sleep(Duration::from_millis(16)); // a real game draws here
+    }
+    Ok(())
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    match std::env::args().nth(1).as_deref() {
+        Some("host") => host()?,
+        Some(address) => join(address.parse()?)?,
+        None => println!("hits and shots: {:?}", simulate(ServerConfig::default())?),
     }
     Ok(())
 }

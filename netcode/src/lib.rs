@@ -74,6 +74,10 @@
 //! [`node`] adds server lists and NAT traversal to a server or a client, and [`services`] has
 //! downloads, replays, bans and more.
 //!
+//! Events, errors and settings may grow in later releases: match them with `..` and `_`, and start
+//! settings from `default()`. The API names two other crates: [`glam`], which is re-exported, and
+//! `serde` 1, for [`Game::Message`].
+//!
 //! | Feature | Adds |
 //! |---|---|
 //! | `admin` | a remote console |

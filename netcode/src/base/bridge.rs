@@ -2,22 +2,26 @@ use super::{Node, Outbox, PeerAddr, Route, Time};
 
 /// Lets transports of the game's own serve a node beside a socket or the simulator.
 ///
-/// ```no_run
-/// # fn run(mut server: impl fragwire::Node, mut socket: fragwire::io::Socket) -> std::io::Result<()> {
-/// # let (steam_inbox, steam_send) = (Vec::<(u128, Vec<u8>)>::new(), |_: u128, _: &[u8]| {});
-/// use fragwire::{Bridge, PeerAddr};
-///
+/// ```
+/// # mod race { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/docs/race.rs")); }
+/// # use race::*;
+/// # let (mut server, mut socket) = (new_server(), io::Socket::bind("127.0.0.1:0".parse()?)?);
+/// # let (mut client, mut hello, mut steam_outbox) = (new_client(), Outbox::default(), Vec::new());
+/// # client.connect(PeerAddr::Custom { transport: 0, peer: 1 });
+/// # client.update(Time::ZERO, &mut hello);
+/// # let steam_inbox = hello.iter().map(|(_, datagram)| (7, datagram));
 /// let mut bridge = Bridge::default();
 /// for (peer, datagram) in steam_inbox {
-///     bridge.deliver(PeerAddr::Custom { transport: 0, peer }, &datagram);
+///     bridge.deliver(PeerAddr::Custom { transport: 0, peer }, datagram);
 /// }
 /// socket.exchange(&mut bridge.around(&mut server))?;
 /// bridge.collect(|to, datagram| {
 ///     if let PeerAddr::Custom { peer, .. } = to {
-///         steam_send(peer, datagram);
+///         steam_outbox.push((peer, datagram.to_vec()));
 ///     }
 /// });
-/// # Ok(()) }
+/// # assert_eq!(steam_outbox[0].0, 7);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug, Default)]
 pub struct Bridge {

@@ -3,6 +3,28 @@ use super::{MAX_DATAGRAM_BYTES, Route, Time};
 /// A state machine that takes datagrams and the time, and gives datagrams.
 ///
 /// A socket, the simulator and a transport of the game's own all drive a node through this trait.
+///
+/// ```
+/// # mod race { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/docs/race.rs")); }
+/// # use race::*;
+/// # let (mut server, mut client) = (new_server(), new_client());
+/// /// A link in memory: hands `to` what `from` has sent, and lets it work.
+/// fn pass(now: Time, from: PeerAddr, sent: &mut Outbox, to: &mut impl Node, out: &mut Outbox) {
+///     sent.iter().for_each(|(_, datagram)| to.receive(now, from.into(), datagram, out));
+///     sent.clear();
+///     to.update(now, out);
+/// }
+///
+/// let [here, there] = [1, 2].map(|peer| PeerAddr::Custom { transport: 0, peer });
+/// let (mut up, mut down) = (Outbox::default(), Outbox::default());
+/// client.connect(there);
+/// for millis in 0..100 {
+///     let now = Time::ZERO + Duration::from_millis(millis);
+///     pass(now, there, &mut down, &mut client, &mut up);
+///     pass(now, here, &mut up, &mut server, &mut down);
+/// }
+/// assert!(client.is_connected());
+/// ```
 pub trait Node {
     /// Handles one datagram. Any bytes are safe to pass.
     fn receive(&mut self, now: Time, from: Route, datagram: &[u8], out: &mut Outbox);

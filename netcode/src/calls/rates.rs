@@ -2,6 +2,11 @@ use serde::{Deserialize, Serialize};
 
 /// How much one connection may carry. `None` is no limit. For what the server sends, the lower
 /// of its own and the client's counts; what a client sends is held to the client's alone.
+///
+/// ```
+/// let mut rates = fragwire::Rates::BROADBAND;
+/// rates.snapshots_per_second = Some(32);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Rates {

@@ -23,7 +23,7 @@ pub enum Recipients {
     AllBut(ConnectionId),
     /// One client.
     Connection(ConnectionId),
-    /// The client that carries this player. For a bot, nobody.
+    /// The client that carries this player. For a bot or a player who has dropped, nobody.
     Player(PlayerId),
     /// Every client with a player in [this group](crate::World::set_player_group).
     Group(u16),

@@ -6,6 +6,18 @@ use std::fmt;
 use std::time::Duration;
 
 /// A client's settings. Start from `default()`.
+///
+/// ```
+/// # mod race { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/docs/race.rs")); }
+/// # use race::*;
+/// let mut config = ClientConfig::default();
+/// config.names = vec!["Ada".into(), "Bo".into()]; // a split screen
+/// config.rates = Rates::MOBILE;
+///
+/// let key = SecretKey::generate(&mut io::os_rng());
+/// let client = Client::<Race>::new(config, key, io::os_rng())?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct ClientConfig {

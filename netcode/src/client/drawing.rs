@@ -24,7 +24,7 @@ impl<G: Game> Client<G> {
         replica.map(|replica| replica.prediction.world())
     }
 
-    /// The globals in the last snapshot.
+    /// The globals in the last snapshot, which is a little ahead of what is drawn.
     pub fn globals(&self) -> Option<&G::Globals> {
         self.world().map(World::globals)
     }

@@ -32,6 +32,21 @@ pub(super) struct Feed {
 impl<G: Game> Client<G> {
     /// What differs in [`entities`](Self::entities) since the last call, so that an ECS can mirror
     /// the world without comparing it. Removals come first. A game that never asks pays nothing.
+    ///
+    /// ```
+    /// # mod race { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/docs/race.rs")); }
+    /// # use race::*;
+    /// # let (mut wire, mut server, mut client) = playing();
+    /// let mut sprites = std::collections::BTreeMap::new();
+    /// for change in client.changes() {
+    ///     match change {
+    ///         Change::Spawned(id) | Change::Changed(id) => _ = sprites.insert(id, client.entity(id)),
+    ///         Change::LeftView(id) | Change::Destroyed(id) => _ = sprites.remove(&id),
+    ///         _ => {}
+    ///     }
+    /// }
+    /// assert_eq!(sprites.len(), client.entities().count());
+    /// ```
     pub fn changes(&mut self) -> impl Iterator<Item = Change> + use<G> {
         let Feed { told, drawn, changes } = &mut self.feed;
         let replica = self.replica.as_deref();

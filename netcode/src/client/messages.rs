@@ -29,6 +29,23 @@ impl<G: Game> Client<G> {
     }
 
     /// Asks the server for something. It ends in exactly one [`Answered`](ClientEvent::Answered).
+    ///
+    /// ```
+    /// # mod race { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/docs/race.rs")); }
+    /// # use race::*;
+    /// # let (mut wire, mut server, mut client) = playing();
+    /// let asked = client.request(None, &"lane 1, please".into())?;
+    /// # wire.play(&mut server, &mut client);
+    ///
+    /// if let Some(ServerEvent::Request { request, .. }) = server.poll_event() {
+    ///     server.answer(request, Answer::Change("lane 2".into()));
+    /// }
+    /// # wire.play(&mut server, &mut client);
+    ///
+    /// let Some(ClientEvent::Answered { request, outcome, .. }) = client.poll_event() else { panic!() };
+    /// assert_eq!((request, outcome), (asked, Outcome::Changed("lane 2".into())));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn request(
         &mut self,
         target: Option<EntityId>,

@@ -41,6 +41,33 @@ struct Joined {
 /// In each frame, a game takes all [events](Self::poll_event), [sets its input](Self::set_input),
 /// steps all [ticks](Self::next_tick) that are due, and draws the [entities](Self::entities).
 /// A client serves one session; to join again, make another.
+///
+/// ```
+/// # mod race { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/docs/race.rs")); }
+/// # use race::*;
+/// # let (mut wire, mut server, mut client) = playing();
+/// fn frame(client: &mut Client<Race>, runs: bool) -> Result<(), DisconnectReason> {
+///     while let Some(event) = client.poll_event() {
+///         if let ClientEvent::Disconnected { reason, .. } = event {
+///             return Err(reason);
+///         }
+///     }
+///     if let Some(&player) = client.players().first() {
+///         client.set_input(player, &runs);
+///     }
+///     while let Some(step) = client.next_tick() {
+///         play(step);
+///     }
+///     for (id, runner) in client.entities() {
+///         println!("{id} has run {} m", runner.distance);
+///     }
+///     Ok(())
+/// }
+/// # frame(&mut client, true)?;
+/// # wire.play(&mut server, &mut client);
+/// # assert!(client.entities().any(|(_, runner)| runner.distance > 7.0));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Client<G: Game> {
     config: ClientConfig,
     layout: Arc<Layout>,

@@ -51,6 +51,17 @@ impl HttpResponse {
 
 /// Answers `GET` and `HEAD` on a thread of its own, until it is dropped. Pages may use inline
 /// styles, and no scripts.
+///
+/// ```
+/// use fragwire::io::{HttpResponse, HttpServer};
+///
+/// let health = HttpServer::bind("127.0.0.1:0".parse()?, |path, _query| match path {
+///     "/health" => HttpResponse::text(200, "ok"),
+///     _ => HttpResponse::not_found(),
+/// })?;
+/// println!("http://{}/health", health.local_addr());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 #[must_use = "the server stops when it is dropped"]
 pub struct HttpServer {

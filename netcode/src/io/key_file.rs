@@ -10,6 +10,17 @@ const MAX_HOLDERS: u32 = 4096;
 const MAX_LABEL_BYTES: usize = 120;
 
 /// A saved identity, which no other process gets until this value is dropped.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let folder = folder.path();
+/// use fragwire::io::KeyFile;
+///
+/// let first_run = KeyFile::claim(folder, "player", "Ada")?.key().public();
+/// let second_run = KeyFile::claim(folder, "player", "Ada")?.key().public();
+/// assert_eq!(first_run, second_run);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 #[must_use = "another process may take the key once this is dropped"]
 pub struct KeyFile {

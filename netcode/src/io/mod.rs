@@ -2,17 +2,22 @@
 //!
 //! A [`Socket`] drives any [`Node`](crate::Node) over UDP:
 //!
-//! ```no_run
-//! # fn run(mut server: impl fragwire::Node) -> std::io::Result<()> {
-//! use fragwire::io::{ALL_ADDRESSES, Socket};
-//! use std::time::Duration;
+//! ```
+//! # mod race { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/docs/race.rs")); }
+//! # use race::*;
+//! # let (mut server, mut client) = (new_server(), new_client());
+//! use fragwire::io::Socket;
 //!
-//! let mut socket = Socket::bind_slot(ALL_ADDRESSES, fragwire::DEFAULT_BASE_PORT, None)?;
-//! loop {
-//!     socket.wait(&mut server, Duration::from_millis(100))?;
-//!     // Handle events and run ticks here.
+//! // A server for others takes `Socket::bind_slot(ALL_ADDRESSES, Race::BASE_PORT, None)`.
+//! let mut server_socket = Socket::bind("127.0.0.1:0".parse()?)?;
+//! let mut client_socket = Socket::bind("127.0.0.1:0".parse()?)?;
+//! client.connect(server_socket.local_addr());
+//! while client.poll_event().is_none() {
+//!     client_socket.exchange(&mut client)?; // never blocks
+//!     server_socket.wait(&mut server, Duration::from_millis(10))?; // sleeps until there is work
 //! }
-//! # }
+//! assert!(client.is_connected());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 #[cfg(feature = "agones")]

@@ -39,6 +39,13 @@ pub struct Resolving {
 /// Starts to turn a host name or an IPv4 or IPv6 address, with an optional port, into addresses.
 ///
 /// A name is looked up on a thread; an address is ready at once.
+///
+/// ```
+/// // A window calls `poll` in each frame instead of `wait`.
+/// let addresses = fragwire::io::resolve("192.0.2.7", 27800).wait()?;
+/// assert_eq!(addresses, ["192.0.2.7:27800".parse()?]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn resolve(text: &str, default_port: u16) -> Resolving {
     let (sender, outcome) = mpsc::channel();
     let name = printable(text, MAX_NAME_BYTES);

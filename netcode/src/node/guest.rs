@@ -8,6 +8,26 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 /// A [`Client`] that can also join through a hub, by the best path that works.
+///
+/// ```
+/// # mod race { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/docs/race.rs")); }
+/// # use race::*;
+/// # let mut net = sim::Network::new(1);
+/// # let (socket, rng) = (net.bind("10.0.0.2:5000".parse()?), net.rng());
+/// # let key = SecretKey::generate(&mut net.rng());
+/// use fragwire::discovery::{HubAddress, HubError, JoinError, Target};
+///
+/// let mut guest = node::Guest::<Race>::new(ClientConfig::default(), key, rng)?;
+/// let hub = HubAddress::new(["10.0.0.9:27790".parse()?], None);
+/// guest.join(hub, "K7QM-2XHD".parse::<Target>()?);
+/// while !guest.is_closed() {
+///     net.advance(Duration::from_millis(10));
+///     net.exchange(socket, &mut guest);
+/// }
+/// // This simulated network has no hub.
+/// assert_eq!(guest.join_error(), Some(&JoinError::Hub(HubError::NoAnswer)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Guest<G: Game> {
     client: Client<G>,
     /// The key that the player insists on, whatever a hub lists.

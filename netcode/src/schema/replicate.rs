@@ -32,7 +32,8 @@ use super::{Format, Kind, KindId, Layout, Reader, Shape, Writer};
 ///
 /// # By hand
 ///
-/// An implementation can take its kinds from data that is loaded at run time.
+/// An implementation can take its kinds from data that is loaded at run time. It must write exactly
+/// the words that its kinds describe, or the server may panic.
 ///
 /// ```
 /// use fragwire::schema::*;
@@ -80,6 +81,38 @@ pub trait Replicate: Sized {
 }
 
 /// A type that a replicated field can have. Deriving [`Replicate`] implements this too.
+///
+/// The four methods must agree on the words, or the server may panic.
+///
+/// ```
+/// use fragwire::schema::*;
+///
+/// /// Wraps a type of another crate.
+/// struct Cooldown(std::time::Duration);
+/// const SECONDS: Format = Format::PLAIN.range(0.0, 60.0).step(0.25);
+///
+/// impl FieldType for Cooldown {
+///     fn word_count(_: &Format) -> usize {
+///         f32::word_count(&SECONDS)
+///     }
+///     fn describe(_: &Format, layout: &mut Layout) {
+///         layout.field::<f32>("", &SECONDS);
+///     }
+///     fn write_words(&self, _: &Format, writer: &mut Writer) {
+///         writer.field(&self.0.as_secs_f32(), &SECONDS);
+///     }
+///     fn read_words(_: &Format, reader: &mut Reader) -> Self {
+///         Self(std::time::Duration::from_secs_f32(reader.field::<f32>(&SECONDS).max(0.0)))
+///     }
+/// }
+///
+/// #[derive(fragwire::Replicate)]
+/// struct Spell(Cooldown);
+///
+/// let mut words = Vec::new();
+/// quantise(&Spell(Cooldown(std::time::Duration::from_millis(1300))), &mut words);
+/// assert_eq!(restore::<Spell>(0, &words).0.0.as_millis(), 1250);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "a replicated field cannot be a `{Self}`",
     note = "put `#[derive(Replicate)]` on the type, use one of fixed size such as `u32`, or mark the field `#[net(skip)]`"

@@ -12,6 +12,18 @@ const MAX_PLAYERS: usize = 4096;
 const MAX_REWIND: Duration = Duration::from_secs(1);
 
 /// A server's settings. Start from `default()`.
+///
+/// ```
+/// # mod race { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/docs/race.rs")); }
+/// # use race::*;
+/// let mut config = ServerConfig::default();
+/// config.tick_rate = 128;
+/// config.session.timeout = Duration::from_secs(5);
+///
+/// let key = SecretKey::generate(&mut io::os_rng());
+/// let server = Server::<Race>::new(config, key, io::os_rng())?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct ServerConfig {

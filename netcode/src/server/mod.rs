@@ -41,6 +41,37 @@ const MAX_LEVEL_BYTES: usize = 512;
 ///
 /// Each time round its loop, a game takes all [events](Self::poll_event) and then steps all
 /// [ticks](Self::next_tick) that are due.
+///
+/// `Race` and `play`, here and in other examples, are those of the [front page](crate).
+///
+/// ```
+/// # mod race { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/docs/race.rs")); }
+/// # use race::*;
+/// # let (mut wire, mut server, mut client) = connecting();
+/// fn serve(server: &mut Server<Race>) -> Result<(), LinkError> {
+///     while let Some(event) = server.poll_event() {
+///         let world = server.world_mut();
+///         match event {
+///             ServerEvent::PlayerJoined { player, .. } => {
+///                 let body = world.spawn(Runner::default());
+///                 world.control(player, &[body])?;
+///             }
+///             ServerEvent::PlayerLeft { player, .. } => {
+///                 world.body_id(player).and_then(|body| world.despawn(body));
+///             }
+///             _ => {}
+///         }
+///     }
+///     while let Some(step) = server.next_tick() {
+///         play(step);
+///     }
+///     Ok(())
+/// }
+/// # wire.play(&mut server, &mut client);
+/// # serve(&mut server)?;
+/// # assert!(server.world().body(client.players()[0]).is_some());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Server<G: Game> {
     config: ServerConfig,
     key: PublicKey,

@@ -6,6 +6,17 @@ use std::fmt;
 use zeroize::Zeroizing;
 
 /// The private half of an identity: an X25519 key. Whoever holds it is that player or server.
+///
+/// [`io::KeyFile`](crate::io::KeyFile) keeps one from run to run.
+///
+/// ```
+/// use fragwire::{PublicKey, SecretKey, io};
+///
+/// let key = SecretKey::generate(&mut io::os_rng());
+/// let told_to_players = key.public().to_string();
+/// assert_eq!(told_to_players.parse::<PublicKey>()?, key.public());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct SecretKey {
     secret: Zeroizing<[u8; 32]>,

@@ -9,6 +9,18 @@ const MAX_HELD: usize = 8192;
 /// A node behind a simulated [`Link`], for trying bad networks on a real socket.
 ///
 /// It dereferences to the node. With the default link, datagrams pass straight through.
+///
+/// ```
+/// # mod race { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/docs/race.rs")); }
+/// # use race::*;
+/// # let (mut wire, mut server, client) = connecting();
+/// use fragwire::sim::{Lagged, Link};
+///
+/// // Hand the socket this in place of the client.
+/// let mut client = Lagged::new(client, Link::round_trip_ms(200).loss(0.02), Rng::seeded(1));
+/// # (0..500).for_each(|_| wire.carry(&mut server, &mut client));
+/// assert!(client.stats().link.round_trip > Duration::from_millis(200));
+/// ```
 #[derive(Debug)]
 pub struct Lagged<N> {
     node: N,

@@ -6,6 +6,37 @@ use serde::de::DeserializeOwned;
 /// The types that a game sends, and the few choices that only it can make.
 ///
 /// Use `()` for a type that the game has no need of.
+///
+/// ```
+/// use fragwire::{Game, Replicate, glam::Vec2};
+///
+/// #[derive(Replicate, Clone)]
+/// enum Thing {
+///     Kart(#[net(range = -500.0..500.0, step = 0.001)] Vec2),
+///     Pickup { is_taken: bool },
+/// }
+///
+/// #[derive(serde::Serialize, serde::Deserialize)]
+/// enum Message {
+///     Chat(String),
+///     VoteForTrack(u8),
+/// }
+///
+/// struct Karts;
+///
+/// impl Game for Karts {
+///     const NAME: &'static str = "karts";
+///     type Entity = Thing;
+///     type Input = i8;
+///     type Globals = [u8; 8];
+///     type Event = ();
+///     type Message = Message;
+///
+///     fn outlives_world(message: &Message) -> bool {
+///         matches!(message, Message::Chat(_))
+///     }
+/// }
+/// ```
 pub trait Game: Sized + 'static {
     /// Tells this game from others, in handshakes and server lists.
     const NAME: &'static str;

@@ -31,7 +31,8 @@ impl<G: Game> World<G> {
     /// restored and replayed together. What leaves the set is no longer predicted, but stays the
     /// player's until [`set_owner`](Self::set_owner) says otherwise.
     ///
-    /// Only the server decides this; on a client, the call does nothing.
+    /// An entity is in one player's set at most, so this takes it from any other. Only the server
+    /// decides this; on a client, the call does nothing.
     pub fn control(&mut self, player: PlayerId, ids: &[EntityId]) -> Result<(), LinkError> {
         if !self.is_server() {
             return Ok(());

@@ -14,6 +14,19 @@ pub(super) enum Past<'a> {
 
 /// The world as one player was shown it. Entities are rebuilt when asked for, so nothing is moved
 /// and nothing has to be put back.
+///
+/// ```
+/// # mod race { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/docs/race.rs")); }
+/// # use race::*;
+/// # let (mut wire, mut server, mut client) = playing();
+/// # let (player, rival) = (client.players()[0], server.world_mut().spawn(Runner::default()));
+/// # wire.play(&mut server, &mut client);
+/// # (0..2).for_each(|_| wire.carry(&mut server, &mut client));
+/// let mut step = server.next_tick().unwrap();
+/// step.get_mut(rival).unwrap().distance = 30.0;
+/// // The player gave this tick's input before the rival moved.
+/// assert_eq!(step.rewind(player).get(rival).unwrap().distance, 0.0);
+/// ```
 #[must_use]
 pub struct Rewound<'a, G: Game> {
     world: &'a World<G>,

@@ -15,6 +15,30 @@ enum Side<'a, G: Game> {
 ///
 /// The same code serves the server, a client's prediction and the replay of inputs after a
 /// correction. When the step is dropped, what changed is quantised and recorded.
+///
+/// ```
+/// # mod race { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/docs/race.rs")); }
+/// # use race::*;
+/// # let (mut wire, mut server, mut client) = playing();
+/// fn play(mut step: Step<'_, Race>) {
+///     let dt = step.dt();
+///     for (player, runs) in step.inputs() {
+///         if let Some(runner) = step.body_mut(player).filter(|_| runs) {
+///             runner.distance += 8.0 * dt;
+///         }
+///     }
+///     for id in step.simulated() {
+///         if let Some(runner) = step.get_mut(id).filter(|runner| runner.distance > 400.0) {
+///             runner.distance = 0.0;
+///             step.teleport(id);
+///         }
+///     }
+/// }
+/// # server.world_mut().body_mut(client.players()[0]).unwrap().distance = 401.0;
+/// # (0..2).for_each(|_| wire.carry(&mut server, &mut client));
+/// # play(server.next_tick().unwrap());
+/// # assert_eq!(server.world().body(client.players()[0]).unwrap().distance, 0.0);
+/// ```
 pub struct Step<'a, G: Game> {
     side: Side<'a, G>,
     tick_rate: u32,

@@ -29,6 +29,21 @@ impl<G: Game> Slot<G> {
 ///
 /// The server's world is the truth. A client's holds its predicted entities, which it can change,
 /// and the newest known state of all others, which it can only read.
+///
+/// ```
+/// # mod race { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/docs/race.rs")); }
+/// # use race::*;
+/// # let mut server = new_server();
+/// let player = server.add_bot("Ada");
+/// let world = server.world_mut();
+/// let (body, pacer) = (world.spawn(Runner::default()), world.spawn(Runner { distance: 50.0 }));
+/// world.control(player, &[body])?;
+/// assert_eq!(world.body_id(player), Some(body));
+///
+/// world.despawn(pacer);
+/// assert!(world.get(pacer).is_none());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct World<G: Game> {
     pub(super) layout: Arc<Layout>,
     pub(super) tick: Tick,

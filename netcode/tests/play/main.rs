@@ -7,7 +7,13 @@ mod clocks;
 mod consoles;
 mod counters;
 mod dishonest;
+#[expect(dead_code, reason = "an example's `main`")]
+#[path = "../../examples/duel.rs"]
+mod duel;
 mod effects;
+#[expect(dead_code, reason = "an example's `main`")]
+#[path = "../../examples/football.rs"]
+mod football;
 mod leaving;
 mod lifetimes;
 mod overload;

@@ -4,21 +4,28 @@
 //! transfer stays within the client's rate and yields to play. docs/downloads.md has the limits.
 //!
 //! ```
-//! use fragwire::services::downloads::{
-//!     Content, DownloadEvent, DownloadServer, Downloader, MemoryStore, Store,
-//! };
+//! # mod race { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/docs/race.rs")); }
+//! # use race::*;
+//! # let (mut wire, mut server, mut client) = playing();
+//! use fragwire::services::downloads::*;
 //!
-//! // The server calls `offers.update(&mut server)` in its loop.
 //! let map = Content::new(b"a small map")?;
 //! let mut offers = DownloadServer::new();
 //! offers.offer("maps/yard", map.clone())?;
 //!
-//! // The client calls `downloader.update(&mut client)` in its own. This one has the map already.
-//! let mut cache = MemoryStore::default();
-//! cache.write_at(map.hash(), 0, b"a small map")?;
-//! let mut downloader = Downloader::new(cache);
+//! let mut downloader = Downloader::new(MemoryStore::default());
 //! downloader.fetch(map.hash());
-//! assert!(matches!(downloader.poll_event(), Some(DownloadEvent::Ready { .. })));
+//! let file = loop {
+//!     offers.update(&mut server);
+//!     downloader.update(&mut client);
+//! #   wire.carry(&mut server, &mut client);
+//!     match downloader.poll_event() {
+//!         Some(DownloadEvent::Ready { bytes, .. }) => break bytes,
+//!         Some(DownloadEvent::Failed { error, .. }) => return Err(error.into()),
+//!         _ => {}
+//!     }
+//! };
+//! assert_eq!(file, b"a small map");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

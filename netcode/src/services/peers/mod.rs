@@ -8,10 +8,11 @@
 //! introducer, and only clients that run a mesh take part. `examples/peers.rs` is a whole program.
 //!
 //! ```
-//! use fragwire::services::peers::{Mesh, PeerEvent};
-//! use fragwire::{Client, Game, io::Socket};
+//! # mod race { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/docs/race.rs")); }
+//! # use race::*;
+//! use fragwire::services::peers::{Mesh, PeerEvent, SendError};
 //!
-//! fn frame<G: Game>(socket: &mut Socket, client: &mut Client<G>, mesh: &mut Mesh, voice: &[u8]) {
+//! fn frame(socket: &mut io::Socket, client: &mut Client<Race>, mesh: &mut Mesh, voice: &[u8]) {
 //!     mesh.send_to_all(voice).ok();
 //!     mesh.update(client);
 //!     socket.exchange(&mut mesh.beside(client)).ok();
@@ -21,7 +22,13 @@
 //!         }
 //!     }
 //! }
-//! # assert_eq!(Mesh::new(&[], fragwire::Rng::seeded(1)).peers().count(), 0);
+//!
+//! let mut socket = io::Socket::bind("127.0.0.1:0".parse()?)?;
+//! let mut mesh = Mesh::new(&io::local_addresses(socket.local_addr()), io::os_rng());
+//! # let mut client = new_client();
+//! frame(&mut socket, &mut client, &mut mesh, b"hello");
+//! assert_eq!(mesh.send(PublicKey([7; 32]), b"a stranger?"), Err(SendError::NotConnected));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod beside;

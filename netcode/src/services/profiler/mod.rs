@@ -4,19 +4,20 @@
 //! simulator. It slows the encoding of snapshots, and changes nothing on the wire.
 //!
 //! ```
+//! # mod race { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/docs/race.rs")); }
+//! # use race::*;
+//! # let (mut wire, mut server, mut client) = playing();
 //! use fragwire::services::profiler::Profiler;
-//! use fragwire::{Game, Server};
 //!
-//! fn profile<G: Game>(server: &mut Server<G>, mut run_once: impl FnMut(&mut Server<G>)) {
-//!     let mut profiler = Profiler::new();
-//!     for _ in 0..10_000 {
-//!         profiler.update(server);
-//!         run_once(server);
-//!     }
-//!     let profile = profiler.finish(server);
-//!     println!("{profile}");
-//!     std::fs::write("bandwidth.svg", profile.to_svg()).expect("a writable folder");
+//! let mut profiler = Profiler::new();
+//! for _ in 0..3 {
+//!     profiler.update(&mut server);
+//!     // The server's usual work.
+//! #   wire.play(&mut server, &mut client);
 //! }
+//! let profile = profiler.finish(&mut server);
+//! println!("{profile}"); // or `profile.to_svg()`
+//! assert!(profile.snapshots > 0);
 //! ```
 
 mod advice;
