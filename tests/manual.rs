@@ -12,6 +12,22 @@ fn pages() -> impl Iterator<Item = PathBuf> {
     files.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some("md".as_ref()))
 }
 
+/// The lines of code under a folder, without comments, each with its file.
+fn code_in(folder: impl AsRef<Path>) -> Vec<(PathBuf, String)> {
+    let mut lines = Vec::new();
+    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            lines.extend(code_in(path));
+        } else if path.extension() == Some("rs".as_ref()) {
+            let text = read(&path);
+            let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
+            lines.extend(code.map(|line| (path.clone(), line.to_owned())));
+        }
+    }
+    lines
+}
+
 fn rust_blocks(page: &str) -> impl Iterator<Item = &str> {
     page.split("```rust\n").skip(1).map(|rest| rest.split_once("```").unwrap().0)
 }
@@ -56,5 +72,40 @@ fn every_link_between_pages_leads_somewhere() {
             let exists = target.contains("://") || page.with_file_name(target).exists();
             assert!(exists, "{} links to {target}", page.display());
         }
+    }
+}
+
+#[test]
+fn a_folder_of_the_library_imports_only_from_those_above_it() {
+    let page = read("docs/architecture.md");
+    let table = page.split("## ").find(|part| part.starts_with("The library's folders")).unwrap();
+    let rows = table.lines().filter_map(|row| row.strip_prefix("| `")?.split(" |").next());
+    let folders: Vec<_> = rows.flat_map(|row| row.split('`').step_by(2)).collect();
+    let folders: Vec<_> = folders.into_iter().filter(|name| !name.is_empty()).collect();
+    assert!(folders.contains(&"base") && folders.contains(&"client"), "{folders:?}");
+    for (place, folder) in folders.iter().enumerate() {
+        for (file, line) in code_in(Path::new("netcode/src").join(folder)) {
+            let is_test = file.ends_with("tests.rs") || file.parent().unwrap().ends_with("tests");
+            let mut below = folders[place + 1..].iter();
+            let is_upside_down = below.any(|below| line.contains(&format!("crate::{below}::")));
+            assert!(is_test || !is_upside_down, "{}: {line}", file.display());
+        }
+    }
+}
+
+#[test]
+fn the_demo_and_the_examples_use_nothing_that_the_library_hides() {
+    let library = code_in("netcode/src");
+    let hidden = library.windows(2).filter(|pair| pair[0].1.trim() == "#[doc(hidden)]");
+    let names: Vec<_> = hidden
+        .filter_map(|pair| {
+            let declared = pair[1].1.split(['(', '<', ':', ';', '{']).next()?;
+            declared.split_whitespace().last()
+        })
+        .collect();
+    assert!(names.contains(&"internals") && names.contains(&"simulation"), "{names:?}");
+    for (file, line) in [code_in("fps-demo/src"), code_in("netcode/examples")].concat() {
+        let is_used = |name| [".", "::"].iter().any(|to| line.contains(&format!("{to}{name}")));
+        assert!(!names.iter().any(is_used), "{}: {line}", file.display());
     }
 }

@@ -22,7 +22,7 @@ type Witness = Box<dyn FnMut(&Server<Arena>, Played)>;
 /// let mut game = Scrimmage::new(1, MatchSettings { bots: 7, ..MatchSettings::default() });
 /// let ann = game.join("ann", Team::Free, Link::round_trip_ms(80).loss(0.05));
 /// game.autopilot(ann);
-/// game.run_until(20.0, |game| game.referee.standings(&game.server)[0].frags > 0);
+/// game.run_until(20.0, |game| game.referee.standings(&game.server).iter().any(|it| it.frags > 0));
 /// ```
 pub struct Scrimmage {
     pub net: Network,

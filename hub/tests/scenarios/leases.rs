@@ -23,6 +23,22 @@ fn a_running_server_stays_listed_through_loss_and_a_killed_one_goes_within_a_lea
 }
 
 #[test]
+fn a_server_whose_description_changes_faster_than_the_hub_answers_knows_that_it_is_listed() {
+    let mut world = World::new();
+    world.net.set_link(world.hub_socket, Link::round_trip_ms(100));
+    let server = world.server("203.0.113.7:27800", listed("Friday"));
+    for frame in 0..600 {
+        let mut info = ServerInfo::default();
+        info.name = format!("frame {frame}");
+        server.borrow_mut().set_info(info);
+        world.run_for(SECOND / 50);
+        assert!(frame < 50 || is_registered(&server), "frame {frame}: {}", status(&server));
+    }
+    world.run_for(SECOND);
+    assert_eq!(world.names(), ["frame 599"]);
+}
+
+#[test]
 fn a_stopping_server_is_off_the_list_after_one_last_update() {
     let mut world = World::new();
     let server = world.registered_server("203.0.113.7:27800", listed("Friday"));

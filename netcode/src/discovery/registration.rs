@@ -56,6 +56,8 @@ pub(super) struct Registration {
     changed: bool,
     /// The first request whose answer counts. All since then have carried the current details.
     awaited: Option<u64>,
+    /// The newest request on this channel that has been answered.
+    answered: u64,
     unanswered_since: Option<Time>,
     tries: u32,
     last_sent: Time,
@@ -70,6 +72,7 @@ impl Registration {
             status: RegistrationStatus::Registering,
             changed: true,
             awaited: None,
+            answered: 0,
             unanswered_since: None,
             tries: 0,
             last_sent: Time::ZERO,
@@ -115,19 +118,32 @@ impl Registration {
         details: &Details,
     ) -> Option<(SocketAddr, Reply)> {
         match self.link.receive(now, from, datagram)? {
-            LinkEvent::Opened => (self.changed, self.awaited, self.next_send) = (true, None, now),
+            LinkEvent::Opened => {
+                (self.changed, self.awaited, self.answered) = (true, None, 0);
+                self.next_send = now;
+            }
             LinkEvent::Nudged => self.hurry(),
             LinkEvent::Reply(0, notice) => return Some((self.link.address()?, notice)),
-            LinkEvent::Reply(answers, reply) if answers >= self.awaited? => {
-                (self.awaited, self.unanswered_since, self.tries) = (None, None, 0);
-                self.answered(now, reply, details);
+            LinkEvent::Reply(answers, reply) => {
+                if self.awaited.take_if(|awaited| answers >= *awaited).is_some() {
+                    (self.unanswered_since, self.tries) = (None, 0);
+                    self.take_answer(now, reply, details);
+                } else if answers > self.answered && !self.withdrawing {
+                    // The details may change faster than the hub answers. An answer about older
+                    // ones still tells how the server stands, and leaves the newer ones due.
+                    let (changed, next_send) = (self.changed, self.next_send);
+                    self.unanswered_since = None;
+                    self.take_answer(now, reply, details);
+                    self.changed |= changed;
+                    self.next_send = self.next_send.min(next_send);
+                }
+                self.answered = self.answered.max(answers);
             }
-            LinkEvent::Reply(..) => self.unanswered_since = None,
         }
         None
     }
 
-    fn answered(&mut self, now: Time, reply: Reply, details: &Details) {
+    fn take_answer(&mut self, now: Time, reply: Reply, details: &Details) {
         match reply {
             _ if self.withdrawing => self.set_status(RegistrationStatus::Withdrawn),
             Reply::Registered { address, lease_ms } => {

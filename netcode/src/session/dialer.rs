@@ -11,6 +11,8 @@ use std::time::Duration;
 /// A server that ignores the finish for this long has forgotten the handshake, or sees this
 /// client at a new address, so the handshake starts again.
 const FINISH_PATIENCE: Duration = Duration::from_secs(4);
+/// Twice what an honest server takes at most, since a false one could keep a join alive for ever.
+const ANSWER_PATIENCE: Duration = Duration::from_secs(60);
 /// How long a dialer that is closed just after its finish waits for the session's id.
 const ID_PATIENCE: Duration = Duration::from_secs(1);
 
@@ -37,6 +39,8 @@ pub struct Dialer {
     expects_more_routes: bool,
     session: Option<Session>,
     restart_at: Time,
+    /// Set when a server first proves its key, and kept when the handshake starts again.
+    answer_by: Option<Time>,
     /// The server may have let this client in already, and a goodbye needs the id that it chose.
     awaits_id_until: Option<Time>,
     accepted: bool,
@@ -65,6 +69,7 @@ impl Dialer {
             expects_more_routes: false,
             session: None,
             restart_at: Time::ZERO,
+            answer_by: None,
             awaits_id_until: None,
             accepted: false,
             closed: false,
@@ -153,6 +158,7 @@ impl Dialer {
             self.session =
                 Some(Session::new(now, &agreement, None, route, round_trip, config, rng));
             self.restart_at = now + FINISH_PATIENCE;
+            self.answer_by.get_or_insert(now + ANSWER_PATIENCE);
         }
         self.report();
         Ok(())
@@ -161,6 +167,9 @@ impl Dialer {
     /// Runs timers, and sends what did not ride with a payload.
     pub fn update(&mut self, now: Time, out: &mut Outbox) {
         self.awaits_id_until.take_if(|until| now >= *until);
+        if self.answer_by.take_if(|deadline| now >= *deadline).is_some() && !self.accepted {
+            self.close_with(now, DisconnectReason::TimedOut);
+        }
         if let Some(session) = self.session.as_mut().filter(|session| session.id().is_some()) {
             session.update(now, out);
         } else if !self.closed {

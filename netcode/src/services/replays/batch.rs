@@ -6,6 +6,8 @@ use serde::de::DeserializeOwned;
 
 /// The most players, commands or messages in one tick.
 pub(super) const MAX_ITEMS: usize = 4096;
+/// A file repeats a batch with one byte, so this bounds the work that one of its bytes can cause.
+const MAX_BYTES: usize = 1 << 20;
 
 /// Values in postcard, one after another.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -30,6 +32,10 @@ impl Batch {
         if postcard::to_io(value, &mut self.bytes).is_err() {
             self.bytes.truncate(start);
             return Err(ReplayError::Unrecordable("postcard cannot write a command or message"));
+        }
+        if self.bytes.len() > MAX_BYTES {
+            self.bytes.truncate(start);
+            return Err(ReplayError::Unrecordable("its commands or its messages take over 1 MiB"));
         }
         self.count += 1;
         Ok(())
@@ -72,7 +78,8 @@ impl Batch {
         let (count, bytes) = match usize::try_from(take_number(input)?).ok()? {
             0 => (before.count, &before.bytes[..]),
             count => {
-                let size = usize::try_from(take_number(input)?).ok()?;
+                let size = usize::try_from(take_number(input)?).ok();
+                let size = size.filter(|&size| size <= MAX_BYTES)?;
                 (count - 1, input.split_off(..size)?)
             }
         };
@@ -96,6 +103,18 @@ mod tests {
     fn a_file_cannot_overflow_the_stack_with_a_recursive_command() {
         let batch = Batch { count: 1, bytes: [vec![1; 1_000_000], vec![0]].concat() };
         assert!(batch.values::<Order>().is_none());
+    }
+
+    #[test]
+    fn a_batch_is_written_and_read_up_to_the_same_size() {
+        let length_bytes = 3;
+        for (size, fits) in [(MAX_BYTES, true), (MAX_BYTES + 1, false)] {
+            let pushed = Batch::default().push(&"x".repeat(size - length_bytes));
+            let mut stored = Vec::new();
+            Batch { count: 1, bytes: vec![0; size] }.encode(&Batch::default(), &mut stored);
+            let read = Batch::default().decode(&Batch::default(), &mut &stored[..]);
+            assert_eq!((pushed.is_ok(), read.is_some()), (fits, fits));
+        }
     }
 
     #[test]

@@ -228,3 +228,16 @@ fn the_largest_hello_fits_and_a_larger_one_is_refused_before_anything_is_sent() 
         assert_eq!((rig.is_in(0), rig.ending(0)), (ending.is_none(), ending));
     }
 }
+
+#[test]
+fn a_client_gives_up_on_a_server_that_keeps_its_join_alive_and_never_answers() {
+    let config = ListenerConfig { answer_timeout: Duration::MAX, ..ListenerConfig::default() };
+    let mut rig = Rig::with(1, config);
+    rig.server.answers = false;
+    let client = rig.dial(Link::round_trip_ms(50));
+    rig.run(ms(59_000));
+    assert_eq!((rig.joins(), rig.ending(client)), (1, None));
+    rig.run(ms(2_000));
+    assert_eq!(rig.ending(client), Some(DisconnectReason::TimedOut));
+    assert_eq!(rig.server_endings(), [DisconnectReason::TimedOut]);
+}
