@@ -147,11 +147,16 @@ fn a_hub_that_cannot_start_says_why_and_harms_nothing() {
         let command = machine.command(hub_binary(), &format!("--bind 127.0.0.1 {arguments}"));
         Process::start(command).exits_with(code).log()
     };
-    let mut hub = machine.hub("");
+    let mut hub = machine.hub("--trusted 10.0.0.7 --trusted 10.1.0.0/16");
     assert!(fails(&machine, "--port 0", 1).contains("in use by another hub"));
     let port = hub.address.port().to_string();
     assert!(fails(&Machine::new(), &format!("--port {port}"), 1).contains(&port));
-    assert!(fails(&machine, "--port 0 --lease-seconds 0", 2).contains("--lease-seconds"));
+    for flag in ["--lease-seconds", "--max-listings", "--listings-per-address", "--relay-sessions"]
+    {
+        assert!(fails(&machine, &format!("--port 0 --relay {flag} 0"), 2).contains(flag));
+    }
+    machine.write("file", "");
+    assert!(fails(&machine, "--port 0 --data-dir file", 1).contains("cannot use file: "));
     hub.process.signal("INT");
     hub.process.exits_with(0);
 

@@ -1,5 +1,6 @@
 //! The `fragwire-hub` program.
 
+use clap::builder::RangedU64ValueParser;
 use clap::{Parser, value_parser};
 use fragwire::HUB_PORT;
 use fragwire::io::ALL_ADDRESSES;
@@ -61,10 +62,12 @@ struct Arguments {
 #[command(next_help_heading = "Limits")]
 struct Limits {
     /// Listings in all
-    #[arg(long, value_name = "N", default_value_t = HubConfig::default().max_listings)]
+    #[arg(long, value_name = "N", default_value_t = HubConfig::default().max_listings,
+        value_parser = at_least_one())]
     max_listings: usize,
     /// Listings from one IPv4 address or IPv6 /64
-    #[arg(long, value_name = "N", default_value_t = HubConfig::default().listings_per_address)]
+    #[arg(long, value_name = "N", default_value_t = HubConfig::default().listings_per_address,
+        value_parser = value_parser!(u32).range(1..))]
     listings_per_address: u32,
     /// Requests a second from one address
     #[arg(long, value_name = "N", default_value_t = HubConfig::default().requests_per_second,
@@ -75,7 +78,7 @@ struct Limits {
         value_parser = value_parser!(u32).range(1..))]
     handshakes_per_second: u32,
     /// Let servers in this network, such as 10.0.0.0/8, advertise any address (repeatable)
-    #[arg(long, value_name = "NETWORK")]
+    #[arg(long, value_name = "NETWORK", value_parser = network)]
     trusted: Vec<IpNet>,
 }
 
@@ -86,11 +89,11 @@ struct Relay {
     #[arg(long)]
     relay: bool,
     /// Relayed sessions in all
-    #[arg(long, value_name = "N", requires = "relay",
+    #[arg(long, value_name = "N", requires = "relay", value_parser = at_least_one(),
         default_value_t = RelayConfig::default().max_sessions)]
     relay_sessions: usize,
     /// Relayed sessions of players at one address
-    #[arg(long, value_name = "N", requires = "relay",
+    #[arg(long, value_name = "N", requires = "relay", value_parser = at_least_one(),
         default_value_t = RelayConfig::default().sessions_per_address)]
     relay_sessions_per_address: usize,
     /// Bytes a second in each direction of one session
@@ -106,6 +109,18 @@ struct Relay {
         value_parser = value_parser!(u64).range(1..=DAY_SECONDS),
         default_value_t = RelayConfig::default().idle.as_secs())]
     relay_idle_seconds: u64,
+}
+
+/// A limit of 0 would refuse everyone, where whoever typed it probably meant no limit.
+fn at_least_one() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..)
+}
+
+fn network(text: &str) -> Result<IpNet, &'static str> {
+    let one_machine = || text.parse::<IpAddr>().map(IpNet::from);
+    text.parse()
+        .or_else(|_| one_machine())
+        .or(Err("expected an IP address, or a network such as 10.0.0.0/8"))
 }
 
 impl Relay {

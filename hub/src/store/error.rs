@@ -39,7 +39,7 @@ pub enum StoreError {
     #[error("cannot use {}: {cause}", path.display())]
     #[non_exhaustive]
     Io {
-        /// The store.
+        /// The store, or its folder.
         path: PathBuf,
         /// What the system said.
         cause: io::Error,

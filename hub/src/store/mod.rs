@@ -47,8 +47,9 @@ impl Store {
     /// Opens the store in `folder`, or makes one that holds `new_key`.
     pub(crate) fn open(folder: &Path, new_key: &SecretKey) -> Result<(Self, Contents), StoreError> {
         let path = folder.join("hub.redb");
+        fs::create_dir_all(folder)
+            .map_err(|cause| StoreError::Io { path: folder.into(), cause })?;
         let open = || {
-            fs::create_dir_all(folder)?;
             let lock = File::create(folder.join(".hub.lock"))?;
             if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
                 return Err(DatabaseError::DatabaseAlreadyOpen.into());
