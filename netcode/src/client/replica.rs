@@ -279,8 +279,8 @@ impl<G: Game> Replica<G> {
             match self.layout.role(seen.kind) {
                 Role::Entity(kind) if seen.id.index() != Layout::GLOBALS.index() => {
                     let state = State { kind, words: seen.words };
-                    let is_news = self.timeline.observe(seen.id, seen.as_of, state);
-                    self.prediction.learn(seen.id, state, seen.as_of == tick, is_news);
+                    self.timeline.observe(seen.id, seen.as_of, state, seen.is_news);
+                    self.prediction.learn(seen.id, state, seen.as_of == tick, seen.is_news);
                 }
                 Role::Entity(_) => {}
                 Role::Event(kind) => {

@@ -1,40 +1,89 @@
 //! Works out which entities and events one client's snapshot may hold.
 
+use super::stirrings::Stirrings;
 use super::{Interest, Viewer};
 use crate::base::EntityId;
 use crate::schema::Audience;
-use crate::snapshot::Candidate;
+use crate::snapshot::{Candidate, Encoder};
 use crate::sync::{Game, Layout, Simulation, World};
 use std::collections::VecDeque;
 
+/// What is kept of one client's last selection.
+#[derive(Debug, Default)]
+pub(super) struct Chosen {
+    events: ChosenEvents,
+    /// The count of stirrings then. With `None`, the next selection looks at everything.
+    stirrings: Option<u64>,
+}
+
+impl Chosen {
+    pub fn forget(&mut self) {
+        self.stirrings = None;
+    }
+}
+
 /// The events that one client is being sent.
 #[derive(Debug, Default)]
-pub(super) struct ChosenEvents {
+struct ChosenEvents {
     /// The serial number, id and priority of each, oldest first.
     live: VecDeque<(u64, EntityId, f32)>,
     last_asked: u64,
 }
 
-/// Buffers that serve one client after another.
-#[derive(Default)]
-pub(super) struct Selection {
+/// The game's [`Interest`], and buffers that serve one client after another.
+pub(super) struct Selection<G: Game> {
+    interest: Box<dyn Interest<G>>,
+    is_prepared: bool,
+    stirrings: Stirrings,
+    /// The world's count of changes to players' groups, at the last tick.
+    regroupings: u64,
     candidates: Vec<Candidate>,
-    /// Those with no owner, group, bundle or parent, in order.
+    /// Those with no bundle or parent, in order.
     loose: Vec<Candidate>,
     ids: Vec<EntityId>,
     /// The first member of each bundle that was met; a bundle's number is its place here.
     bundles: Vec<EntityId>,
 }
 
-impl Selection {
-    /// Puts the candidates in `chosen`, sorted by index, each once.
-    pub fn choose<G: Game>(
+impl<G: Game> Selection<G> {
+    pub fn new(interest: impl Interest<G>) -> Self {
+        let (stirrings, candidates, loose, ids, bundles) = Default::default();
+        let (interest, is_prepared, regroupings) = (Box::new(interest), false, 0);
+        Self { interest, is_prepared, stirrings, regroupings, candidates, loose, ids, bundles }
+    }
+
+    pub fn set_interest(&mut self, interest: impl Interest<G>) {
+        (self.interest, self.is_prepared) = (Box::new(interest), false);
+        self.stirrings.stir_all();
+    }
+
+    pub fn reset(&mut self) {
+        self.interest.reset();
+    }
+
+    /// Takes in a tick.
+    pub fn prepare(&mut self, simulation: &Simulation<G>) {
+        let (world, mut changed) = (simulation.world(), simulation.changed());
+        self.stirrings.note(changed);
+        if std::mem::replace(&mut self.regroupings, world.regroupings()) != world.regroupings() {
+            self.stirrings.stir_all();
+        }
+        if !std::mem::replace(&mut self.is_prepared, true) {
+            self.ids.extend(world.iter().map(|(id, _)| id));
+            changed = &self.ids;
+        }
+        self.interest.prepare(world, changed);
+        self.ids.clear();
+    }
+
+    /// Puts the candidates for `encoder` in `out`, sorted by index, each once.
+    pub fn choose(
         &mut self,
         simulation: &Simulation<G>,
-        interest: &mut dyn Interest<G>,
         viewer: &Viewer<'_>,
-        events: &mut ChosenEvents,
-        chosen: &mut Vec<Candidate>,
+        chosen: &mut Chosen,
+        encoder: &mut Encoder,
+        out: &mut Vec<Candidate>,
     ) {
         let world = simulation.world();
         self.candidates.clear();
@@ -47,26 +96,65 @@ impl Selection {
         }
 
         // Most entities are tied to nothing. They are looked up once, in the order of memory.
+        let is_short = self.list(world, viewer, chosen, encoder);
         let mut ids = std::mem::take(&mut self.ids);
-        interest.candidates(world, viewer, &mut ids);
-        ids.sort_unstable();
         self.loose.clear();
         for id in ids.drain(..) {
-            let Some((entity, is_tied)) = world.get_with_ties(id) else { continue };
-            match interest.priority(world, viewer, id, entity) {
-                Some(priority) if is_tied => {
-                    self.add(world, viewer, Candidate { priority, ..Candidate::new(id) })
+            let found = world.get_with_ties(id, viewer.players).and_then(|(entity, access)| {
+                Some((self.interest.priority(world, viewer, id, entity)?, access))
+            });
+            match found {
+                Some((priority, Some(access))) => {
+                    let may_settle =
+                        is_short && access == Audience::Everyone && self.stirrings.is_calm(id);
+                    self.loose.push(Candidate {
+                        priority,
+                        access,
+                        may_settle,
+                        ..Candidate::new(id)
+                    });
                 }
-                Some(priority) => self.loose.push(Candidate { priority, ..Candidate::new(id) }),
+                Some((priority, None)) => {
+                    self.add(world, viewer, Candidate { priority, ..Candidate::new(id) });
+                }
+                None if is_short && encoder.settled(id.index()) == Some(id) => {
+                    encoder.unsettle(id.index());
+                }
                 None => {}
             }
         }
         self.ids = ids;
 
-        events.refresh(simulation, interest, viewer);
+        chosen.events.refresh(simulation, &mut *self.interest, viewer);
         let as_candidate = |&(_, id, priority)| Candidate { priority, ..Candidate::new(id) };
-        self.candidates.extend(events.live.iter().map(as_candidate));
-        self.merge_into(chosen);
+        self.candidates.extend(chosen.events.live.iter().map(as_candidate));
+        self.merge_into(out);
+    }
+
+    /// Fills `ids` with the entities to ask about, and says whether the settled ones were left out.
+    fn list(
+        &mut self,
+        world: &World<G>,
+        viewer: &Viewer<'_>,
+        chosen: &mut Chosen,
+        encoder: &mut Encoder,
+    ) -> bool {
+        let seen = chosen.stirrings.replace(self.stirrings.count());
+        let stirred = (seen.and_then(|seen| self.stirrings.since(seen)))
+            .filter(|_| self.interest.changed_candidates(world, viewer, &mut self.ids));
+        let is_short = stirred.is_some();
+        if let Some(stirred) = stirred {
+            self.ids.extend(stirred.filter_map(|index| encoder.settled(index)));
+            self.ids.extend(encoder.unsettled());
+        } else {
+            encoder.unsettle_all();
+            self.ids.clear();
+            self.interest.candidates(world, viewer, &mut self.ids);
+        }
+        self.ids
+            .sort_unstable_by_key(|id| u64::from(id.index()) << 32 | u64::from(id.generation()));
+        self.ids.dedup();
+        is_short
     }
 
     fn merge_into(&mut self, chosen: &mut Vec<Candidate>) {
@@ -85,6 +173,8 @@ impl Selection {
             let same = twin.id == kept.id;
             if same {
                 kept.required |= twin.required;
+                kept.may_settle &= twin.may_settle;
+                kept.access = kept.access.max(twin.access);
                 kept.priority = kept.priority.max(twin.priority);
             }
             same
@@ -92,7 +182,7 @@ impl Selection {
     }
 
     /// Adds an entity with its bundle and its ancestors, which are as urgent as it is.
-    fn add<G: Game>(&mut self, world: &World<G>, viewer: &Viewer<'_>, wanted: Candidate) {
+    fn add(&mut self, world: &World<G>, viewer: &Viewer<'_>, wanted: Candidate) {
         let start = self.candidates.len();
         self.add_bundle(world, viewer, wanted);
         let mut next = start;
@@ -106,7 +196,7 @@ impl Selection {
         }
     }
 
-    fn add_bundle<G: Game>(&mut self, world: &World<G>, viewer: &Viewer<'_>, wanted: Candidate) {
+    fn add_bundle(&mut self, world: &World<G>, viewer: &Viewer<'_>, wanted: Candidate) {
         let members = world.bundle_of(wanted.id);
         let bundle = members.map(|members| {
             let known = self.bundles.iter().position(|first| *first == members[0]);

@@ -20,22 +20,53 @@ pub struct Viewer<'a> {
 ///
 /// Whatever these say, a client is sent the globals, what it predicts and what it looks through,
 /// and with each entity its parent and its bundle.
+///
+/// After each tick the server calls [`prepare`](Self::prepare). It then takes one client at a time:
+/// it asks for the candidates, then for the priority of each, and then for those of new events.
+///
+/// ```
+/// # use fragwire::{EntityId, Game, Interest, Replicate, Viewer, World};
+/// # #[derive(Replicate, Clone, Default)]
+/// # struct Unit { is_cloaked: bool }
+/// struct Cloaking;
+///
+/// impl<G: Game<Entity = Unit>> Interest<G> for Cloaking {
+///     fn priority(&mut self, _: &World<G>, _: &Viewer, _: EntityId, unit: &Unit) -> Option<f32> {
+///         (!unit.is_cloaked).then_some(1.0)
+///     }
+/// }
+/// ```
 pub trait Interest<G: Game>: Send + Sync + 'static {
-    /// Called after each tick, before any client is asked about. `changed` lists the entities that
-    /// the tick spawned, destroyed or may have changed, for an index of the game's own.
+    /// Keeps an index of the game's own up to date. `changed` lists the entities that were spawned,
+    /// destroyed or may have changed since the last call, and in the first call all that exist.
     fn prepare(&mut self, _world: &World<G>, _changed: &[EntityId]) {}
 
     /// Called when the world is [reset](crate::Server::reset).
     fn reset(&mut self) {}
 
-    /// Lists the entities that are worth asking about. A large world answers from an index, as
-    /// [`Nearby`](crate::Nearby) does. The default lists all.
+    /// Lists the entities that are worth asking about, in any order. Ids may repeat or be stale.
+    /// A large world answers from an index, as [`Nearby`](crate::Nearby) does. The default lists all.
     fn candidates(&mut self, world: &World<G>, _viewer: &Viewer<'_>, ids: &mut Vec<EntityId>) {
         ids.extend(world.iter().map(|(id, _)| id));
     }
 
+    /// A short cut, so that entities which stand still take no time. It lists only those that may
+    /// have become relevant or irrelevant since this client was last asked about, and returns `true`.
+    /// The server itself adds the relevant ones that have changed. The rest stay as they were.
+    ///
+    /// On `false`, which is the default, the server calls [`candidates`](Self::candidates) instead.
+    /// It also does that whenever it needs the whole list.
+    fn changed_candidates(
+        &mut self,
+        _world: &World<G>,
+        _viewer: &Viewer<'_>,
+        _ids: &mut Vec<EntityId>,
+    ) -> bool {
+        false
+    }
+
     /// `None` hides the entity. When not everything fits, an entity of priority 2 is updated twice
-    /// as often as one of priority 1.
+    /// as often as one of priority 1. Priorities are kept between 0.001 and a million; NaN is 1.
     fn priority(
         &mut self,
         _world: &World<G>,

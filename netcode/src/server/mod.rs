@@ -12,6 +12,7 @@ mod peer;
 mod seats;
 mod snapshots;
 mod stats;
+mod stirrings;
 mod ticking;
 
 pub use config::ServerConfig;
@@ -26,7 +27,7 @@ use crate::base::{
 };
 use crate::calls::{Hello, Rates, Roster, ToClient};
 use crate::session::{Compatibility, DisconnectReason, Listener, SecretKey};
-use crate::snapshot::Encoder;
+use crate::snapshot::{Candidate, Encoder};
 use crate::sync::{ConfigError, Game, Origin, PlayerInput, Schedule, Simulation, World};
 use audience::Selection;
 use peer::Peer;
@@ -84,7 +85,6 @@ pub struct Server<G: Game> {
     applicants: BTreeMap<ConnectionId, (PublicKey, Hello)>,
     seats: Seats,
     events: VecDeque<ServerEvent<G>>,
-    interest: Box<dyn Interest<G>>,
     workers: Option<snapshots::Workers>,
     epoch: u32,
     level: String,
@@ -97,7 +97,9 @@ pub struct Server<G: Game> {
     /// Snapshots wait here for the next `update`.
     outbox: Outbox,
     inputs: Vec<PlayerInput<G>>,
-    selection: Selection,
+    selection: Selection<G>,
+    /// The candidates of the client whose snapshot is being made.
+    candidates: Vec<Candidate>,
     payload: Vec<u8>,
     words: Vec<u32>,
 }
@@ -122,7 +124,6 @@ impl<G: Game> Server<G> {
             applicants: BTreeMap::new(),
             seats: Seats::default(),
             events: VecDeque::new(),
-            interest: Box::new(interest::Everything),
             workers: None,
             epoch: 0,
             level: String::new(),
@@ -133,7 +134,8 @@ impl<G: Game> Server<G> {
             stats: ServerStats::default(),
             outbox: Outbox::default(),
             inputs: Vec::new(),
-            selection: Selection::default(),
+            selection: Selection::new(interest::Everything),
+            candidates: Vec::new(),
             payload: Vec::new(),
             words: Vec::new(),
             config,
@@ -205,7 +207,7 @@ impl<G: Game> Server<G> {
         self.epoch = self.epoch.wrapping_add(1);
         self.level = printable(level, MAX_LEVEL_BYTES);
         self.has_unsent_tick = false;
-        self.interest.reset();
+        self.selection.reset();
         self.void_unread_calls();
         for (&connection, peer) in &mut self.peers {
             peer.leave_world();
@@ -236,7 +238,7 @@ impl<G: Game> Server<G> {
 
     /// Decides what each client is sent. Until this is called, everyone is sent everything.
     pub fn set_interest(&mut self, interest: impl Interest<G>) {
-        self.interest = Box::new(interest);
+        self.selection.set_interest(interest);
     }
 
     /// Sets the entity that a client looks through, whatever it controls. With `None`, that is its

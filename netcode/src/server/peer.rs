@@ -1,4 +1,4 @@
-use super::audience::ChosenEvents;
+use super::audience::Chosen;
 use super::congestion::Congestion;
 use super::snapshots::Draft;
 use super::{ConnectionStats, ServerConfig};
@@ -32,7 +32,7 @@ pub(super) struct Peer {
 pub(super) struct Play {
     pub draft: Draft,
     pub inputs: InputQueue,
-    pub events: ChosenEvents,
+    pub chosen: Chosen,
     pub congestion: Congestion,
     pub next_snapshot: Tick,
     /// Between this client's snapshots, whatever limits them.
@@ -87,7 +87,7 @@ impl Peer {
         self.play = Some(Box::new(Play {
             draft: Draft::new(Encoder::new(layout.schema.clone(), config.tick_rate)),
             inputs: InputQueue::new::<G>(&layout.input, self.players.len(), config.tick_rate),
-            events: ChosenEvents::default(),
+            chosen: Chosen::default(),
             congestion: Congestion::default(),
             next_snapshot: Tick(0),
             snapshot_spacing: Spacing::expecting(

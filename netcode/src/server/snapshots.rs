@@ -4,12 +4,33 @@ use crate::base::{Outbox, Time};
 use crate::session::Session;
 use crate::snapshot::{Acks, Candidate, Encoded, Encoder, History};
 use crate::sync::{Game, Layout, SnapshotHeader};
+use std::fmt;
 
 /// On a slow link, snapshots become rarer down to this many a second, and only then smaller: each
 /// pays for headers, so few full ones carry more than many thin ones.
 const LEAST_SNAPSHOTS_A_SECOND: u32 = 16;
 
-pub(super) type Workers = Box<dyn Fn(&mut [SnapshotJob<'_>]) + Send + Sync>;
+type RunJobs = dyn FnMut(&mut [SnapshotJob<'_>]) + Send + Sync;
+
+/// The game's own threads.
+pub(super) struct Workers {
+    run: Box<RunJobs>,
+    /// Always empty: it only keeps its memory for the next tick.
+    jobs: Vec<SnapshotJob<'static>>,
+}
+
+impl Workers {
+    fn run<'a>(&mut self, all: impl Iterator<Item = SnapshotJob<'a>>) {
+        /// Collecting uses the memory again, under another lifetime.
+        fn emptied<'b>(jobs: Vec<SnapshotJob<'_>>) -> Vec<SnapshotJob<'b>> {
+            jobs.into_iter().map_while(|_| None).collect()
+        }
+        let mut jobs = emptied(std::mem::take(&mut self.jobs));
+        jobs.extend(all);
+        (self.run)(&mut jobs);
+        self.jobs = emptied(jobs);
+    }
+}
 
 /// The encoding of one client's snapshot. See [`Server::encode_with`].
 pub struct SnapshotJob<'a> {
@@ -21,6 +42,12 @@ impl SnapshotJob<'_> {
     /// Does the work, on any thread. A second call does nothing.
     pub fn run(&mut self) {
         self.draft.encode(self.history);
+    }
+}
+
+impl fmt::Debug for SnapshotJob<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SnapshotJob").finish_non_exhaustive()
     }
 }
 
@@ -63,8 +90,8 @@ impl<G: Game> Server<G> {
     /// tick, `run` is handed a job for each client; those that it leaves are run afterwards.
     ///
     /// With rayon: `server.encode_with(|jobs| jobs.par_iter_mut().for_each(|job| job.run()))`.
-    pub fn encode_with(&mut self, run: impl Fn(&mut [SnapshotJob<'_>]) + Send + Sync + 'static) {
-        self.workers = Some(Box::new(run));
+    pub fn encode_with(&mut self, run: impl FnMut(&mut [SnapshotJob<'_>]) + Send + Sync + 'static) {
+        self.workers = Some(Workers { run: Box::new(run), jobs: Vec::new() });
     }
 
     /// Sends the last tick to every client that is due a snapshot, unless that has been done.
@@ -72,17 +99,17 @@ impl<G: Game> Server<G> {
         if !std::mem::take(&mut self.has_unsent_tick) {
             return;
         }
-        self.interest.prepare(self.simulation.world(), self.simulation.changed());
+        self.selection.prepare(&self.simulation);
         // The next tick's snapshots would leave together with these, and make them stale.
         if self.schedule.is_overloaded() {
             return;
         }
         self.draft_snapshots();
         let history = self.simulation.history();
-        if let Some(workers) = &self.workers {
+        if let Some(workers) = &mut self.workers {
             let plays = self.peers.values_mut().flat_map(|peer| &mut peer.play);
-            let jobs = plays.map(|play| SnapshotJob { history, draft: &mut play.draft });
-            workers(&mut jobs.collect::<Vec<_>>());
+            let drafts = plays.map(|play| &mut play.draft).filter(|draft| draft.budget.is_some());
+            workers.run(drafts.map(|draft| SnapshotJob { history, draft }));
         }
         for (&connection, peer) in &mut self.peers {
             if let Some(session) = self.sessions.session_mut(connection) {
@@ -115,13 +142,16 @@ impl<G: Game> Server<G> {
                 eye: peer.eye.or_else(|| world.body_id(*peer.players.first()?)),
                 round_trip: session.stats().round_trip,
             };
-            let draft = &mut play.draft;
+            let (draft, candidates) = (&mut play.draft, &mut self.candidates);
+            if draft.last.unplaced > 0 {
+                play.chosen.forget();
+            }
             self.selection.choose(
                 simulation,
-                &mut *self.interest,
                 &viewer,
-                &mut play.events,
-                &mut draft.candidates,
+                &mut play.chosen,
+                &mut draft.encoder,
+                candidates,
             );
 
             let mut budget = session.payload_budget() - SnapshotHeader::BYTES;
@@ -130,8 +160,7 @@ impl<G: Game> Server<G> {
             if let Some(rate) = rate.filter(|_| !draft.last.is_blocked) {
                 let overhead = session.packet_overhead() + SnapshotHeader::BYTES;
                 let share = ((rate / LEAST_SNAPSHOTS_A_SECOND) as usize).saturating_sub(overhead);
-                let floor =
-                    required_bytes(simulation.layout(), simulation.history(), &draft.candidates);
+                let floor = required_bytes(simulation.layout(), simulation.history(), candidates);
                 budget = budget.min(share.max(floor));
             }
             draft.budget = Some(budget);
@@ -142,6 +171,13 @@ impl<G: Game> Server<G> {
                 .payload
                 .extend(SnapshotHeader { epoch: self.epoch, input_ack, slack_ms }.to_bytes());
             peer.stats.input_slack_ms = slack_ms.unwrap_or(peer.stats.input_slack_ms);
+
+            // With no other threads it is encoded at once, while the candidates are in the cache.
+            std::mem::swap(&mut draft.candidates, candidates);
+            if self.workers.is_none() {
+                draft.encode(simulation.history());
+                std::mem::swap(&mut draft.candidates, candidates);
+            }
         }
     }
 }

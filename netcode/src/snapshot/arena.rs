@@ -5,6 +5,18 @@ pub(super) struct Span {
     len: u32,
 }
 
+impl Span {
+    #[inline]
+    pub fn start(self) -> usize {
+        self.at as usize
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+}
+
 /// The states of many entities in one allocation.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Arena<T> {
@@ -21,14 +33,31 @@ impl<T: Copy + Default> Arena<T> {
         Span { at: at as u32, len: len as u32 }
     }
 
+    /// The same in exchange for `old`, whose room is used again if it is as long.
+    pub fn renew(&mut self, old: Span, len: usize) -> Span {
+        if old.len as usize == len {
+            self.get_mut(old).fill(T::default());
+            return old;
+        }
+        self.release(old);
+        self.reserve(len)
+    }
+
     pub fn release(&mut self, span: Span) {
         self.released += span.len as usize;
     }
 
+    /// Every run, and the gaps between them.
+    pub fn all(&self) -> &[T] {
+        &self.items
+    }
+
+    #[inline]
     pub fn get(&self, span: Span) -> &[T] {
         &self.items[span.at as usize..][..span.len as usize]
     }
 
+    #[inline]
     pub fn get_mut(&mut self, span: Span) -> &mut [T] {
         &mut self.items[span.at as usize..][..span.len as usize]
     }

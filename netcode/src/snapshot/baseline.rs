@@ -1,16 +1,21 @@
 //! The acknowledged world and the model: what both sides hold alike for one client.
 
 use super::arena::{Arena, Span};
-use super::batch::{Batch, News, weight_of};
-use super::fields::{Habit, Memory};
-use super::layout::Layout;
-use super::model::{Decision, Model};
+use super::batch::{Batch, News, Record};
+use super::fields::{Habit, Memory, Quad};
+use super::layout::{KindLayout, Layout};
+use super::model::Model;
+use super::sorted::merge;
 use super::template::Arrivals;
 use crate::base::{EntityId, Tick};
 use crate::schema::KindId;
 
 /// Entities that have left are remembered up to this weight, as they may return.
 const MAX_DEPARTED_WEIGHT: usize = 1 << 12;
+/// An entity is lively for about this many lessons after its last news.
+const LIVELY_LESSONS: u32 = 16;
+/// Those that are no longer lively are looked for once in this many lessons.
+const LESSONS_TO_SWEEP: u32 = 8;
 
 /// When a snapshot was taken.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -22,13 +27,14 @@ pub(super) struct Moment {
 
 impl Moment {
     /// The clock's advance since `earlier`, kept within what forecasts can use.
-    pub fn since(self, earlier: Self) -> f32 {
-        (self.clock.wrapping_sub(earlier.clock) as i64).clamp(0, 1 << 20) as f32
+    #[inline]
+    pub fn since(self, earlier: u64) -> f32 {
+        (self.clock.wrapping_sub(earlier) as i64).clamp(0, 1 << 20) as f32
     }
 }
 
 /// The last learned state at one index.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Known {
     pub id: EntityId,
     pub kind: KindId,
@@ -38,167 +44,250 @@ pub(super) struct Known {
     pub states: u8,
     /// One bit for each of the last learned states, newest lowest: whether it was a change.
     pub activity: u8,
-    pub learned: Moment,
+    /// The lesson of its last news, and the clock then.
+    lesson: u32,
+    pub clock: u64,
     /// The clock's advance between its last two states.
     pub interval: f32,
-    words: Span,
+    kept: Span,
+    /// Empty until it first changes, which much of a world never does.
     habits: Span,
+}
+
+/// An index, and where what is known of it lies.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Place {
+    pub index: u32,
+    at: u32,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Baseline {
     /// The newest learned snapshot.
-    pub moment: Option<Moment>,
+    pub tick: Option<Tick>,
     pub model: Model,
     /// Sorted by index.
-    pub known: Vec<Known>,
+    pub places: Vec<Place>,
+    /// Those that are present and have had news lately. The rest take no time until they have.
+    pub lively: Vec<Place>,
     /// What the present entities weigh.
     pub weight: usize,
     pub arrivals: Arrivals,
-    words: Arena<u32>,
+    departed_weight: usize,
+    /// Counts the learned snapshots, and wraps.
+    lessons: u32,
+    known: Vec<Known>,
+    vacant: Vec<u32>,
+    kept: Arena<Quad>,
     habits: Arena<Habit>,
-    /// New indices, on their way into `known`.
-    newcomers: Vec<Known>,
+    /// On their way into `places`, and into `lively`.
+    newcomers: Vec<Place>,
+    roused: Vec<Place>,
 }
 
 impl Baseline {
     pub fn new(layout: &Layout) -> Self {
         Self {
-            moment: None,
-            model: Model::new(layout.contexts),
-            known: Vec::new(),
+            tick: None,
+            model: Model::new(layout.model_size, layout.hashed),
+            places: Vec::new(),
+            lively: Vec::new(),
             weight: 0,
-            arrivals: Arrivals::default(),
-            words: Arena::default(),
+            arrivals: Arrivals::new(layout),
+            departed_weight: 0,
+            lessons: 0,
+            known: Vec::new(),
+            vacant: Vec::new(),
+            kept: Arena::default(),
             habits: Arena::default(),
             newcomers: Vec::new(),
+            roused: Vec::new(),
         }
     }
 
-    pub fn tick(&self) -> Option<Tick> {
-        self.moment.map(|moment| moment.tick)
+    #[inline]
+    pub fn known(&self, place: Place) -> &Known {
+        &self.known[place.at as usize]
+    }
+
+    /// All that is known, sorted by index.
+    pub fn iter(&self) -> impl Iterator<Item = &Known> {
+        self.places.iter().map(|&place| self.known(place))
     }
 
     pub fn find(&self, index: u32) -> Option<&Known> {
-        let at = self.known.binary_search_by_key(&index, |known| known.id.index()).ok()?;
-        Some(&self.known[at])
+        self.place(index).map(|place| self.known(place))
     }
 
-    pub fn memory(&self, known: &Known) -> Memory<'_> {
-        let habits = self.habits.get(known.habits);
-        let (words, awake) = self.words.get(known.words).split_at(habits.len());
-        Memory { words, awake, habits }
+    fn place(&self, index: u32) -> Option<Place> {
+        Some(self.places[self.places.binary_search_by_key(&index, |place| place.index).ok()?])
     }
 
-    /// Advances the world and the model by one snapshot, whose records are sorted.
-    pub fn learn(
-        &mut self,
-        layout: &Layout,
-        moment: Moment,
-        batch: &Batch,
-        lesson: impl Iterator<Item = Decision>,
-    ) {
-        self.moment = Some(moment);
-        self.model.learn(lesson);
-        let (mut at, mut any_left) = (0, false);
+    #[inline(always)]
+    pub fn memory<'a>(&'a self, layout: &'a Layout, known: &Known) -> Memory<'a> {
+        let habits = match self.habits.get(known.habits) {
+            [] => &layout.no_habits,
+            habits => habits,
+        };
+        layout.kind(known.kind).plan.memory(self.kept.get(known.kept), habits)
+    }
+
+    /// How many snapshots have been learned since the last that had news of it.
+    #[inline]
+    pub fn idle_lessons(&self, known: &Known) -> u32 {
+        self.lessons.wrapping_sub(known.lesson)
+    }
+
+    /// Advances the world by one snapshot, whose records are sorted.
+    pub fn learn(&mut self, layout: &Layout, moment: Moment, batch: &Batch) {
+        (self.tick, self.lessons) = (Some(moment.tick), self.lessons.wrapping_add(1));
+        self.fetch_lively();
+        let (mut next, mut any_left) = (0, false);
         for record in &batch.records {
             let index = record.id.index();
-            at += self.known[at..].iter().take_while(|known| known.id.index() < index).count();
-            let known = self.known.get_mut(at).filter(|known| known.id.index() == index);
-            let present =
-                known.as_ref().filter(|known| known.is_present).map(|known| (known.id, known.kind));
-            self.weight -= present.map_or(0, |(_, kind)| weight_of(layout.kind(kind).len()));
+            next += self.lively[next..].iter().take_while(|place| place.index < index).count();
+            let lively = self.lively.get(next).copied().filter(|place| place.index == index);
+            next += usize::from(lively.is_some());
+            let place = lively.or_else(|| self.place(index));
             let News::State { kind, .. } = record.news else {
-                if let Some(known) = known.filter(|known| known.is_present) {
-                    (known.is_present, known.learned, any_left) = (false, moment, true);
-                }
+                place.into_iter().for_each(|place| self.depart(layout, place));
+                any_left |= lively.is_some();
                 continue;
             };
-            let plan = &layout.kind(kind).plan;
-            let state = batch.words_of(record, plan.fields.len());
-            self.weight += weight_of(state.len());
-            match known {
-                Some(known) if present == Some((record.id, kind)) => {
-                    let (words, habits) =
-                        (self.words.get_mut(known.words), self.habits.get_mut(known.habits));
-                    known.interval = moment.since(known.learned);
-                    let changed = plan.remember(words, habits, state, moment.clock, known.interval);
-                    known.activity = known.activity << 1 | u8::from(changed);
-                    known.states = known.states.saturating_add(1);
-                    known.learned = moment;
-                }
-                known => {
-                    let (words, habits) =
-                        (self.words.reserve(plan.memory_len()), self.habits.reserve(state.len()));
-                    plan.remember_first(
-                        self.words.get_mut(words),
-                        self.habits.get_mut(habits),
-                        state,
-                        moment.clock,
-                    );
-                    self.arrivals.note(kind, state, layout.zeros.len());
-                    let (id, learned) = (record.id, moment);
-                    let new = Known {
-                        id,
-                        kind,
-                        is_present: true,
-                        states: 1,
-                        activity: 0,
-                        learned,
-                        interval: 0.0,
-                        words,
-                        habits,
-                    };
-                    match known.map(|known| std::mem::replace(known, new)) {
-                        Some(old) => {
-                            self.words.release(old.words);
-                            self.habits.release(old.habits);
-                        }
-                        None => self.newcomers.push(new),
-                    }
-                }
+            let (own, state) = (layout.kind(kind), batch.state_of(record, layout.kind(kind)));
+            let is_same =
+                |known: &Known| known.is_present && (known.id, known.kind) == (record.id, kind);
+            let place = match place {
+                Some(place) if is_same(self.known(place)) => self.go_on(own, place, moment, state),
+                _ => self.arrive(layout, place, record, kind, moment, state),
+            };
+            if lively.is_none() {
+                self.roused.push(place);
             }
         }
-        self.merge_newcomers();
-        if any_left {
+
+        merge(&mut self.places, &mut self.newcomers, |place| place.index);
+        merge(&mut self.lively, &mut self.roused, |place| place.index);
+        if any_left || self.lessons.is_multiple_of(LESSONS_TO_SWEEP) {
+            self.lively.retain(|place| {
+                let known = &self.known[place.at as usize];
+                known.is_present && self.lessons.wrapping_sub(known.lesson) < LIVELY_LESSONS
+            });
+        }
+        while self.departed_weight > MAX_DEPARTED_WEIGHT {
             self.forget_long_departed(layout);
         }
-        self.words.tidy(self.known.iter_mut().map(|known| &mut known.words));
+        self.kept.tidy(self.known.iter_mut().map(|known| &mut known.kept));
         self.habits.tidy(self.known.iter_mut().map(|known| &mut known.habits));
     }
 
-    /// Merges from the back, so that nothing moves twice.
-    fn merge_newcomers(&mut self) {
-        let mut unmoved = self.known.len();
-        self.known.extend_from_slice(&self.newcomers);
-        while let Some(newcomer) = self.newcomers.pop() {
-            let at = self.known[..unmoved].partition_point(|known| known.id < newcomer.id);
-            self.known.copy_within(at..unmoved, at + self.newcomers.len() + 1);
-            self.known[at + self.newcomers.len()] = newcomer;
-            unmoved = at;
+    /// Reads a word from the cache lines that learning is about to need. With many clients those
+    /// have all gone cold, and a short loop with no branch in it waits for many of them at once.
+    fn fetch_lively(&self) {
+        let (kept, habits) = (self.kept.all(), self.habits.all());
+        let (Some(last_kept), Some(last_habit)) =
+            (kept.len().checked_sub(1), habits.len().checked_sub(1))
+        else {
+            return;
+        };
+        let mut sum = 0;
+        for known in self.lively.iter().map(|&place| self.known(place)) {
+            for quad in [0, 3, 6].map(|step| &kept[(known.kept.start() + step).min(last_kept)]) {
+                sum ^= quad.as_array()[0];
+            }
+            // Numbers come first, and are what changes all the time.
+            for habit in
+                [0, 1, 2].map(|step| &habits[(known.habits.start() + step).min(last_habit)])
+            {
+                sum ^= habit.trend.as_array()[0].to_bits() ^ habit.activity.as_array()[0];
+            }
+        }
+        std::hint::black_box(sum);
+    }
+
+    #[inline]
+    fn go_on(&mut self, own: &KindLayout, place: Place, moment: Moment, state: &[Quad]) -> Place {
+        let known = &mut self.known[place.at as usize];
+        known.interval = moment.since(known.clock);
+        let kept = self.kept.get_mut(known.kept);
+        if known.habits.is_empty() && !kept.starts_with(state) {
+            known.habits = self.habits.reserve(state.len());
+        }
+        let changed = !known.habits.is_empty() && {
+            let habits = self.habits.get_mut(known.habits);
+            own.plan.remember(kept, habits, state, moment.clock, known.interval)
+        };
+        known.activity = known.activity << 1 | u8::from(changed);
+        known.states = known.states.saturating_add(1);
+        (known.lesson, known.clock) = (self.lessons, moment.clock);
+        place
+    }
+
+    fn arrive(
+        &mut self,
+        layout: &Layout,
+        place: Option<Place>,
+        Record { id, .. }: &Record,
+        kind: KindId,
+        moment: Moment,
+        state: &[Quad],
+    ) -> Place {
+        let place = match place {
+            Some(place) => {
+                self.depart(layout, place);
+                self.departed_weight -= layout.kind(self.known(place).kind).weight;
+                place
+            }
+            None => {
+                let at = self.vacant.pop().unwrap_or_else(|| {
+                    self.known.push(Known::default());
+                    self.known.len() as u32 - 1
+                });
+                *self.newcomers.push_mut(Place { index: id.index(), at })
+            }
+        };
+        let (known, own) = (&mut self.known[place.at as usize], layout.kind(kind));
+        let kept = self.kept.renew(known.kept, own.plan.memory_len());
+        self.kept.get_mut(kept)[..state.len()].copy_from_slice(state);
+        let (id, lesson, clock) = (*id, self.lessons, moment.clock);
+        *known = Known {
+            id,
+            kind,
+            is_present: true,
+            states: 1,
+            lesson,
+            clock,
+            kept,
+            ..Known::default()
+        };
+        self.weight += own.weight;
+        self.arrivals.note(kind, state);
+        place
+    }
+
+    fn depart(&mut self, layout: &Layout, place: Place) {
+        let known = &mut self.known[place.at as usize];
+        if std::mem::take(&mut known.is_present) {
+            known.lesson = self.lessons;
+            self.habits.release(std::mem::take(&mut known.habits));
+            self.weight -= layout.kind(known.kind).weight;
+            self.departed_weight += layout.kind(known.kind).weight;
         }
     }
 
-    /// Drops those that left in the older half of the time, until the rest are within the limits.
+    /// Drops those that left in the older half of the time.
     fn forget_long_departed(&mut self, layout: &Layout) {
-        let now = self.tick().unwrap_or_default();
-        loop {
-            let departed = self.known.iter().filter(|known| !known.is_present);
-            let (weight, oldest) = departed.fold((0, now), |(weight, oldest), known| {
-                (weight + weight_of(layout.kind(known.kind).len()), oldest.min(known.learned.tick))
-            });
-            if weight <= MAX_DEPARTED_WEIGHT {
-                return;
+        let departed = self.iter().filter(|known| !known.is_present);
+        let cutoff = departed.map(|known| self.idle_lessons(known)).max().unwrap_or(0) / 2;
+        self.places.retain(|place| {
+            let known = &mut self.known[place.at as usize];
+            let stays = known.is_present || self.lessons.wrapping_sub(known.lesson) < cutoff;
+            if !stays {
+                self.departed_weight -= layout.kind(known.kind).weight;
+                self.kept.release(std::mem::take(known).kept);
+                self.vacant.push(place.at);
             }
-            let cutoff = oldest + now.since(oldest) / 2;
-            self.known.retain(|known| {
-                let keep = known.is_present || known.learned.tick > cutoff;
-                if !keep {
-                    self.words.release(known.words);
-                    self.habits.release(known.habits);
-                }
-                keep
-            });
-        }
+            stays
+        });
     }
 }

@@ -1,5 +1,8 @@
 //! The content of a snapshot, in terms that do not depend on its baseline.
 
+use super::fields::Quad;
+use super::layout::{KindLayout, rank};
+use super::store::Stored;
 use crate::base::EntityId;
 use crate::schema::{Audience, KindId};
 
@@ -31,8 +34,10 @@ pub enum Removal {
 pub(super) struct Record {
     pub id: EntityId,
     pub news: News,
-    /// Where a state's words start in its batch.
-    pub words_at: u32,
+    /// Where the server finds a state in the history.
+    pub stored: Stored,
+    /// Where a state starts in its batch.
+    pub state_at: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,21 +48,19 @@ pub(super) enum News {
     Removed(Removal),
 }
 
-/// Records, and the words of those that are states.
+/// Records, and the quads of those that are states.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Batch {
     pub records: Vec<Record>,
-    pub words: Vec<u32>,
+    pub quads: Vec<Quad>,
+    pub weight: usize,
 }
 
 impl Batch {
     pub fn clear(&mut self) {
         self.records.clear();
-        self.words.clear();
-    }
-
-    pub fn weight(&self) -> usize {
-        self.records.len() * RECORD_WEIGHT + self.words.len()
+        self.quads.clear();
+        self.weight = 0;
     }
 
     /// Orders the records by index, and says whether each has an index of its own.
@@ -66,7 +69,15 @@ impl Batch {
         self.records.is_sorted_by(|a, b| a.id.index() < b.id.index())
     }
 
-    pub fn words_of(&self, record: &Record, len: usize) -> &[u32] {
-        &self.words[record.words_at as usize..][..len]
+    #[inline]
+    pub fn state_of(&self, record: &Record, kind: &KindLayout) -> &[Quad] {
+        &self.quads[record.state_at as usize..][..kind.plan.quads.len()]
+    }
+
+    /// Appends the start of `state`, as a client with this access is sent it.
+    #[inline(always)]
+    pub fn push_masked(&mut self, state: &[Quad], kind: &KindLayout, access: Audience) {
+        let masks = &kind.visible[rank(access)];
+        self.quads.extend(state.iter().zip(masks).map(|(&quad, &mask)| quad & mask));
     }
 }

@@ -1,15 +1,15 @@
 //! The body of a snapshot. One walk writes and reads it.
 //!
-//! A *complete* body has all the news, and goes through the baseline's entities in order.
+//! A *complete* body has all the news, and goes through the baseline's lively entities in order.
 //! A *partial* body says which entities have no news, then lists records for as long as they fit.
 
 use super::baseline::{Baseline, Known, Moment};
-use super::batch::{Batch, News, Record, Removal};
+use super::batch::{Batch, News, Record, Removal, weight_of};
 use super::costs::Account;
 use super::fields::State;
-use super::history::History;
 use super::layout::Layout;
-use super::model::{Channel, Context, NUMBER_CONTEXTS};
+use super::model::{Channel, Context, NUMBER_CONTEXTS, SHARED_CONTEXTS};
+use super::store::{Store, Stored};
 use super::template::Templates;
 use crate::base::EntityId;
 use crate::schema::{Audience, KindId};
@@ -30,6 +30,7 @@ const KIND: Context = 16;
 const TICKS_SINCE_PREVIOUS: Context = 80;
 const INDEX_GAP: Context = TICKS_SINCE_PREVIOUS + NUMBER_CONTEXTS;
 const GENERATION: Context = INDEX_GAP + 2 * NUMBER_CONTEXTS;
+const _: () = assert!(GENERATION + 4 * NUMBER_CONTEXTS <= SHARED_CONTEXTS);
 /// The low bits of a kind that are coded adaptively.
 const KIND_TREE_BITS: u32 = 6;
 
@@ -37,7 +38,7 @@ const KIND_TREE_BITS: u32 = 6;
 const HAS_NEWS: Context = 0;
 const IS_REMOVED: Context = 64;
 const IS_REPLACED: Context = 128;
-const ANY_WAKES: Context = 160;
+const IS_UNUSUAL: Context = 160;
 const TEMPLATE: Context = 224;
 
 /// The body cannot go on: a writer is out of room, or a reader has met what no writer writes.
@@ -54,30 +55,26 @@ pub(super) struct Preamble {
     pub ticks_since_previous: u32,
 }
 
-/// Buffers that outlive a walk, so that it does not allocate.
-#[derive(Debug, Default)]
-pub(super) struct Scratch {
-    given: Vec<u32>,
-    found: Vec<u32>,
-}
-
 pub(super) struct Walk<'a, D> {
     pub channel: Channel<'a, D>,
     pub layout: &'a Layout,
     pub baseline: &'a Baseline,
     pub moment: Moment,
     /// Where a writer finds the states.
-    pub history: Option<&'a History>,
+    pub store: Option<&'a Store>,
     /// The records so far.
     pub batch: &'a mut Batch,
-    pub scratch: &'a mut Scratch,
     pub max_bytes: usize,
     pub max_weight: usize,
 }
 
 /// What a reader passes in place of the record that it is about to find.
-const UNKNOWN: Record =
-    Record { id: EntityId::new(0, 0), news: News::Removed(Removal::Destroyed), words_at: 0 };
+const UNKNOWN: Record = Record {
+    id: EntityId::new(0, 0),
+    news: News::Removed(Removal::Destroyed),
+    stored: Stored::NOWHERE,
+    state_at: 0,
+};
 
 impl<'a, D: Direction> Walk<'a, D> {
     pub fn preamble(&mut self, given: Preamble) -> Preamble {
@@ -94,23 +91,24 @@ impl<'a, D: Direction> Walk<'a, D> {
     /// Codes all of `due`, which is sorted. A reader passes none.
     pub fn complete(&mut self, due: &[Record]) -> Result<(), Overrun> {
         let baseline = self.baseline;
-        let mut rest = due;
-        for known in baseline.known.iter().filter(|known| known.is_present) {
-            let index = known.id.index();
+        let (mut rest, mut coded) = (due, 0);
+        for &place in &baseline.lively {
+            let (index, known) = (place.index, baseline.known(place));
             rest = &rest[rest.iter().take_while(|record| record.id.index() < index).count()..];
             let given = rest.first().filter(|record| record.id.index() == index);
-            let context =
-                self.layout.kind(known.kind).contexts + HAS_NEWS + mood(self.baseline, known);
+            let context = self.layout.kind(known.kind).contexts + HAS_NEWS + mood(baseline, known);
             if self.channel.decide(context, given.is_some()) {
                 self.record(index, Some(known), given.unwrap_or(&UNKNOWN), false)?;
+                (rest, coded) = (rest.get(1..).unwrap_or_default(), coded + 1);
             }
         }
 
-        let mut present = baseline.known.iter().filter(|known| known.is_present).peekable();
-        let mut strangers = due.iter().filter(|record| {
-            while present.next_if(|known| known.id.index() < record.id.index()).is_some() {}
-            present.peek().is_none_or(|known| known.id.index() != record.id.index())
+        let mut lively = baseline.lively.iter().peekable();
+        let strangers = due.iter().filter(|record| {
+            while lively.next_if(|place| place.index < record.id.index()).is_some() {}
+            lively.peek().is_none_or(|place| place.index != record.id.index())
         });
+        let mut strangers = strangers.take(due.len().saturating_sub(coded));
         let mut lowest = 0u32;
         for count in 0.. {
             let given = strangers.next();
@@ -121,7 +119,7 @@ impl<'a, D: Direction> Walk<'a, D> {
             let contexts = INDEX_GAP + count.min(1) * NUMBER_CONTEXTS;
             let gap = self.channel.number(contexts, given.id.index().wrapping_sub(lowest));
             let index = lowest.saturating_add(gap);
-            self.record(index, baseline.find(index), given, false)?;
+            self.looked_up(index, given, false)?;
             lowest = index + 1;
         }
         self.channel.charge(Account::Roster);
@@ -173,7 +171,7 @@ impl<'a, D: Direction> Walk<'a, D> {
             false => self.channel.stream.raw(given.id.index().into(), index_bits) as u32,
         };
         let is_plain = self.channel.decide(IS_PLAIN, is_plain);
-        self.record(index, self.baseline.find(index), given, is_plain)?;
+        self.looked_up(index, given, is_plain)?;
         Ok(true)
     }
 
@@ -183,6 +181,11 @@ impl<'a, D: Direction> Walk<'a, D> {
         self.channel.stream.uniform(bits, EntityId::MAX_INDEX.ilog2() + 1)
     }
 
+    fn looked_up(&mut self, index: u32, given: &Record, is_plain: bool) -> Result<(), Overrun> {
+        self.record(index, self.baseline.find(index), given, is_plain)
+    }
+
+    #[inline(always)]
     fn record(
         &mut self,
         index: u32,
@@ -190,99 +193,111 @@ impl<'a, D: Direction> Walk<'a, D> {
         given: &Record,
         is_plain: bool,
     ) -> Result<(), Overrun> {
-        if index >= EntityId::MAX_INDEX {
-            return Err(Overrun);
+        let (layout, baseline, state_at) = (self.layout, self.baseline, self.batch.quads.len());
+        let mut given = Record { state_at: state_at as u32, ..*given };
+        let mut given_kind = None;
+        if let (Some(store), News::State { kind, access }) = (self.store, given.news) {
+            self.batch.push_masked(store.get(given.stored).2, layout.kind(kind), access);
+            given_kind = Some(kind);
         }
-        let (given_kind, access) = match given.news {
-            News::State { kind, access } => (Some(kind), access),
-            News::Removed(_) => (None, Audience::Everyone),
-        };
-        let present = known.filter(|known| known.is_present);
-        let context = match present {
-            Some(known) => {
-                self.layout.kind(known.kind).contexts + IS_REMOVED + mood(self.baseline, known)
-            }
-            None => STRANGER_IS_REMOVED + u32::from(known.is_some()),
-        };
-        let words_at = self.batch.words.len() as u32;
-        if self.channel.decide(context, given_kind.is_none()) {
-            let left_view = given.news == News::Removed(Removal::LeftView);
-            let (generation, removal) = match self.channel.decide(LEFT_VIEW, left_view) {
-                true => (self.generation(0, known, given), Removal::LeftView),
-                false => (0, Removal::Destroyed),
+        let Some(known) = known.filter(|known| known.is_present) else {
+            let context = STRANGER_IS_REMOVED + u32::from(known.is_some());
+            return match self.channel.decide(context, given_kind.is_none()) {
+                true => self.removal(index, known, &given),
+                false => self.first_state(index, known, &given, is_plain),
             };
-            let (id, news) = (EntityId::new(index, generation), News::Removed(removal));
-            self.batch.records.push(Record { id, news, words_at });
-            return self.check_room();
-        }
-
-        let continued = present.filter(|known| {
-            let is_replaced = (known.id, Some(known.kind)) != (given.id, given_kind);
-            !self.channel.decide(self.layout.kind(known.kind).contexts + IS_REPLACED, is_replaced)
-        });
-        let (id, kind) = match continued {
-            Some(known) => (known.id, known.kind),
-            None => {
-                let id = EntityId::new(index, self.generation(1, known, given));
-                (id, self.kind(known, given_kind.unwrap_or(0))?)
-            }
         };
-        self.channel.charge(Account::Roster);
-        self.state(id, kind, access, known, is_plain)?;
-        self.batch.records.push(Record { id, news: News::State { kind, access }, words_at });
-        self.check_room()
+
+        // Nearly always, the same entity has changed in the same fields as before.
+        let (own, memory, mood) =
+            (layout.kind(known.kind), baseline.memory(layout, known), mood(baseline, known));
+        let is_same = (known.id, Some(known.kind)) == (given.id, given_kind) && !is_plain;
+        let is_usual = !D::READS && is_same && !memory.any_wakes(&self.batch.quads[state_at..]);
+        let any_wakes = self.channel.decide(own.contexts + IS_UNUSUAL + mood, !is_usual);
+        if any_wakes {
+            if self.channel.decide(own.contexts + IS_REMOVED + mood, given_kind.is_none()) {
+                return self.removal(index, Some(known), &given);
+            }
+            if self.channel.decide(own.contexts + IS_REPLACED, !is_same) {
+                return self.first_state(index, Some(known), &given, is_plain);
+            }
+        }
+        if D::READS {
+            self.batch.quads.extend_from_slice(memory.state);
+            (given.id, given.news) =
+                (known.id, News::State { kind: known.kind, access: Audience::Everyone });
+        }
+        self.channel.charge(Account::State(known.kind));
+        let (clock, quads) = (self.moment.clock, &mut self.batch.quads[state_at..]);
+        let (elapsed, state) = (
+            self.moment.since(known.clock),
+            State { kind: known.kind, plan: &own.plan, clock, quads },
+        );
+        state.code_change(&mut self.channel, memory, any_wakes, elapsed, known.interval);
+        self.finish_record(given, own.weight)
     }
 
-    fn state(
+    fn removal(
         &mut self,
-        id: EntityId,
-        kind: KindId,
-        access: Audience,
+        index: u32,
+        known: Option<&Known>,
+        given: &Record,
+    ) -> Result<(), Overrun> {
+        let left_view = given.news == News::Removed(Removal::LeftView);
+        let (generation, removal) = match self.channel.decide(LEFT_VIEW, left_view) {
+            true => (self.generation(0, known, given), Removal::LeftView),
+            false => (0, Removal::Destroyed),
+        };
+        let (id, news) = (EntityId::new(index, generation), News::Removed(removal));
+        self.finish_record(Record { id, news, ..*given }, weight_of(0))
+    }
+
+    fn first_state(
+        &mut self,
+        index: u32,
         known: Option<&'a Known>,
+        given: &Record,
         is_plain: bool,
     ) -> Result<(), Overrun> {
-        let (layout, baseline, channel) =
-            (self.layout.kind(kind), self.baseline, &mut self.channel);
-        let (plan, clock, zeros) =
-            (&layout.plan, self.moment.clock, &self.layout.zeros[..layout.len()]);
-        let Scratch { given, found } = &mut *self.scratch;
-        let given = match self.history.and_then(|history| history.get(id, self.moment.tick)) {
-            Some((_, words)) => {
-                given.clear();
-                given.extend(layout.masked(words, access));
-                given
-            }
-            None => zeros,
+        let (given_kind, access) = match given.news {
+            News::State { kind, access } => (kind, access),
+            News::Removed(_) => (0, Audience::Everyone),
         };
-        let known = known.filter(|known| known.kind == kind);
-        match known {
-            _ if is_plain => {
-                zeros.clone_into(found);
-                State { kind, plan, clock, given, found }.code_plain(channel);
-            }
-            Some(known) if known.is_present && known.id == id => {
-                let (memory, elapsed) = (baseline.memory(known), self.moment.since(known.learned));
-                let context = layout.contexts + ANY_WAKES + mood(baseline, known);
-                memory.words.clone_into(found);
-                State { kind, plan, clock, given, found }.code_change(
-                    channel,
-                    context,
-                    memory,
-                    elapsed,
-                    known.interval,
-                );
-            }
-            _ => {
-                let own = known.map(|known| baseline.memory(known).words);
-                let templates = Templates { baseline, batch: self.batch, kind, own, zeros };
-                let (source, words) =
-                    templates.code(channel, layout.contexts + TEMPLATE, given).ok_or(Overrun)?;
-                words.clone_into(found);
-                State { kind, plan, clock, given, found }.code_first(channel, source);
-            }
+        let id = EntityId::new(index, self.generation(1, known, given));
+        let kind = self.kind(known, given_kind)?;
+        self.channel.charge(Account::State(kind));
+
+        let (layout, baseline, own) = (self.layout, self.baseline, self.layout.kind(kind));
+        let zeros = &layout.zeros[..own.plan.quads.len()];
+        if D::READS {
+            self.batch.quads.extend_from_slice(zeros);
         }
-        self.batch.words.extend_from_slice(found);
-        Ok(())
+        let (earlier, quads) = self.batch.quads.split_at_mut(given.state_at as usize);
+        let state = State { kind, plan: &own.plan, clock: self.moment.clock, quads };
+        if is_plain {
+            state.code_plain(&mut self.channel);
+        } else {
+            let last = known.filter(|known| known.kind == kind);
+            let templates = Templates {
+                baseline,
+                records: &self.batch.records,
+                quads: earlier,
+                kind,
+                own: last.map(|known| baseline.memory(layout, known).state),
+                zeros,
+            };
+            let choice = templates.code(&mut self.channel, own.contexts + TEMPLATE, state.quads);
+            let (source, template) = choice.ok_or(Overrun)?;
+            state.code_first(&mut self.channel, source, template);
+        }
+        self.finish_record(Record { id, news: News::State { kind, access }, ..*given }, own.weight)
+    }
+
+    #[inline(always)]
+    fn finish_record(&mut self, record: Record, weight: usize) -> Result<(), Overrun> {
+        self.batch.records.push(record);
+        self.batch.weight += weight;
+        if record.id.index() < EntityId::MAX_INDEX { self.check_room() } else { Err(Overrun) }
     }
 
     fn generation(&mut self, purpose: u32, known: Option<&Known>, given: &Record) -> u32 {
@@ -306,20 +321,21 @@ impl<'a, D: Direction> Walk<'a, D> {
         if (kind as usize) < count { Ok(kind as KindId) } else { Err(Overrun) }
     }
 
+    #[inline(always)]
     fn check_room(&self) -> Result<(), Overrun> {
         let fits = self.channel.stream.len_bytes() <= self.max_bytes;
-        if fits && self.batch.weight() <= self.max_weight { Ok(()) } else { Err(Overrun) }
+        if fits && self.batch.weight <= self.max_weight { Ok(()) } else { Err(Overrun) }
     }
 }
 
 /// One of 64 classes of how lively an entity has been.
+#[inline(always)]
 fn mood(baseline: &Baseline, known: &Known) -> u32 {
-    let class = |ticks: u64| (u64::BITS - ticks.leading_zeros()).min(7);
-    let idle = baseline.tick().unwrap_or_default().since(known.learned.tick);
-    let liveliness = match (known.activity, known.states) {
-        (0, states) => class(u64::from(states / 2)).min(3),
-        (activity, _) if activity & 1 == 0 => 4 + u32::from(activity.count_ones() > 1),
-        (activity, _) => 6 + u32::from(activity & 6 == 6),
+    let class = |count: u32| (2 * count.min(127) + 1).ilog2();
+    let liveliness = match known.activity {
+        0 => class(u32::from(known.states / 2)).min(3),
+        activity if activity & 1 == 0 => 4 + u32::from(!activity.is_power_of_two()),
+        activity => 6 + u32::from(activity & 6 == 6),
     };
-    class(idle) * 8 + liveliness
+    class(baseline.idle_lessons(known)) * 8 + liveliness
 }

@@ -66,8 +66,15 @@ pub struct FieldCost {
 pub(super) enum Account {
     Header,
     Roster,
+    /// The start of a state.
     State(KindId),
-    Field { kind: KindId, field: u16, changed: bool },
+    /// Something about several fields.
+    Shared(KindId),
+    Field {
+        kind: KindId,
+        field: u16,
+        changed: bool,
+    },
 }
 
 /// Collects a snapshot's charges, which count only if they are still there when it is finished.
@@ -106,6 +113,7 @@ impl Meter {
                     kind.states += 1;
                     kind.shared_bits += bits;
                 }
+                Account::Shared(kind) => costs.kinds[usize::from(kind)].shared_bits += bits,
                 Account::Field { kind, field, changed } => {
                     let field = &mut costs.kinds[usize::from(kind)].fields[usize::from(field)];
                     field.changes += u64::from(changed);

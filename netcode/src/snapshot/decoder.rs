@@ -1,9 +1,9 @@
 use super::baseline::{Baseline, Moment};
 use super::batch::{Batch, MAX_DATAGRAM_WEIGHT, MAX_VIEW_WEIGHT, Removal};
-use super::body::{Overrun, Scratch, Walk};
+use super::body::{Overrun, Walk};
 use super::header::{self, Acks, Label, LearnedMask};
 use super::layout::Layout;
-use super::model::{self, Channel, Decision};
+use super::model::{Channel, Lesson};
 use super::view::{Seen, View};
 use crate::base::{EntityId, Tick};
 use crate::schema::Schema;
@@ -11,6 +11,9 @@ use crate::wire::{Direction, RangeReader};
 use bitvec::vec::BitVec;
 use std::collections::VecDeque;
 use std::sync::Arc;
+
+/// The fallback learns this many snapshots in a row, so that it seldom has to be in the cache.
+const MAX_BACKLOG: usize = 16;
 
 /// Why a snapshot was not decoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -40,7 +43,14 @@ struct Decoded {
     /// The snapshot that the server sent before it.
     previous: Option<Tick>,
     batch: Batch,
-    lesson: Vec<Decision>,
+    lesson: Lesson,
+}
+
+impl Decoded {
+    fn teach(&self, baseline: &mut Baseline, layout: &Layout) {
+        baseline.model.learn([self.lesson.bits.iter(), self.lesson.symbols.iter()]);
+        baseline.learn(layout, self.moment, &self.batch);
+    }
 }
 
 /// Reads the snapshots of one epoch.
@@ -49,9 +59,11 @@ pub struct Decoder {
     layout: Layout,
     depth_ticks: u64,
     baseline: Baseline,
-    /// A second copy, which learns first. A snapshot must be learned up to before it can be read,
-    /// and this way one that proves malformed leaves no trace.
-    trial: Baseline,
+    /// A second copy, which lags. A snapshot must be learned up to before it can be read, and this
+    /// way one that proves malformed leaves no trace.
+    fallback: Baseline,
+    /// What `baseline` has learned and `fallback` has not.
+    backlog: Vec<Decoded>,
     /// The baseline's own baseline.
     older_baseline: Option<Tick>,
     /// Sorted by tick.
@@ -61,9 +73,9 @@ pub struct Decoder {
     /// The positions in `waiting` of the snapshots to learn.
     to_learn: BitVec,
     mask: LearnedMask,
+    /// For a partial snapshot, a bit for each of the baseline's places. A complete one has none.
     quiet: BitVec,
-    decisions: Vec<Decision>,
-    scratch: Scratch,
+    lesson: Lesson,
     acks: Option<Acks>,
     view: View,
 }
@@ -75,7 +87,8 @@ impl Decoder {
         let layout = Layout::new(&schema, tick_rate_hz);
         Self {
             baseline: Baseline::new(&layout),
-            trial: Baseline::new(&layout),
+            fallback: Baseline::new(&layout),
+            backlog: Vec::new(),
             layout,
             depth_ticks,
             older_baseline: None,
@@ -84,8 +97,7 @@ impl Decoder {
             to_learn: BitVec::new(),
             mask: LearnedMask::default(),
             quiet: BitVec::new(),
-            decisions: Vec::new(),
-            scratch: Scratch::default(),
+            lesson: Lesson::default(),
             acks: None,
             view: View::default(),
         }
@@ -116,29 +128,39 @@ impl Decoder {
         decoded.baseline = baseline;
         // A recording may hold the whole view in one snapshot, but no more.
         let max_weight = label.map_or(MAX_DATAGRAM_WEIGHT, |_| MAX_VIEW_WEIGHT);
-        let read = learn(&mut self.trial, &self.layout, &self.waiting, &self.to_learn)
+        let read = self
+            .learn()
             .and_then(|()| self.read_body(stream, bytes.len(), max_weight, &mut decoded));
         if let Err(error) = read {
             if self.to_learn.any() {
-                self.trial.clone_from(&self.baseline);
+                self.catch_up();
+                self.baseline.clone_from(&self.fallback);
             }
             self.spare.push(decoded);
             return Err(error.into());
         }
-        learn(&mut self.baseline, &self.layout, &self.waiting, &self.to_learn)?;
         self.older_baseline = older_baseline;
 
-        let known = self.baseline.known.iter().zip(self.quiet.iter().by_vals());
-        let quiet = known.filter(|(known, is_quiet)| known.is_present && *is_quiet);
-        self.view.apply(&self.layout, tick, &decoded.batch, quiet.map(|(known, _)| known.id));
+        let (known, mut at) = (&self.baseline, 0);
+        self.view.apply(&self.layout, tick, &decoded.batch, |id| {
+            at += known.places[at..].iter().take_while(|place| place.index < id.index()).count();
+            let known = known.places.get(at).map(|&place| known.known(place));
+            known.is_some_and(|known| known.is_present && known.id == id)
+                && self.quiet.get(at).is_none_or(|is_quiet| *is_quiet)
+        });
 
         // The server had not learned these when it wrote this snapshot, and by then they were
         // behind its baseline or out of its history.
         let is_dead = |old: &mut Decoded| {
             Some(old.moment.tick) <= baseline || old.moment.tick < tick - self.depth_ticks
         };
+        let mut were_learned = self.to_learn.iter().by_vals();
         while let Some(old) = self.waiting.pop_front_if(is_dead) {
-            self.spare.push(old);
+            if were_learned.next() == Some(true) { &mut self.backlog } else { &mut self.spare }
+                .push(old);
+        }
+        if self.backlog.len() >= MAX_BACKLOG {
+            self.catch_up();
         }
         self.waiting.push_back(decoded);
         let earlier = self.acks.map_or(0, |acks| {
@@ -149,13 +171,28 @@ impl Decoder {
         Ok(tick)
     }
 
+    fn learn(&mut self) -> Result<(), Overrun> {
+        for at in self.to_learn.iter_ones() {
+            self.waiting[at].teach(&mut self.baseline, &self.layout);
+            if self.baseline.weight > MAX_VIEW_WEIGHT {
+                return Err(Overrun);
+            }
+        }
+        Ok(())
+    }
+
+    fn catch_up(&mut self) {
+        self.backlog.iter().for_each(|decoded| decoded.teach(&mut self.fallback, &self.layout));
+        self.spare.append(&mut self.backlog);
+    }
+
     /// Reads the mask, fills `to_learn`, and returns the baseline's own baseline.
     fn choose_lessons(
         &mut self,
         stream: &mut impl Direction,
         baseline: Option<Tick>,
     ) -> Result<Option<Tick>, DecodeError> {
-        let learned = self.baseline.tick();
+        let learned = self.baseline.tick;
         let position = |tick| {
             let found = self.waiting.binary_search_by_key(&tick, |waiting| waiting.moment.tick);
             found.map_err(|_| DecodeError::MissingBaseline)
@@ -192,24 +229,21 @@ impl Decoder {
         decoded: &mut Decoded,
     ) -> Result<(), Overrun> {
         decoded.batch.clear();
-        self.decisions.clear();
-        let (model, decisions) = (&self.trial.model, &mut self.decisions);
         let mut walk = Walk {
-            channel: Channel { stream, model, decisions, meter: None },
+            channel: Channel::new(stream, &self.baseline.model, &mut self.lesson),
             layout: &self.layout,
-            baseline: &self.trial,
+            baseline: &self.baseline,
             moment: decoded.moment,
-            history: None,
+            store: None,
             batch: &mut decoded.batch,
-            scratch: &mut self.scratch,
             // The writer may leave out the last bytes that it reckons with.
             max_bytes: len_bytes + 4,
             max_weight,
         };
         let preamble = walk.preamble(Default::default());
         self.quiet.clear();
-        self.quiet.resize(self.trial.known.len(), !preamble.is_partial);
         if preamble.is_partial {
+            self.quiet.resize(self.baseline.places.len(), false);
             walk.quiet_runs(&mut self.quiet, 0)?;
             let index_bits = walk.index_bits(0);
             while walk.listed(None, index_bits, false)? {}
@@ -222,8 +256,9 @@ impl Decoder {
 
         let since_previous = u64::from(preamble.ticks_since_previous);
         decoded.previous = (since_previous > 0).then(|| decoded.moment.tick - since_previous);
-        decoded.lesson.clear();
-        decoded.lesson.extend_from_slice(model::lesson(&self.decisions, preamble.is_brief));
+        let [bits, symbols] = self.lesson.taught(decoded.moment.tick, preamble.is_brief);
+        bits.clone_into(&mut decoded.lesson.bits);
+        symbols.clone_into(&mut decoded.lesson.symbols);
         if is_sound { Ok(()) } else { Err(Overrun) }
     }
 
@@ -246,19 +281,4 @@ impl Decoder {
     pub fn removed(&self) -> &[(EntityId, Removal)] {
         &self.view.removed
     }
-}
-
-fn learn(
-    baseline: &mut Baseline,
-    layout: &Layout,
-    waiting: &VecDeque<Decoded>,
-    positions: &BitVec,
-) -> Result<(), Overrun> {
-    for decoded in positions.iter_ones().map(|at| &waiting[at]) {
-        baseline.learn(layout, decoded.moment, &decoded.batch, decoded.lesson.iter().copied());
-        if baseline.weight > MAX_VIEW_WEIGHT {
-            return Err(Overrun);
-        }
-    }
-    Ok(())
 }

@@ -1,22 +1,38 @@
 use super::baseline::{Baseline, Moment};
 use super::batch::{Batch, MAX_DATAGRAM_WEIGHT, News, Record, Removal};
-use super::body::{Preamble, Scratch, Walk};
+use super::body::{Preamble, Walk};
 use super::costs::{Account, Costs, Meter};
 use super::header::{self, Acks, Label, LearnedMask};
 use super::history::History;
 use super::layout::{Layout, rank};
-use super::model::{self, Channel, Decision};
+use super::model::{Channel, Lesson};
 use super::packing::Packer;
 use super::sent_view::SentView;
-use super::tracker::{Candidate, Tracker};
+use super::store::Stored;
+use super::tracker::{Candidate, Due, Tracker};
 use crate::base::{EntityId, Tick};
 use crate::schema::{Audience, Schema};
 use crate::wire::RangeWriter;
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-/// Once the lessons that await an ack hold this many decisions, new lessons are brief.
-const MAX_WAITING_DECISIONS: usize = 40 * 1024;
+/// Once the lessons that await an ack have this many entries, new lessons are brief.
+const MAX_WAITING_LESSONS: usize = 24 * 1024;
+
+/// Buffers that hold nothing from one call to the next.
+#[derive(Default)]
+struct Workspace {
+    due: Due,
+    batch: Batch,
+    lesson: Lesson,
+    packer: Packer,
+}
+
+thread_local! {
+    /// One serves all the clients of a thread, so it stays in the cache.
+    static WORKSPACE: RefCell<Workspace> = RefCell::default();
+}
 
 /// How a snapshot turned out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,6 +40,8 @@ const MAX_WAITING_DECISIONS: usize = 40 * 1024;
 pub struct Encoded {
     /// Entities whose news did not fit.
     pub deferred: usize,
+    /// Those of them for which the client's view has no place.
+    pub unplaced: usize,
     /// Whether the budget was too small for a required entity or bundle, or for the most urgent
     /// of the others. That one stays out until a snapshot has more room.
     pub is_blocked: bool,
@@ -35,12 +53,15 @@ struct Sent {
     moment: Moment,
     baseline: Option<Tick>,
     records: usize,
-    decisions: usize,
+    lesson: [usize; 2],
 }
 
-/// A sent record in one word: the index, and above it the access or `REMOVED`.
 #[derive(Clone, Copy, Debug)]
-struct SentRecord(u32);
+struct SentRecord {
+    /// The index, and above it the access or `REMOVED`.
+    what: u32,
+    stored: Stored,
+}
 
 impl SentRecord {
     const REMOVED: u32 = 3;
@@ -50,16 +71,16 @@ impl SentRecord {
             News::State { access, .. } => rank(access) as u32,
             News::Removed(_) => Self::REMOVED,
         };
-        Self(what * EntityId::MAX_INDEX + record.id.index())
+        Self { what: what * EntityId::MAX_INDEX + record.id.index(), stored: record.stored }
     }
 
     fn index(self) -> u32 {
-        self.0 % EntityId::MAX_INDEX
+        self.what % EntityId::MAX_INDEX
     }
 
     fn access(self) -> Option<Audience> {
         let by_rank = [Audience::Everyone, Audience::Group, Audience::Owner];
-        by_rank.get((self.0 / EntityId::MAX_INDEX) as usize).copied()
+        by_rank.get((self.what / EntityId::MAX_INDEX) as usize).copied()
     }
 }
 
@@ -79,14 +100,10 @@ pub struct Encoder {
     newest_sent: Option<Tick>,
     sent: VecDeque<Sent>,
     sent_records: VecDeque<SentRecord>,
-    sent_decisions: VecDeque<Decision>,
+    sent_lessons: VecDeque<u32>,
     tracker: Tracker,
-    packer: Packer,
     /// Whether the last snapshot deferred news, so that a complete body is not worth a try.
     is_behind: bool,
-    batch: Batch,
-    scratch: Scratch,
-    decisions: Vec<Decision>,
     meter: Option<Meter>,
 }
 
@@ -105,20 +122,16 @@ impl Encoder {
             newest_sent: None,
             sent: VecDeque::new(),
             sent_records: VecDeque::new(),
-            sent_decisions: VecDeque::new(),
+            sent_lessons: VecDeque::new(),
             tracker: Tracker::default(),
-            packer: Packer::default(),
             is_behind: false,
-            batch: Batch::default(),
-            decisions: Vec::new(),
-            scratch: Scratch::default(),
             meter: None,
         }
     }
 
     /// Appends a snapshot of the history's newest tick to `out`.
     ///
-    /// `candidates` is the relevant set, sorted by index. The snapshot exceeds `budget_bytes` only
+    /// `candidates` is the relevant set but for what has settled, sorted by index. The snapshot exceeds `budget_bytes` only
     /// if its header alone does. A tick has one snapshot: a second call appends nothing.
     pub fn encode(
         &mut self,
@@ -127,7 +140,9 @@ impl Encoder {
         budget_bytes: usize,
         out: &mut Vec<u8>,
     ) -> Encoded {
-        self.write(history, candidates, None, budget_bytes, out)
+        WORKSPACE.with_borrow_mut(|space| {
+            self.write(space, history, candidates, None, budget_bytes, out)
+        })
     }
 
     /// Appends a snapshot for a recording: of any size, and without what `label` says.
@@ -139,11 +154,14 @@ impl Encoder {
         out: &mut Vec<u8>,
     ) -> Encoded {
         debug_assert_eq!(label.tick, history.newest());
-        self.write(history, candidates, Some(label), usize::MAX, out)
+        WORKSPACE.with_borrow_mut(|space| {
+            self.write(space, history, candidates, Some(label), usize::MAX, out)
+        })
     }
 
     fn write(
         &mut self,
+        Workspace { due, batch, lesson, packer }: &mut Workspace,
         history: &History,
         candidates: &[Candidate],
         label: Option<Label>,
@@ -157,68 +175,68 @@ impl Encoder {
         while self.sent.front().is_some_and(|sent| !history.holds(sent.moment.tick)) {
             self.retire_oldest(None);
         }
-        self.tracker.refresh(history, candidates, &self.layout);
+        self.tracker.refresh(history, candidates, due);
         let since_previous = self.newest_sent.replace(tick).map_or(0, |sent| tick.since(sent));
         let mut preamble = Preamble {
-            is_brief: self.sent_decisions.len() >= MAX_WAITING_DECISIONS,
+            is_brief: self.sent_lessons.len() >= MAX_WAITING_LESSONS,
             is_partial: self.is_behind,
             ticks_since_previous: since_previous.try_into().unwrap_or(0),
         };
 
         let mut stream = RangeWriter::new(out);
-        header::code_ticks(&mut stream, label, tick, self.baseline.tick());
-        if let Some(baseline) = self.baseline.tick() {
+        header::code_ticks(&mut stream, label, tick, self.baseline.tick);
+        if let Some(baseline) = self.baseline.tick {
             let len = self.older_baseline.map(|older| baseline.since(older) - 1);
             self.mask.code(&mut stream, len, u64::MAX);
         }
-        self.batch.clear();
-        self.decisions.clear();
+        batch.clear();
         let moment = Moment { tick, clock: label.map_or(tick.0, |label| label.clock) };
-        let (decisions, meter) = (&mut self.decisions, self.meter.as_mut());
         let mut walk = Walk {
-            channel: Channel { stream, model: &self.baseline.model, decisions, meter },
+            channel: Channel::new(stream, &self.baseline.model, lesson),
             layout: &self.layout,
             baseline: &self.baseline,
             moment,
-            history: Some(history),
-            batch: &mut self.batch,
-            scratch: &mut self.scratch,
+            store: Some(history.store()),
+            batch,
             max_bytes,
             max_weight: if label.is_some() { usize::MAX } else { MAX_DATAGRAM_WEIGHT },
         };
+        walk.channel.meter = self.meter.as_mut();
         walk.channel.charge(Account::Header);
         let mark = walk.mark();
         if !preamble.is_partial {
             walk.preamble(preamble);
-            preamble.is_partial = walk.complete(&self.tracker.due).is_err();
+            preamble.is_partial = walk.complete(&due.records).is_err();
         }
         let is_blocked = preamble.is_partial && {
             walk.rewind(mark);
             walk.preamble(preamble);
-            self.packer.pack(&mut walk, &self.tracker)
+            packer.pack(&mut walk, due)
         };
         walk.channel.stream.finish();
         if let Some(meter) = &mut self.meter {
             meter.finish_snapshot(out.len() - start);
         }
 
-        self.await_ack(moment, preamble.is_brief);
-        let left_out = self.tracker.due.len() - self.batch.records.len();
+        let records = match preamble.is_partial {
+            true => {
+                batch.sort();
+                &batch.records
+            }
+            false => &due.records,
+        };
+        self.await_ack(moment, records, lesson.taught(tick, preamble.is_brief));
+        let left_out = due.records.len() - records.len();
         self.is_behind = left_out > 0;
-        Encoded { deferred: left_out + self.tracker.unplaced, is_blocked }
+        Encoded { deferred: left_out + due.unplaced, unplaced: due.unplaced, is_blocked }
     }
 
-    fn await_ack(&mut self, moment: Moment, is_brief: bool) {
-        self.batch.sort();
-        let (records, lesson) = (&self.batch.records, model::lesson(&self.decisions, is_brief));
+    fn await_ack(&mut self, moment: Moment, records: &[Record], taught: [&[u32]; 2]) {
         self.tracker.sent(moment.tick, records);
         self.sent_records.extend(records.iter().map(SentRecord::new));
-        // Left to double by itself, this ring could take twice the room that its limit needs.
-        let waiting = self.sent_decisions.len();
-        self.sent_decisions.reserve_exact((waiting + lesson.len()).next_power_of_two() - waiting);
-        self.sent_decisions.extend(lesson);
-        let (records, decisions) = (records.len(), lesson.len());
-        self.sent.push_back(Sent { moment, baseline: self.baseline.tick(), records, decisions });
+        taught.into_iter().for_each(|part| self.sent_lessons.extend(part));
+        let (records, lesson) = (records.len(), taught.map(<[u32]>::len));
+        self.sent.push_back(Sent { moment, baseline: self.baseline.tick, records, lesson });
     }
 
     /// Learns the snapshots that `acks` names, oldest first. It ignores any that were never sent,
@@ -232,7 +250,7 @@ impl Encoder {
             self.retire_oldest(counts(&self.sent[0]).then_some(history));
         }
 
-        let baseline = self.baseline.tick().unwrap_or_default();
+        let baseline = self.baseline.tick.unwrap_or_default();
         while self.learned.pop_front_if(|tick| Some(*tick) <= self.older_baseline).is_some() {}
         self.mask.is_unbroken = self.newest_skipped <= self.older_baseline;
         self.mask.ticks.clear();
@@ -249,34 +267,65 @@ impl Encoder {
         let Some(sent) = self.sent.pop_front() else { return };
         let tick = sent.moment.tick;
         if let Some(history) = learn_from {
-            self.batch.clear();
-            for record in self.sent_records.range(..sent.records) {
-                let words_at = self.batch.words.len() as u32;
-                let state = record.access().zip(history.at_index(record.index(), tick));
-                let (id, news) = match state {
-                    Some((access, (id, kind, words))) => {
-                        self.batch.words.extend(self.layout.kind(kind).masked(words, access));
-                        (id, News::State { kind, access })
-                    }
-                    None => (EntityId::new(record.index(), 0), News::Removed(Removal::Destroyed)),
-                };
-                self.batch.records.push(Record { id, news, words_at });
-            }
-            let lesson = self.sent_decisions.range(..sent.decisions).copied();
-            self.baseline.learn(&self.layout, sent.moment, &self.batch, lesson);
-            self.tracker.learned(tick, &self.batch.records);
+            let (bits, both) = (sent.lesson[0], sent.lesson[0] + sent.lesson[1]);
+            self.baseline
+                .model
+                .learn([0..bits, bits..both].map(|part| self.sent_lessons.range(part)));
+            WORKSPACE.with_borrow_mut(|Workspace { batch, .. }| {
+                self.recall(history, sent.records, batch);
+                self.baseline.learn(&self.layout, sent.moment, batch);
+                self.tracker.learned(tick, &batch.records);
+            });
             self.learned.push_back(tick);
             self.older_baseline = sent.baseline;
         } else {
             self.newest_skipped = Some(tick);
         }
         self.sent_records.drain(..sent.records);
-        self.sent_decisions.drain(..sent.decisions);
+        self.sent_lessons.drain(..sent.lesson[0] + sent.lesson[1]);
+    }
+
+    /// Fills `batch` with what the oldest `count` sent records carried.
+    fn recall(&self, history: &History, count: usize, batch: &mut Batch) {
+        batch.clear();
+        for sent in self.sent_records.iter().take(count) {
+            let (stored, state_at) = (sent.stored, batch.quads.len() as u32);
+            let (generation, news) = match sent.access() {
+                Some(access) => {
+                    let (generation, kind, state) = history.store().get(stored);
+                    batch.push_masked(state, self.layout.kind(kind), access);
+                    (generation, News::State { kind, access })
+                }
+                None => (0, News::Removed(Removal::Destroyed)),
+            };
+            let id = EntityId::new(sent.index(), generation);
+            batch.records.push(Record { id, news, stored, state_at });
+        }
+    }
+
+    /// The entities that must be among the next candidates to stay relevant.
+    pub fn unsettled(&self) -> impl Iterator<Item = EntityId> {
+        self.tracker.unsettled().map(|(id, _)| id)
+    }
+
+    /// The entity at `index`, if it has settled.
+    pub fn settled(&self, index: u32) -> Option<EntityId> {
+        self.tracker.settled(index)
+    }
+
+    /// Makes the entity at `index` stay relevant only if it is among the next candidates.
+    pub fn unsettle(&mut self, index: u32) {
+        self.tracker.unsettle(index);
+    }
+
+    /// Makes the next candidates the whole relevant set.
+    pub fn unsettle_all(&mut self) {
+        self.tracker.unsettle_all();
     }
 
     /// The newest snapshot that has been learned.
     pub fn baseline(&self) -> Option<Tick> {
-        self.baseline.tick()
+        self.baseline.tick
     }
 
     /// Starts counting where the bits go, unless that is being done, and returns the counts.
@@ -293,7 +342,7 @@ impl Encoder {
     /// What the newest snapshot was about.
     pub fn sent_view(&self) -> Option<SentView> {
         let baseline = self.sent.back().map_or(self.older_baseline, |sent| sent.baseline);
-        let (schema, relevant) = (self.schema.clone(), self.tracker.relevant().collect());
+        let (schema, relevant) = (self.schema.clone(), self.tracker.relevant());
         Some(SentView { schema, tick: self.newest_sent?, baseline, relevant, states: Vec::new() })
     }
 }

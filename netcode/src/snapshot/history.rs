@@ -1,4 +1,6 @@
+use super::fields::Quad;
 use super::layout::{CLIENT_AUDIENCES, Layout, rank};
+use super::store::{Store, Stored};
 use crate::base::{EntityId, Tick};
 use crate::schema::{Audience, KindId, Schema};
 use std::collections::VecDeque;
@@ -20,6 +22,7 @@ pub struct History {
     first_link: u64,
     replaced_words: Vec<u32>,
     first_word: u64,
+    store: Store,
 }
 
 /// What an index holds from one tick on.
@@ -37,6 +40,7 @@ struct Slot {
     version: Version,
     /// When something last changed that each audience can see.
     changed: [Tick; CLIENT_AUDIENCES],
+    stored: Stored,
     words: Vec<u32>,
 }
 
@@ -50,8 +54,10 @@ struct Replaced {
 impl History {
     /// An empty history that answers for its newest tick and the `depth_ticks` before it.
     pub fn new(schema: Arc<Schema>, depth_ticks: u64) -> Self {
+        let layout = Layout::new(&schema, 1);
         Self {
-            layout: Layout::new(&schema, 1),
+            store: Store::new(&layout),
+            layout,
             depth_ticks,
             span: None,
             slots: Vec::new(),
@@ -71,6 +77,7 @@ impl History {
         self.span = Some((first, newest.max(tick)));
 
         let oldest = self.oldest();
+        self.store.forget_before(oldest);
         while self.replaced.pop_front_if(|replaced| replaced.until <= oldest).is_some() {
             self.first_link += 1;
         }
@@ -100,19 +107,26 @@ impl History {
         if !is_new && self.slots[index].words == words {
             return;
         }
-        self.replace(index, entity);
-
-        let now = self.newest();
-        let (slot, kind) = (&mut self.slots[index], self.layout.kind(kind));
-        assert_eq!(words.len(), kind.len(), "a state has one word for each field");
-        for (changed, visible) in slot.changed.iter_mut().zip(&kind.visible) {
-            let differences = slot.words.iter().zip(words).zip(visible);
-            if is_new
-                || differences.fold(0, |all, ((old, new), mask)| all | (old ^ new) & mask) != 0
-            {
+        let (now, own) = (self.newest(), self.layout.kind(kind));
+        assert_eq!(words.len(), own.len, "a state has one word for each field");
+        let stored = self.store.add(&self.layout, id.generation(), kind, words);
+        let slot = &mut self.slots[index];
+        let old = std::mem::replace(&mut slot.stored, stored);
+        for (changed, visible) in slot.changed.iter_mut().zip(&own.visible) {
+            let differences = || {
+                let quads = self.store.get(old).2.iter().zip(self.store.get(stored).2).zip(visible);
+                quads.fold(Quad::ZERO, |all, ((&old, &new), &mask)| all | (old ^ new) & mask)
+            };
+            if is_new || differences() != Quad::ZERO {
                 *changed = now;
             }
         }
+        if slot.version.entity.is_some() {
+            self.store.retire(old, now);
+        }
+
+        self.replace(index, entity);
+        let slot = &mut self.slots[index];
         slot.words.clear();
         slot.words.extend_from_slice(words);
     }
@@ -121,7 +135,9 @@ impl History {
     pub fn remove(&mut self, id: EntityId) {
         if self.get(id, self.newest()).is_some() {
             self.replace(id.index() as usize, None);
-            self.slots[id.index() as usize].words.clear();
+            let slot = &mut self.slots[id.index() as usize];
+            slot.words.clear();
+            self.store.retire(slot.stored, slot.version.since);
         }
     }
 
@@ -154,18 +170,30 @@ impl History {
             words = &self.replaced_words[(replaced.words_at - self.first_word) as usize..];
         }
         let (generation, kind) = version.entity?;
-        Some((EntityId::new(index, generation), kind, &words[..self.layout.kind(kind).len()]))
+        Some((EntityId::new(index, generation), kind, &words[..self.layout.kind(kind).len]))
     }
 
+    #[inline]
     pub(super) fn layout(&self) -> &Layout {
         &self.layout
     }
 
-    /// The kind of an entity that exists now, and when it last changed in the eyes of `access`.
-    pub(super) fn last_change(&self, id: EntityId, access: Audience) -> Option<(KindId, Tick)> {
+    #[inline]
+    pub(super) fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// Of an entity that exists now: its kind, when it last changed in the eyes of `access`, and
+    /// its state.
+    #[inline]
+    pub(super) fn last_change(
+        &self,
+        id: EntityId,
+        access: Audience,
+    ) -> Option<(KindId, Tick, Stored)> {
         let slot = self.slots.get(id.index() as usize)?;
         let (generation, kind) = slot.version.entity?;
-        (generation == id.generation()).then(|| (kind, slot.changed[rank(access)]))
+        (generation == id.generation()).then(|| (kind, slot.changed[rank(access)], slot.stored))
     }
 
     /// Whether `tick` is between the oldest and the newest.
@@ -190,5 +218,6 @@ impl History {
         self.slots.clear();
         self.replaced.clear();
         self.replaced_words.clear();
+        self.store = Store::new(&self.layout);
     }
 }

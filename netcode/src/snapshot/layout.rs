@@ -1,81 +1,110 @@
 //! What the coder works out from a schema, once.
 
-use super::fields::KindPlan;
-use super::model::{CONTEXTS_PER_KIND, Context, SHARED_CONTEXTS};
+use super::batch::weight_of;
+use super::fields::{Habit, KindPlan, Quad};
+use super::model::{CONTEXTS_PER_KIND, Context, ModelSize, SHARED_CONTEXTS};
 use crate::schema::{Audience, Kind, KindId, Schema};
 
 /// Everyone, the group and the owner.
 pub(super) const CLIENT_AUDIENCES: usize = 3;
 /// A model has at most this many contexts. In a larger schema, kinds and fields share them.
-const MAX_CONTEXTS: u32 = 96 * 1024;
+const MAX_MODEL: ModelSize = ModelSize { bits: 32 * 1024, symbols: 20 * 1024 };
+
+/// The contexts that are found by a hash. Too few get in each other's way, and too many spread what
+/// a snapshot touches over many pages of memory.
+const HASHED_PER_FIELD: usize = 40;
+const MIN_HASHED: usize = 1024;
+const MAX_HASHED: usize = 8192;
 
 /// An audience's place among the client audiences. Each sees what those before it see.
+#[inline]
 pub(super) fn rank(access: Audience) -> usize {
-    match access {
-        Audience::Everyone => 0,
-        Audience::Group => 1,
-        Audience::Owner | Audience::Server => 2,
-    }
+    (access as usize).min(CLIENT_AUDIENCES - 1)
 }
 
 #[derive(Debug)]
 pub(super) struct Layout {
     pub kinds: Vec<KindLayout>,
-    pub contexts: usize,
-    /// As many as the widest kind has words.
-    pub zeros: Vec<u32>,
+    pub model_size: ModelSize,
+    pub hashed: u32,
+    /// As many of each as the widest kind has quads.
+    pub zeros: Vec<Quad>,
+    pub no_habits: Vec<Habit>,
 }
 
 #[derive(Debug)]
 pub(super) struct KindLayout {
-    /// For each client audience, the bits of each word that it is sent.
-    pub visible: [Vec<u32>; CLIENT_AUDIENCES],
+    /// The number of words in a state.
+    pub len: usize,
+    pub weight: usize,
+    /// For each client audience, the bits of each quad that it is sent.
+    pub visible: [Vec<Quad>; CLIENT_AUDIENCES],
     pub plan: KindPlan,
     pub contexts: Context,
 }
 
-impl Layout {
-    pub fn new(schema: &Schema, clock_rate_hz: u32) -> Self {
-        let (mut next, mut contexts) = (SHARED_CONTEXTS, SHARED_CONTEXTS);
-        let mut reserve = |count| {
-            let first = if next + count > MAX_CONTEXTS { SHARED_CONTEXTS } else { next };
-            next = first + count;
-            contexts = contexts.max(next);
-            first
-        };
-        let kinds: Vec<_> = (schema.kinds().iter())
-            .map(|kind| KindLayout {
-                visible: [0, 1, 2].map(|rank| visible_bits(kind, rank)),
-                contexts: reserve(CONTEXTS_PER_KIND),
-                plan: KindPlan::new(kind, clock_rate_hz, &mut reserve),
-            })
-            .collect();
-        let widest = kinds.iter().map(KindLayout::len).max().unwrap_or(0);
-        Self { kinds, contexts: contexts as usize, zeros: vec![0; widest] }
+/// Hands out the named contexts of one table.
+struct Contexts {
+    first: Context,
+    next: Context,
+    len: u32,
+    max_len: u32,
+}
+
+impl Contexts {
+    fn new(first: Context, max_len: u32) -> Self {
+        Self { first, next: first, len: first, max_len }
     }
 
+    fn take(&mut self, count: u32) -> Context {
+        let start = if self.next + count > self.max_len { self.first } else { self.next };
+        self.next = start + count;
+        self.len = self.len.max(self.next);
+        start
+    }
+}
+
+impl Layout {
+    pub fn new(schema: &Schema, clock_rate_hz: u32) -> Self {
+        let fields: usize = schema.kinds().iter().map(|kind| kind.fields.len()).sum();
+        let hashed = (fields * HASHED_PER_FIELD).clamp(MIN_HASHED, MAX_HASHED) as u32;
+        let [mut bits, mut symbols] = [MAX_MODEL.bits, MAX_MODEL.symbols]
+            .map(|max_len| Contexts::new(SHARED_CONTEXTS + hashed, max_len));
+        let kinds: Vec<_> = (schema.kinds().iter())
+            .map(|kind| {
+                let plan = KindPlan::new(kind, clock_rate_hz, |size| ModelSize {
+                    bits: bits.take(size.bits),
+                    symbols: symbols.take(size.symbols),
+                });
+                KindLayout {
+                    len: kind.fields.len(),
+                    weight: weight_of(kind.fields.len()),
+                    visible: [0, 1, 2].map(|rank| visible_bits(kind, &plan, rank)),
+                    contexts: bits.take(CONTEXTS_PER_KIND),
+                    plan,
+                }
+            })
+            .collect();
+        let widest = kinds.iter().map(|kind| kind.plan.quads.len()).max().unwrap_or(0);
+        Self {
+            kinds,
+            model_size: ModelSize { bits: bits.len, symbols: symbols.len },
+            hashed,
+            zeros: vec![Quad::ZERO; widest],
+            no_habits: vec![Habit::default(); widest],
+        }
+    }
+
+    #[inline]
     pub fn kind(&self, kind: KindId) -> &KindLayout {
         &self.kinds[usize::from(kind)]
     }
 }
 
-impl KindLayout {
-    /// The number of words in a state.
-    pub fn len(&self) -> usize {
-        self.visible[0].len()
-    }
-
-    /// A state as a client with this access is sent it.
-    pub fn masked<'a>(&'a self, words: &'a [u32], access: Audience) -> impl Iterator<Item = u32> {
-        words.iter().zip(&self.visible[rank(access)]).map(|(word, mask)| word & mask)
-    }
-}
-
-fn visible_bits(kind: &Kind, access_rank: usize) -> Vec<u32> {
-    let sees = |audience| audience != Audience::Server && rank(audience) <= access_rank;
-    (kind.fields.iter())
-        .map(
-            |field| if sees(field.audience) { u32::MAX >> (32 - field.encoding.bits()) } else { 0 },
-        )
-        .collect()
+fn visible_bits(kind: &Kind, plan: &KindPlan, access_rank: usize) -> Vec<Quad> {
+    let sees = |audience| if rank(audience) <= access_rank { u32::MAX } else { 0 };
+    let words: Vec<_> = kind.fields.iter().map(|field| sees(field.audience)).collect();
+    let mut quads = vec![Quad::ZERO; plan.quads.len()];
+    plan.gather(&words, &mut quads);
+    quads
 }

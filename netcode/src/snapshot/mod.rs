@@ -41,6 +41,8 @@ mod layout;
 mod model;
 mod packing;
 mod sent_view;
+mod sorted;
+mod store;
 mod template;
 #[cfg(test)]
 mod tests;

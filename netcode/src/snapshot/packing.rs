@@ -2,7 +2,7 @@
 
 use super::batch::{News, Record};
 use super::body::Walk;
-use super::tracker::Tracker;
+use super::tracker::Due;
 use crate::wire::{Checkpoint, Direction, RangeWriter};
 use bitvec::vec::BitVec;
 use std::cmp::Reverse;
@@ -37,31 +37,34 @@ enum Class {
 #[derive(Clone, Copy)]
 pub(super) struct Mark {
     stream: Checkpoint,
-    decisions: usize,
+    lesson: [usize; 2],
     charges: usize,
     records: usize,
-    words: usize,
+    quads: usize,
+    weight: usize,
 }
 
 impl Walk<'_, RangeWriter<'_>> {
     pub fn mark(&self) -> Mark {
         Mark {
             stream: self.channel.stream.checkpoint(),
-            decisions: self.channel.decisions.len(),
+            lesson: self.channel.lesson.len(),
             charges: self.channel.meter.as_ref().map_or(0, |meter| meter.charges.len()),
             records: self.batch.records.len(),
-            words: self.batch.words.len(),
+            quads: self.batch.quads.len(),
+            weight: self.batch.weight,
         }
     }
 
     pub fn rewind(&mut self, mark: Mark) {
         self.channel.stream.rewind(mark.stream);
-        self.channel.decisions.truncate(mark.decisions);
+        self.channel.lesson.truncate(mark.lesson);
         if let Some(meter) = &mut self.channel.meter {
             meter.charges.truncate(mark.charges);
         }
         self.batch.records.truncate(mark.records);
-        self.batch.words.truncate(mark.words);
+        self.batch.quads.truncate(mark.quads);
+        self.batch.weight = mark.weight;
     }
 }
 
@@ -76,15 +79,15 @@ pub(super) struct Packer {
 impl Packer {
     /// Writes a partial body. Returns whether the budget was too small for a required parcel, or
     /// for the most urgent of the others.
-    pub fn pack(&mut self, walk: &mut Walk<RangeWriter>, tracker: &Tracker) -> bool {
+    pub fn pack(&mut self, walk: &mut Walk<RangeWriter>, due: &Due) -> bool {
         let budget = walk.max_bytes.saturating_sub(END_BYTES);
-        self.find_quiet(walk, &tracker.due);
+        self.find_quiet(walk, &due.records);
         let runs_end = walk.channel.stream.len_bytes() + budget / QUIET_RUNS_DIVISOR;
         let written = walk.quiet_runs(&mut self.quiet, runs_end.min(budget / 2));
         debug_assert!(written.is_ok(), "a writer's runs lie within the set");
-        let index_bits = walk.index_bits(tracker.due.last().map_or(0, |record| record.id.index()));
+        let index_bits = walk.index_bits(due.records.last().map_or(0, |record| record.id.index()));
 
-        self.make_parcels(tracker);
+        self.make_parcels(due);
         let (mut misfits, mut is_blocked, mut is_first_ordinary) = (0, false, true);
         let mut removals_end = None;
         walk.max_bytes = budget;
@@ -101,7 +104,7 @@ impl Packer {
             let members = &self.members[parcel.start as usize..][..parcel.len as usize];
             let mark = walk.mark();
             let mut fits = |is_plain| {
-                let mut records = members.iter().map(|&(_, at)| &tracker.due[at as usize]);
+                let mut records = members.iter().map(|&(_, at)| &due.records[at as usize]);
                 let fits =
                     records.all(|next| walk.listed(Some(next), index_bits, is_plain).is_ok());
                 if !fits {
@@ -130,7 +133,7 @@ impl Packer {
         let mut due = due.iter().map(|record| record.id.index()).peekable();
         let mut is_quiet = false;
         self.quiet.clear();
-        self.quiet.extend(walk.baseline.known.iter().map(|known| {
+        self.quiet.extend(walk.baseline.iter().map(|known| {
             while due.next_if(|&index| index < known.id.index()).is_some() {}
             // The bit of an entity that has left means nothing, so it continues the run.
             if known.is_present {
@@ -140,20 +143,20 @@ impl Packer {
         }));
     }
 
-    fn make_parcels(&mut self, tracker: &Tracker) {
+    fn make_parcels(&mut self, due: &Due) {
         self.members.clear();
-        self.members.extend(tracker.claims.iter().map(|claim| claim.bundle).zip(0..));
+        self.members.extend(due.claims.iter().map(|claim| claim.bundle).zip(0..));
         self.members.sort_unstable();
         self.parcels.clear();
         let mut start = 0;
         for members in self.members.chunk_by(|a, b| a.0.is_some() && a.0 == b.0) {
             let (mut class, mut credit) = (Class::Ordinary, 0);
             for &(_, at) in members {
-                let claim = tracker.claims[at as usize];
+                let claim = due.claims[at as usize];
                 credit = credit.max(claim.credit.to_bits());
                 if claim.required {
                     class = Class::Required;
-                } else if matches!(tracker.due[at as usize].news, News::Removed(_)) {
+                } else if matches!(due.records[at as usize].news, News::Removed(_)) {
                     class = Class::Removal;
                 }
             }

@@ -1,5 +1,4 @@
 use super::history::History;
-
 use crate::base::{EntityId, Tick};
 use crate::schema::{Audience, KindId, Schema};
 use std::sync::Arc;
@@ -22,11 +21,13 @@ pub struct SentView {
 impl SentView {
     /// Reads the states, with zeros for the fields that the client may not see.
     pub fn fill(&mut self, history: &History) {
-        let layout = history.layout();
         self.states = (self.relevant.iter())
             .filter_map(|&(id, access)| {
                 let (kind, words) = history.get(id, self.tick)?;
-                Some((id, kind, layout.kind(kind).masked(words, access).collect()))
+                let fields = self.schema.kinds()[usize::from(kind)].fields.iter().zip(words);
+                let sent =
+                    fields.map(|(field, &word)| if field.audience <= access { word } else { 0 });
+                Some((id, kind, sent.collect()))
             })
             .collect();
     }

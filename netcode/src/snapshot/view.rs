@@ -18,12 +18,15 @@ pub struct Seen<'a> {
     /// The newest tick at which this is known to have been its state: the snapshot's own, or an
     /// older one if the entity was deferred.
     pub as_of: Tick,
+    /// Whether the last snapshot brought or changed it.
+    pub is_news: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Held {
     id: EntityId,
     kind: KindId,
+    is_news: bool,
     as_of: Tick,
     words: Span,
 }
@@ -50,41 +53,38 @@ impl View {
     }
 
     fn show(&self, held: &Held) -> Seen<'_> {
-        Seen { id: held.id, kind: held.kind, words: self.arena.get(held.words), as_of: held.as_of }
+        let Held { id, kind, is_news, as_of, words } = *held;
+        Seen { id, kind, words: self.arena.get(words), as_of, is_news }
     }
 
     /// Whether the view stays within its limit once `batch` is applied.
     pub fn has_room_for(&self, batch: &Batch) -> bool {
         let weight_after = || {
-            batch.records.iter().fold(self.weight + batch.weight(), |weight, record| {
+            batch.records.iter().fold(self.weight + batch.weight, |weight, record| {
                 let replaced =
                     self.at_index(record.id.index()).map_or(0, |old| weight_of(old.words.len()));
                 let is_removal = matches!(record.news, News::Removed(_));
                 weight - replaced - if is_removal { weight_of(0) } else { 0 }
             })
         };
-        self.weight + batch.weight() <= MAX_VIEW_WEIGHT || weight_after() <= MAX_VIEW_WEIGHT
+        self.weight + batch.weight <= MAX_VIEW_WEIGHT || weight_after() <= MAX_VIEW_WEIGHT
     }
 
-    /// Applies a snapshot's sorted records. `quiet` lists, in order, the entities that it confirms
-    /// as unchanged unless it has a record of them.
+    /// Applies a snapshot's sorted records. `is_quiet` is asked, in order, whether it confirms each
+    /// entity that it has no record of as unchanged.
     pub fn apply(
         &mut self,
         layout: &Layout,
         tick: Tick,
         batch: &Batch,
-        quiet: impl Iterator<Item = EntityId>,
+        mut is_quiet: impl FnMut(EntityId) -> bool,
     ) {
         std::mem::swap(&mut self.held, &mut self.previous);
         self.held.clear();
         self.removed.clear();
-        let mut quiet = quiet.peekable();
-        let mut confirm = |mut held: Held| {
-            while quiet.next_if(|&id| id < held.id).is_some() {}
-            if quiet.peek() == Some(&held.id) {
-                held.as_of = tick;
-            }
-            held
+        let mut confirm = |held: Held| {
+            let as_of = if is_quiet(held.id) { tick } else { held.as_of };
+            Held { as_of, is_news: false, ..held }
         };
 
         let mut previous = self.previous.iter().copied().peekable();
@@ -105,14 +105,16 @@ impl View {
                     self.removed.push((gone.id, removal));
                 }
                 self.arena.release(gone.words);
-                self.weight -= weight_of(layout.kind(gone.kind).len());
+                self.weight -= layout.kind(gone.kind).weight;
             }
             if let Some(kind) = kind {
-                let len = layout.kind(kind).len();
-                self.weight += if old.is_none() { weight_of(len) } else { 0 };
-                let words = old.map_or_else(|| self.arena.reserve(len), |old| old.words);
-                self.arena.get_mut(words).copy_from_slice(batch.words_of(record, len));
-                self.held.push(Held { id, kind, as_of: tick, words });
+                let own = layout.kind(kind);
+                self.weight += if old.is_none() { own.weight } else { 0 };
+                let words = old.map_or_else(|| self.arena.reserve(own.len), |old| old.words);
+                let is_news =
+                    own.plan.scatter(batch.state_of(record, own), self.arena.get_mut(words))
+                        || old.is_none();
+                self.held.push(Held { id, kind, is_news, as_of: tick, words });
             }
         }
         self.held.extend(previous.map(confirm));

@@ -1,6 +1,7 @@
 //! Who owns an entity, who predicts it, and what it is tied to.
 
 use super::trailer::{Control, Trailer};
+use super::world::Slot;
 use super::{Game, World};
 use crate::base::{EntityId, PlayerId};
 use crate::schema::Audience;
@@ -103,10 +104,11 @@ impl<G: Game> World<G> {
     /// Puts a player in a group, for `group_only` fields and for messages to a group. It lasts
     /// until the world is reset.
     pub fn set_player_group(&mut self, player: PlayerId, group: Option<u16>) {
-        match group {
+        let before = match group {
             Some(group) => self.groups.insert(player, group),
             None => self.groups.remove(&player),
         };
+        self.regroupings += u64::from(before != group);
     }
 
     /// The group that the player is in. Only the server knows.
@@ -164,18 +166,30 @@ impl<G: Game> World<G> {
         }
     }
 
-    /// An entity, and whether it has an owner, a group, a bundle or a parent.
-    pub(crate) fn get_with_ties(&self, id: EntityId) -> Option<(&G::Entity, bool)> {
+    /// How often a player's group has changed, and with it perhaps the access to any entity.
+    pub(crate) fn regroupings(&self) -> u64 {
+        self.regroupings
+    }
+
+    /// An entity and, unless it has a bundle or a parent, the [`access`](Self::access) to it.
+    #[inline]
+    pub(crate) fn get_with_ties(
+        &self,
+        id: EntityId,
+        players: &[PlayerId],
+    ) -> Option<(&G::Entity, Option<Audience>)> {
         let slot = self.slot(id)?;
-        let Trailer { owner, parent, .. } = slot.trailer;
-        let is_tied =
-            owner.is_some() || parent.is_some() || slot.group.is_some() || slot.bundle.is_some();
-        Some((slot.entity.as_ref()?, is_tied))
+        let is_loose = slot.trailer.parent.is_none() && slot.bundle.is_none();
+        Some((slot.entity.as_ref()?, is_loose.then(|| self.access_to(slot, players))))
     }
 
     /// The most that a client with these players may see of an entity.
     pub(crate) fn access(&self, id: EntityId, players: &[PlayerId]) -> Audience {
-        let Some(slot) = self.slot(id) else { return Audience::Everyone };
+        self.slot(id).map_or(Audience::Everyone, |slot| self.access_to(slot, players))
+    }
+
+    #[inline]
+    fn access_to(&self, slot: &Slot<G>, players: &[PlayerId]) -> Audience {
         if slot.trailer.owner.is_some_and(|owner| players.contains(&owner)) {
             return Audience::Owner;
         }

@@ -3,31 +3,65 @@ use super::{Moment, Pose, Sight};
 use crate::base::{EntityId, Tick};
 use crate::snapshot::Removal;
 use std::collections::VecDeque;
+use std::ops::Range;
 
 /// One state, and the snapshots that said the entity was in it.
 struct Sample {
     first: Tick,
-    last: Tick,
+    /// The last snapshot that had the state before this one.
+    previous_last: Tick,
     kind: u16,
-    words: Vec<u32>,
-}
-
-impl Sample {
-    fn state(&self) -> State<'_> {
-        State { kind: self.kind, words: &self.words }
-    }
+    /// Its place among all the words that its track has ever held.
+    words: Range<usize>,
 }
 
 /// One entity's recent states. A snapshot that deferred it leaves a gap, which is blended across.
+///
+/// A snapshot only appends to its lists and never reads them, as they have mostly left the cache.
 #[derive(Default)]
 struct Track {
     id: EntityId,
+    /// The last snapshot that had the newest state.
+    last: Tick,
+    is_in_view: bool,
     samples: VecDeque<Sample>,
+    words: Vec<u32>,
+    forgotten_words: usize,
     /// Spans in which it was not in the view: the first tick, and the one at which it came back.
     absences: VecDeque<(Tick, Option<Tick>, Removal)>,
 }
 
 impl Track {
+    fn state(&self, sample: &Sample) -> State<'_> {
+        let start = sample.words.start - self.forgotten_words;
+        State { kind: sample.kind, words: &self.words[start..][..sample.words.len()] }
+    }
+
+    fn push(&mut self, tick: Tick, state: State<'_>) {
+        let start = self.forgotten_words + self.words.len();
+        let (kind, words) = (state.kind, start..start + state.words.len());
+        self.samples.push_back(Sample { first: tick, previous_last: self.last, kind, words });
+        self.words.extend_from_slice(state.words);
+    }
+
+    fn forget_before(&mut self, oldest: Tick) {
+        let is_over =
+            |(_, back, _): &mut (Tick, Option<Tick>, _)| back.is_some_and(|b| b <= oldest);
+        while self.absences.pop_front_if(is_over).is_some() {}
+        if matches!(self.absences.back(), Some(&(from, None, _)) if from <= oldest) {
+            return self.samples.clear();
+        }
+        // Two states stay, to extrapolate from.
+        while self.samples.get(2).is_some_and(|third| third.first <= oldest) {
+            self.samples.pop_front();
+        }
+        let dead = self.samples.front().map_or(0, |first| first.words.start - self.forgotten_words);
+        if dead * 2 >= self.words.len() {
+            self.words.drain(..dead);
+            self.forgotten_words += dead;
+        }
+    }
+
     fn absence(&self, at: Tick) -> Option<Removal> {
         let covers =
             |from: Tick, back: Option<Tick>| from <= at && back.is_none_or(|back| at < back);
@@ -46,7 +80,8 @@ pub(crate) struct Timeline {
     snapshots: VecDeque<Tick>,
     max_extrapolation: f32,
     spare_tracks: Vec<Track>,
-    spare_words: Vec<Vec<u32>>,
+    /// Where the last entity was observed.
+    cursor: usize,
 }
 
 impl Timeline {
@@ -57,56 +92,44 @@ impl Timeline {
             snapshots: VecDeque::new(),
             max_extrapolation: max_extrapolation.into(),
             spare_tracks: Vec::new(),
-            spare_words: Vec::new(),
+            cursor: 0,
         }
     }
 
     /// Starts a snapshot, newer than all before it.
     pub fn begin(&mut self, tick: Tick, removed: &[(EntityId, Removal)]) {
         self.snapshots.push_back(tick);
+        self.cursor = 0;
         for &(id, removal) in removed {
-            if let Ok(position) = self.position(id) {
+            if let Ok(position) = self.position(id)
+                && std::mem::take(&mut self.tracks[position].is_in_view)
+            {
                 self.tracks[position].absences.push_back((tick, None, removal));
             }
         }
     }
 
-    /// Notes an entity's state as of `tick`, and returns whether that state is news.
-    pub fn observe(&mut self, id: EntityId, tick: Tick, state: State<'_>) -> bool {
-        let position = self.position(id).unwrap_or_else(|position| {
-            self.tracks
-                .insert(position, Track { id, ..self.spare_tracks.pop().unwrap_or_default() });
-            position
-        });
-        let newest = self.snapshots.back().copied().unwrap_or(tick);
-        let track = &mut self.tracks[position];
-        let absence = track.absences.back_mut().filter(|(_, back, _)| back.is_none());
-        let returned = absence.map(|(_, back, _)| *back = Some(newest)).is_some();
-        let tick = if returned { newest } else { tick };
-        match track.samples.back_mut() {
-            Some(last) if !returned && (last.state() == state || tick <= last.last) => {
-                last.last = last.last.max(tick);
-                false
-            }
-            _ => {
-                let mut words = self.spare_words.pop().unwrap_or_default();
-                words.clear();
-                words.extend_from_slice(state.words);
-                track.samples.push_back(Sample {
-                    first: tick,
-                    last: tick,
-                    kind: state.kind,
-                    words,
-                });
-                true
-            }
+    /// Notes an entity's state as of `tick`. Within a snapshot, ids ascend.
+    pub fn observe(&mut self, id: EntityId, tick: Tick, state: State<'_>, is_news: bool) {
+        self.cursor += self.tracks[self.cursor..].iter().take_while(|track| track.id < id).count();
+        if self.tracks.get(self.cursor).is_none_or(|track| track.id != id) {
+            let spare = self.spare_tracks.pop().unwrap_or_default();
+            self.tracks.insert(self.cursor, Track { id, ..spare });
         }
+        let track = &mut self.tracks[self.cursor];
+        if !std::mem::replace(&mut track.is_in_view, true) {
+            track.absences.back_mut().into_iter().for_each(|(_, back, _)| *back = Some(tick));
+            track.push(tick, state);
+        } else if is_news {
+            track.push(tick, state);
+        }
+        track.last = tick;
     }
 
     /// Forgets what is not needed to draw moments from `oldest` on.
     pub fn forget_before(&mut self, oldest: Tick) {
         /// Forgetting walks all entities, so it waits until this many snapshots can go.
-        const BATCH: usize = 8;
+        const BATCH: usize = 32;
 
         if self.snapshots.get(BATCH).is_none_or(|tick| *tick > oldest) {
             return;
@@ -114,18 +137,10 @@ impl Timeline {
         while self.snapshots.get(2).is_some_and(|third| *third <= oldest) {
             self.snapshots.pop_front();
         }
-        for track in &mut self.tracks {
-            let is_over =
-                |(_, back, _): &mut (Tick, Option<Tick>, _)| back.is_some_and(|b| b <= oldest);
-            while track.absences.pop_front_if(is_over).is_some() {}
-            let gone = matches!(track.absences.back(), Some(&(from, None, _)) if from <= oldest);
-            // Two states stay, to extrapolate from.
-            let passed = track.samples.partition_point(|sample| sample.first <= oldest);
-            let dropped = if gone { track.samples.len() } else { passed.saturating_sub(2) };
-            self.spare_words.extend(track.samples.drain(..dropped).map(|sample| sample.words));
-        }
+        self.tracks.iter_mut().for_each(|track| track.forget_before(oldest));
         for mut track in self.tracks.extract_if(.., |track| track.samples.is_empty()) {
             track.absences.clear();
+            track.words.clear();
             self.spare_tracks.push(track);
         }
     }
@@ -137,7 +152,8 @@ impl Timeline {
 
     /// The newest state that is known.
     pub fn newest(&self, id: EntityId) -> Option<State<'_>> {
-        self.track(id)?.samples.back().map(Sample::state)
+        let track = self.track(id)?;
+        Some(track.state(track.samples.back()?))
     }
 
     /// Why the entity is away at tick `at`, or else why it last went away.
@@ -151,24 +167,25 @@ impl Timeline {
         let track = self.track(id).filter(|track| track.absence(at.tick).is_none())?;
         let index =
             track.samples.partition_point(|sample| sample.first <= at.tick).checked_sub(1)?;
-        let current = &track.samples[index];
-        let pair = if at.tick < current.last {
+        let (current, next) = (&track.samples[index], track.samples.get(index + 1));
+        let last = next.map_or(track.last, |next| next.previous_last);
+        let pair = if at.tick < last {
             None
-        } else if let Some(next) = track.samples.get(index + 1) {
+        } else if let Some(next) = next {
             Some((current, next))
         } else {
-            let is_moving = current.first == current.last;
-            let is_leaving = !track.is_unbroken(current.last, Tick(u64::MAX));
+            let is_moving = current.first == last;
+            let is_leaving = !track.is_unbroken(last, Tick(u64::MAX));
             let previous = index.checked_sub(1).filter(|_| is_moving && !is_leaving);
             previous.map(|previous| (&track.samples[previous], current))
         };
-        Some(match pair.filter(|(from, to)| track.is_unbroken(from.last, to.first)) {
+        Some(match pair.filter(|(_, to)| track.is_unbroken(to.previous_last, to.first)) {
             Some((from, to)) => {
-                let span = to.first.since(from.last) as f32;
-                let elapsed = at.since(from.last).min(span + self.max_extrapolation);
-                Pose::between(from.state(), to.state(), elapsed / span)
+                let span = to.first.since(to.previous_last) as f32;
+                let elapsed = at.since(to.previous_last).min(span + self.max_extrapolation);
+                Pose::between(track.state(from), track.state(to), elapsed / span)
             }
-            None => Pose::still(current.state()),
+            None => Pose::still(track.state(current)),
         })
     }
 
@@ -198,7 +215,7 @@ mod tests {
         let mut timeline = Timeline::new(3);
         for (tick, removal) in [(10, Removal::LeftView), (12, Removal::Destroyed)] {
             timeline.begin(Tick(tick), &[]);
-            timeline.observe(id, Tick(tick), state);
+            timeline.observe(id, Tick(tick), state, true);
             timeline.begin(Tick(tick + 1), &[(id, removal)]);
         }
         assert_eq!(timeline.removal(id, Tick(11)), Some(Removal::LeftView));

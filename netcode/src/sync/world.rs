@@ -54,6 +54,7 @@ pub struct World<G: Game> {
     /// Entities that are predicted because a player's input made them.
     pub(super) spawned: Vec<(PlayerId, EntityId)>,
     pub(super) groups: BTreeMap<PlayerId, u16>,
+    pub(super) regroupings: u64,
     pub(super) bundles: BTreeMap<u64, Vec<EntityId>>,
     pub(super) last_bundle: u64,
     /// Events since the last tick ended, each with the player whose client has shown it already.
@@ -78,6 +79,7 @@ impl<G: Game> World<G> {
             sets: BTreeMap::new(),
             spawned: Vec::new(),
             groups: BTreeMap::new(),
+            regroupings: 0,
             bundles: BTreeMap::new(),
             last_bundle: 0,
             emitted: Vec::new(),

@@ -1,4 +1,4 @@
-//! Bits on the wire: a plain reader and writer, and an adaptive binary range coder.
+//! Bits on the wire: a plain reader and writer, and an adaptive range coder.
 //!
 //! ```
 //! use fragwire::internals::wire::{BitReader, BitWriter};
@@ -15,10 +15,12 @@
 
 mod bits;
 mod chance;
+mod odds;
 mod range;
 
 pub use bits::{BitReader, BitWriter, Truncated};
 pub use chance::Chance;
+pub use odds::Odds;
 pub use range::{Checkpoint, Direction, RangeReader, RangeWriter};
 
 /// Interleaves the signs (0, -1, 1, -2, ...), so that a small value has a small code.

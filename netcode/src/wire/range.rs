@@ -1,4 +1,5 @@
-use super::low_bits;
+use super::odds::TOTAL_BITS;
+use super::{Odds, low_bits};
 use std::hint::select_unpredictable;
 
 /// The range is topped up, 32 bits at a time, whenever it falls below this.
@@ -16,6 +17,9 @@ pub trait Direction {
 
     /// A bit that is set with a probability of `chance_of_one` (not 0) in 65,536.
     fn bit(&mut self, chance_of_one: u16, bit: bool) -> bool;
+
+    /// One of the symbols that `odds` prices.
+    fn symbol(&mut self, odds: &Odds, symbol: u32) -> u32;
 
     /// One of `count` (1 to 65,536) equally likely values.
     fn uniform(&mut self, value: u32, count: u32) -> u32;
@@ -39,16 +43,16 @@ pub trait Direction {
     }
 
     /// The lowest `count` bits (0 to 64) of `value`, at one bit each.
-    #[inline]
+    #[inline(always)]
     fn raw(&mut self, value: u64, mut count: u32) -> u64 {
         let mut found = 0;
-        while count > 0 {
-            let width = count.min(RAW_PIECE_BITS);
-            count -= width;
-            let piece = (value >> count) as u32 & ((1 << width) - 1);
-            found = found << width | u64::from(self.piece(piece, width));
+        while count > RAW_PIECE_BITS {
+            count -= RAW_PIECE_BITS;
+            let piece = u32::from((value >> count) as u16);
+            found = found << RAW_PIECE_BITS | u64::from(self.piece(piece, RAW_PIECE_BITS));
         }
-        found
+        // Coding no bits changes nothing, and costs less than a branch that is hard to predict.
+        found << count | u64::from(self.piece(value as u32 & ((1 << count) - 1), count))
     }
 
     /// An Exp-Golomb code of a number below 2^64 - 1.
@@ -170,6 +174,13 @@ impl Direction for RangeWriter<'_> {
     }
 
     #[inline]
+    fn symbol(&mut self, odds: &Odds, symbol: u32) -> u32 {
+        let (unit, (start, size)) = (self.range >> TOTAL_BITS, odds.share(symbol));
+        self.narrow(unit * u64::from(start), unit * u64::from(size));
+        symbol
+    }
+
+    #[inline]
     fn uniform(&mut self, value: u32, count: u32) -> u32 {
         let share = self.range / u64::from(count);
         self.narrow(share * u64::from(value), share);
@@ -250,6 +261,15 @@ impl Direction for RangeReader<'_> {
     }
 
     #[inline]
+    fn symbol(&mut self, odds: &Odds, _: u32) -> u32 {
+        let unit = self.range >> TOTAL_BITS;
+        let symbol = odds.find((self.offset / unit).min((1 << TOTAL_BITS) - 1) as u32);
+        let (start, size) = odds.share(symbol);
+        self.narrow(unit * u64::from(start), unit * u64::from(size));
+        symbol
+    }
+
+    #[inline]
     fn uniform(&mut self, _: u32, count: u32) -> u32 {
         let share = self.range / u64::from(count);
         let value = (self.offset / share).min(u64::from(count) - 1);
@@ -278,11 +298,14 @@ mod tests {
         (0..rng.below(60)).all(|_| {
             let value = rng.next_u64() >> (1 + rng.below(63));
             let (bit, count) = (value & 1 == 1, 1 + rng.below(65_536) as u32);
-            match rng.below(5) {
+            let mut odds = Odds::EVEN;
+            odds.learn(count % 16);
+            match rng.below(6) {
                 0 => direction.bit((count as u16).max(1), bit) == bit,
                 1 => direction.uniform(value as u32 % count, count) == value as u32 % count,
                 2 => direction.raw(value, count % 65) == value & low_bits(count % 65),
                 3 => direction.raw(u64::MAX, 24) == low_bits(24),
+                4 => direction.symbol(&odds, value as u32 % 16) == value as u32 % 16,
                 _ => direction.unsigned(value) == value,
             }
         })

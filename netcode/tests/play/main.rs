@@ -22,6 +22,7 @@ mod rates;
 mod rewinding;
 mod scenario;
 mod seats;
+mod settling;
 #[cfg(feature = "tickets")]
 mod tickets;
 mod visibility;

@@ -1,10 +1,9 @@
 //! What is remembered of how each field of each entity has behaved.
-//!
-//! The floats here steer the coder, so both sides must get the same bits. They see only addition,
-//! multiplication, division and comparison, which IEEE 754 fixes exactly, and they stay finite.
 
-use super::plan::{FieldPlan, KindPlan, Style};
-use super::sets::{bit_of, differences, members};
+use super::plan::{KindPlan, QuadPlan, Style};
+use super::quad::{ALL_LANES, Quad, all, differing, mask, pick, to_float};
+use wide::bytemuck::{cast_slice, cast_slice_mut};
+use wide::f32x4;
 
 /// Bounds what a rate can predict, so that sums of errors stay finite.
 const MAX_SHIFT: f32 = 1e15;
@@ -14,144 +13,152 @@ const MIN_ERROR: f32 = 1e-7;
 const ERROR_WEIGHT: f32 = 0.65;
 /// After this many learned states without a change, a field's errors stop shrinking, as they are
 /// then of use only when it moves again.
-const REST_TO_SETTLE: u8 = 4;
+const REST_TO_SETTLE: u32 = 5;
 /// After this many, it falls asleep.
-const REST_TO_SLEEP: u8 = 16;
-/// The rest of a field that has never changed.
-const NEVER_CHANGED: u8 = u8::MAX;
+const REST_TO_SLEEP: u32 = 16;
 
+/// The habits of one quad.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Habit {
     /// The last change for each unit of the clock. For a timestamp, its last lead on the clock.
-    pub trend: f32,
+    pub trend: f32x4,
     /// The recent error of expecting no change, or the change that the field's rate gives.
-    pub plain_error: f32,
+    /// It is zero until the field first changes.
+    pub plain_error: f32x4,
     /// The recent error of expecting the trend to go on.
-    pub trend_error: f32,
+    pub trend_error: f32x4,
     /// The value before the present one.
-    pub other: u32,
+    pub other: Quad,
     /// One bit for each of the last learned states, newest lowest: whether the field changed.
-    pub activity: u8,
-    /// How many states have been learned since it changed.
-    pub rest: u8,
+    pub activity: Quad,
 }
 
-/// What a field's rate says about it.
-#[derive(Clone, Copy, Default)]
+/// What their rates say about the fields of a quad.
+#[derive(Clone, Copy)]
 pub struct Motion {
     /// The change that the rate gives.
-    pub shift: f32,
+    pub shift: f32x4,
     /// How much that depends on when the rate itself changed.
-    pub swerve: f32,
+    pub swerve: f32x4,
 }
 
 /// An entity's last learned state, and what led up to it.
 #[derive(Clone, Copy)]
 pub struct Memory<'a> {
-    pub words: &'a [u32],
-    /// The set of fields that have changed lately.
-    pub awake: &'a [u32],
+    pub state: &'a [Quad],
+    /// For each quad, the lanes that have changed lately.
+    pub awake: &'a [u8],
     pub habits: &'a [Habit],
 }
 
+impl QuadPlan {
+    /// What the rates give over the `time` between two states.
+    #[inline(always)]
+    pub fn motion(&self, from: &[Quad], to: &[Quad], time: f32) -> Option<Motion> {
+        let rates = self.rates.as_ref()?;
+        let (old, new, gain) = (rates.values(from), rates.values(to), rates.gain * all(time));
+        let bounded =
+            |rate: f32x4| (rate * gain).fast_max(all(-MAX_SHIFT)).fast_min(all(MAX_SHIFT));
+        Some(Motion { shift: bounded((old + new) * all(0.5)), swerve: bounded(new - old).abs() })
+    }
+}
+
 impl KindPlan {
-    /// The words that hold a state and its set of awake fields.
+    /// The quads that hold a state and, after it, its awake lanes.
     pub fn memory_len(&self) -> usize {
-        self.fields.len() + self.sent.len()
+        self.quads.len() + self.quads.len().div_ceil(size_of::<Quad>())
+    }
+
+    /// Reads what [`remember`](Self::remember) keeps.
+    #[inline(always)]
+    pub fn memory<'a>(&self, kept: &'a [Quad], habits: &'a [Habit]) -> Memory<'a> {
+        let (state, awake) = kept.split_at(self.quads.len());
+        Memory { state, awake: &cast_slice(awake)[..state.len()], habits: &habits[..state.len()] }
     }
 
     /// The time by which an entity has moved on, given the time by which the snapshots have.
-    #[inline]
-    pub fn time_between(&self, memory: Memory, words: &[u32], elapsed: f32) -> f32 {
-        match self.sample_time {
-            Some(at) if memory.habits[at].activity != 0 && memory.words[at] != 0 => {
-                self.fields[at].change(memory.words[at], words[at]).max(0.0)
-            }
-            _ => elapsed,
+    #[inline(always)]
+    pub fn time_between(&self, memory: Memory, state: &[Quad], elapsed: f32) -> f32 {
+        let first = |quad: Quad| quad.as_array()[0];
+        if self.has_sample_time && memory.awake[0] & 1 == 1 && first(memory.state[0]) != 0 {
+            return (first(self.quads[0].distance(memory.state[0], state[0])) as i32).max(0) as f32;
         }
-    }
-
-    /// What a field's rate gives over the `time` between two states.
-    #[inline]
-    pub fn motion(&self, field: &FieldPlan, from: &[u32], to: &[u32], time: f32) -> Motion {
-        let Some((rate, gain)) = field.rate else { return Motion::default() };
-        let (plan, at) = (&self.fields[usize::from(rate)], usize::from(rate));
-        let (old, new) = (plan.value(from[at]), plan.value(to[at]));
-        let bounded = |rate: f32| (rate * gain * time).clamp(-MAX_SHIFT, MAX_SHIFT);
-        Motion { shift: bounded((old + new) * 0.5), swerve: bounded(new - old).abs() }
-    }
-
-    /// Starts the memory of an entity, which is all zeros.
-    pub fn remember_first(
-        &self,
-        memory: &mut [u32],
-        habits: &mut [Habit],
-        words: &[u32],
-        clock: u64,
-    ) {
-        memory[..words.len()].copy_from_slice(words);
-        for ((field, habit), &word) in self.fields.iter().zip(habits).zip(words) {
-            habit.rest = NEVER_CHANGED;
-            if field.style == Style::Timestamp && word != 0 {
-                habit.trend = field.change(clock as u32, word);
-            }
-        }
+        elapsed
     }
 
     /// Learns an entity's next state, and says whether it differs from the last.
+    #[inline]
     pub fn remember(
         &self,
-        memory: &mut [u32],
+        kept: &mut [Quad],
         habits: &mut [Habit],
-        words: &[u32],
+        state: &[Quad],
         clock: u64,
         elapsed: f32,
     ) -> bool {
-        let (last, awake) = memory.split_at_mut(words.len());
-        let time = self.time_between(Memory { words: last, awake, habits }, words, elapsed);
-        let per_time = if time > 0.0 { 1.0 / time } else { 0.0 };
-        let mut any_changed = false;
-        for (set, awake) in awake.iter_mut().enumerate() {
-            let changed = differences(last, words, set);
-            any_changed |= changed != 0;
-            *awake |= changed;
-            for at in members(set, *awake) {
-                let (field, habit) = (&self.fields[at], &mut habits[at]);
-                let is_changed = changed & bit_of(at) != 0;
-                let weight = if habit.has_changed() { ERROR_WEIGHT } else { 1.0 };
-                habit.activity = habit.activity << 1 | u8::from(is_changed);
-                habit.rest = if is_changed { 0 } else { habit.rest + 1 };
-                habit.other = if is_changed { last[at] } else { habit.other };
-                if habit.rest > REST_TO_SETTLE {
-                    *awake ^= if habit.rest > REST_TO_SLEEP { bit_of(at) } else { 0 };
-                } else if field.style != Style::Timestamp {
-                    let change = field.change(last[at], words[at]);
-                    let plain = self.motion(field, last, words, time).shift;
-                    blend_error(&mut habit.plain_error, change - plain, weight);
-                    blend_error(&mut habit.trend_error, change - habit.trend * time, weight);
-                    habit.trend = if time > 0.0 { change * per_time } else { habit.trend };
-                } else if is_changed {
-                    let lead = field.change(clock as u32, words[at]);
-                    let miss = (lead - habit.trend).clamp(-8.0 * elapsed, 8.0 * elapsed);
-                    blend_error(&mut habit.plain_error, miss, ERROR_WEIGHT / 3.0);
-                    habit.trend = lead;
-                }
+        let time = self.time_between(self.memory(kept, habits), state, elapsed);
+        let (last, awake) = kept.split_at_mut(self.quads.len());
+        let (len, mut any_changed) = (last.len(), 0);
+        let (awake, state): (&mut [u8], _) = (&mut cast_slice_mut(awake)[..len], &state[..len]);
+        // Backwards, so that a rate still has its old value when the field that follows it asks.
+        for (at, habit) in habits[..len].iter_mut().enumerate().rev() {
+            let changed = differing(last[at], state[at]);
+            if changed | u32::from(awake[at]) == 0 {
+                continue;
             }
+            let (plan, is_same) = (&self.quads[at], last[at].simd_eq(state[at]));
+            habit.activity = (habit.activity << 1u32) | !is_same & Quad::ONE;
+            habit.other = is_same.select(habit.other, last[at]);
+            if plan.style == Style::Timestamp {
+                let lead = to_float(plan.distance(Quad::splat(clock as u32), state[at]));
+                habit.learn_lead(is_same, lead, elapsed);
+            } else {
+                let plain = plan.motion(last, state, time).map_or(f32x4::ZERO, |it| it.shift);
+                habit.learn_change(plan.change(last[at], state[at]), plain, time);
+            }
+            awake[at] = (habit.rests_for(REST_TO_SLEEP).to_bitmask() ^ ALL_LANES) as u8;
+            (last[at], any_changed) = (state[at], any_changed | changed);
         }
-        last.copy_from_slice(words);
-        any_changed
+        any_changed != 0
     }
 }
 
 impl Habit {
-    /// Whether the field has changed since the entity appeared.
-    #[inline]
-    pub fn has_changed(&self) -> bool {
-        self.rest != NEVER_CHANGED
+    /// The lanes that have not changed in this many learned states.
+    #[inline(always)]
+    pub fn rests_for(&self, states: u32) -> Quad {
+        (self.activity & Quad::splat((1 << states) - 1)).simd_eq(Quad::ZERO)
+    }
+
+    /// The lanes that have not changed since the entity appeared.
+    #[inline(always)]
+    pub fn is_blank(&self) -> Quad {
+        mask(self.plain_error.simd_eq(f32x4::ZERO))
+    }
+
+    #[inline(always)]
+    fn learn_change(&mut self, change: f32x4, plain: f32x4, time: f32) {
+        let is_settled = self.rests_for(REST_TO_SETTLE);
+        let weight =
+            pick(is_settled, f32x4::ZERO, pick(self.is_blank(), all(1.0), all(ERROR_WEIGHT)));
+        blend_error(&mut self.plain_error, change - plain, weight);
+        blend_error(&mut self.trend_error, change - self.trend * all(time), weight);
+        if time > 0.0 {
+            self.trend = change * all(1.0 / time);
+        }
+    }
+
+    #[inline(always)]
+    fn learn_lead(&mut self, is_same: Quad, lead: f32x4, elapsed: f32) {
+        let miss = (lead - self.trend).abs().fast_min(all(8.0 * elapsed));
+        let weight = pick(is_same, f32x4::ZERO, all(ERROR_WEIGHT / 3.0));
+        blend_error(&mut self.plain_error, miss, weight);
+        self.trend = pick(is_same, self.trend, lead);
     }
 }
 
-#[inline]
-fn blend_error(error: &mut f32, miss: f32, weight: f32) {
-    *error += (miss.abs() + MIN_ERROR - *error) * weight;
+#[inline(always)]
+fn blend_error(error: &mut f32x4, miss: f32x4, weight: f32x4) {
+    // Never `error + (miss - error) * weight`, which can round a small miss away to zero.
+    *error = *error * (all(1.0) - weight) + (miss.abs() + all(MIN_ERROR)) * weight;
 }

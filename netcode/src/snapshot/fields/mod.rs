@@ -1,131 +1,174 @@
-//! Codes one entity's fields against what is remembered of it.
+//! Codes one entity's fields against what is remembered of it, four at a time.
 //!
-//! Fields that have not changed lately are *asleep*, and share one flag. Each field that is awake
-//! has a flag of its own, and a value that changed is coded as its distance from a forecast.
+//! Fields that have not changed lately are *asleep*, and share one flag. A number that is awake is
+//! coded as its distance from a forecast.
 
 mod change;
+mod discrete;
 mod floats;
 mod forecast;
 mod habit;
 mod numbers;
 mod plan;
-mod sets;
+mod quad;
 
 pub(super) use habit::{Habit, Memory};
 pub(super) use plan::KindPlan;
+pub(super) use quad::{LANES, Quad};
 
 use super::costs::Account;
-use super::model::{Channel, Context, hashed};
+use super::model::{Channel, Context, NUMBER_CONTEXTS};
 use super::template::Source;
 use crate::schema::KindId;
 use crate::wire::Direction;
+use floats::Floats;
 use forecast::Forecast;
-use numbers::Numbers;
-use plan::{FieldPlan, Style};
+use numbers::{Aim, FAR_CONTEXTS, Given, Numbers, OTHERWISE, UNCHANGED, marks};
+use plan::{QuadPlan, Style};
+use quad::{differing, members};
 
-// Contexts of each field.
-const WAKES: Context = 0;
-const DIFFERS_FROM_TEMPLATE: Context = 8;
-const IS_OTHER: Context = 24;
-const IS_ZERO: Context = 28;
-const CHANGES: Context = 32;
-const MISSES: Context = CHANGES + 96;
-const SYMBOL_FIELD_CONTEXTS: u32 = MISSES + numbers::PLAIN_CONTEXTS;
-const NUMBER_FIELD_CONTEXTS: u32 = MISSES + floats::FLOAT_CONTEXTS;
+// Each field's contexts for bits. Those of far misses come first.
+const CHANGES: Context = FAR_CONTEXTS;
+const DETOUR: Context = CHANGES;
+const TINY_EXPONENT: Context = DETOUR + 16;
+const CHANCES_PER_FIELD: u32 = CHANGES + 96;
+const _: () = assert!(TINY_EXPONENT + NUMBER_CONTEXTS <= CHANCES_PER_FIELD);
+
+// What a quad's hashed contexts for symbols are for, counted from its first context for bits.
+const NAMES: u32 = 0;
+const DIFFERS_FROM_TEMPLATE: u32 = 1;
+const WAKES: u32 = 2;
+const NEXT_TO_WAKE: u32 = 3;
 
 /// One state on its way through a channel.
 pub(super) struct State<'a> {
     pub kind: KindId,
     pub plan: &'a KindPlan,
     pub clock: u64,
-    /// The state to write. A reader passes anything of the right length.
-    pub given: &'a [u32],
-    /// Starts as what the state is coded against, and ends as the state.
-    pub found: &'a mut [u32],
+    /// A writer's is the state. A reader's starts as what the state is coded against, and ends as
+    /// the state.
+    pub quads: &'a mut [Quad],
+}
+
+/// One quad on its way through a channel.
+#[derive(Clone, Copy)]
+struct Turn<'a> {
+    kind: KindId,
+    plan: &'a QuadPlan,
+    habit: &'a Habit,
+    last: &'a Quad,
+    given: Quad,
 }
 
 impl State<'_> {
     /// Codes the first state of an entity against a template.
-    pub fn code_first<D: Direction>(mut self, channel: &mut Channel<D>, source: Source) {
-        channel.charge(Account::State(self.kind));
-        let mut numbers = Numbers::new(channel);
+    pub fn code_first<D: Direction>(
+        self,
+        channel: &mut Channel<D>,
+        source: Source,
+        template: &[Quad],
+    ) {
+        let Self { kind, plan, clock, quads } = self;
+        if D::READS {
+            quads.copy_from_slice(template);
+        }
+        let (mut numbers, habit) = (Numbers::new(channel), &Habit::default());
         // Which fields differ so far tells much about what sort of thing this is.
         let mut run = 0;
-        for at in self.plan.sent_fields() {
-            let (field, last) = (&self.plan.fields[at], self.found[at]);
-            let contexts = field.contexts + DIFFERS_FROM_TEMPLATE;
-            let origin = u32::from(last == 0) | (source as u32) << 1;
-            let broad = contexts + (run & 3) + 4 * origin.min(2 + (origin & 1));
-            let detailed = hashed(contexts, (run & 0xFFF) << 3 | origin);
-            let changed = numbers.channel.decide_blended(detailed, broad, self.given[at] != last);
-            run = run << 1 | u32::from(changed);
-            if changed {
-                self.code_word(&mut numbers, at, &Habit::default(), Forecast::BLIND);
+        for ((plan, last), quad) in plan.quads.iter().zip(template).zip(quads) {
+            let purpose = plan.chances[0] + DIFFERS_FROM_TEMPLATE;
+            let origin = differing(*last, Quad::ZERO) << 2 | source as u32;
+            let (detailed, broad) = (
+                numbers.channel.hashed(purpose, (run + 1) << 6 | origin),
+                numbers.channel.hashed(purpose, origin),
+            );
+            let lanes = numbers.channel.choose_blended(detailed, broad, differing(*last, *quad));
+            run = (run << LANES | lanes) & 0xFF;
+            numbers.channel.charge(Account::Shared(kind));
+            let (turn, lanes) =
+                (Turn { kind, plan, habit, last, given: *quad }, lanes & plan.lanes);
+            if plan.style == Style::Discrete {
+                for lane in members(lanes) {
+                    let word = turn.code_discrete(numbers.channel, lane, None);
+                    turn.finish(&mut numbers, lane, word, quad);
+                }
+            } else if lanes != 0 {
+                turn.code(&mut numbers, lanes, clock, Forecast::BLIND, quad);
             }
-            numbers.channel.charge(Account::Field { kind: self.kind, field: at as u16, changed });
         }
     }
 
     /// Codes a state as its bare words, at a size that does not depend on the model.
     pub fn code_plain<D: Direction>(self, channel: &mut Channel<D>) {
-        let Self { kind, plan, given, found, .. } = self;
-        channel.charge(Account::State(kind));
-        for at in plan.sent_fields() {
-            found[at] = channel.stream.raw(given[at].into(), plan.fields[at].bits) as u32;
-            channel.charge(Account::Field { kind, field: at as u16, changed: true });
-        }
-    }
-
-    /// Codes a word that differs from the one that `found` holds.
-    #[inline(always)]
-    fn code_word<D: Direction>(
-        &mut self,
-        numbers: &mut Numbers<D>,
-        at: usize,
-        habit: &Habit,
-        forecast: Forecast,
-    ) {
-        let (field, last, given) = (&self.plan.fields[at], self.found[at], self.given[at]);
-        let word = match field.style {
-            Style::Float => numbers.float(field, last, habit.other, forecast, given),
-            Style::Measure => {
-                numbers.integer(field.contexts + MISSES, field.bits, last, forecast, given)
+        for (plan, quad) in self.plan.quads.iter().zip(self.quads) {
+            for lane in members(plan.lanes) {
+                let word = &mut quad.as_mut_array()[lane];
+                *word = channel.stream.raw((*word).into(), plan.bits[lane].into()) as u32;
+                channel.charge(Account::Field {
+                    kind: self.kind,
+                    field: plan.fields[lane],
+                    changed: true,
+                });
             }
-            _ => code_discrete(numbers, field, habit, self.clock, last, forecast, given),
-        };
-        self.found[at] = field.wrap(word);
+        }
     }
 }
 
-/// Codes a symbol, an integer or a timestamp. These return to zero or to an earlier value far more
-/// often than to anything near it.
-fn code_discrete<D: Direction>(
-    numbers: &mut Numbers<D>,
-    field: &FieldPlan,
-    habit: &Habit,
-    clock: u64,
-    last: u32,
-    forecast: Forecast,
-    given: u32,
-) -> u32 {
-    let (contexts, misses) = (field.contexts, field.contexts + MISSES);
-    let is_steady = habit.activity & 7 == 7;
-    let is_counting = is_steady && habit.trend_error <= habit.plain_error;
-    let state = u32::from(is_steady) + 2 * u32::from(forecast.spread.is_none());
-    let channel = &mut *numbers.channel;
-    match field.style {
-        _ if field.bits == 1 => last ^ 1,
-        Style::Symbol if !is_counting => channel.symbol(contexts, last, given, field.bits),
-        _ if last != 0 && channel.decide(contexts + IS_ZERO + state, given == 0) => 0,
-        Style::Timestamp => {
-            let forecast = Forecast { shift: habit.trend, ..forecast };
-            numbers.integer(misses, field.bits, clock as u32, forecast, given)
+impl Turn<'_> {
+    /// Codes these lanes of numbers. A reader puts their words into `found`.
+    #[inline(always)]
+    fn code<D: Direction>(
+        &self,
+        numbers: &mut Numbers<D>,
+        lanes: u32,
+        clock: u64,
+        forecast: Forecast,
+        found: &mut Quad,
+    ) {
+        let Self { plan, habit, last: &last, given, .. } = *self;
+        if plan.style == Style::Float {
+            let floats = Floats::new(plan, habit, forecast, last, given);
+            for lane in members(lanes) {
+                let word = floats.code(numbers, lane);
+                self.finish(numbers, lane, word, found);
+            }
+        } else {
+            let aim = if plan.style == Style::Timestamp {
+                let lead = Forecast { shift: habit.trend, spread: habit.plain_error };
+                Aim::new(plan, habit, Quad::splat(clock as u32), lead)
+            } else {
+                Aim::new(plan, habit, last, forecast)
+            };
+            let given = Given { marks: marks(last, given), misses: aim.misses(plan, given) };
+            for lane in members(lanes) {
+                let coded = numbers.code(plan, &aim, lane, numbers.context(&aim, lane), &given);
+                self.finish(numbers, lane, self.word(&aim, lane, coded), found);
+            }
         }
-        _ if habit.other != 0
-            && channel.decide(contexts + IS_OTHER + state, given == habit.other) =>
-        {
-            habit.other
+    }
+
+    /// The word that a symbol and a miss stand for.
+    #[inline(always)]
+    fn word(&self, aim: &Aim, lane: usize, (symbol, miss): (u32, u32)) -> u32 {
+        let [other, last] = [&self.habit.other, self.last].map(|quad| quad.as_array()[lane]);
+        [aim.count(lane, miss), other, 0, last][symbol.saturating_sub(OTHERWISE - 1) as usize % 4]
+    }
+
+    #[inline(always)]
+    fn finish<D: Direction>(
+        &self,
+        numbers: &mut Numbers<D>,
+        lane: usize,
+        word: u32,
+        found: &mut Quad,
+    ) {
+        const { assert!(UNCHANGED == OTHERWISE + 2) };
+        if D::READS {
+            found.as_mut_array()[lane] = word & self.plan.width.as_array()[lane];
+        } else if numbers.channel.meter.is_some() {
+            let changed = self.given.as_array()[lane] != self.last.as_array()[lane];
+            let (kind, field) = (self.kind, self.plan.fields[lane]);
+            numbers.channel.charge(Account::Field { kind, field, changed });
         }
-        _ => Numbers::new(channel).integer(misses, field.bits, last, forecast, given),
     }
 }
