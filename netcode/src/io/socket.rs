@@ -1,5 +1,5 @@
 use super::udp::Udp;
-use crate::base::{Node, Outbox, PeerAddr, Route, SLOTS, Time};
+use crate::base::{Node, Outbox, SLOTS, Time};
 use std::fmt;
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
@@ -65,7 +65,7 @@ impl Socket {
         }
     }
 
-    /// A socket on a free port that reaches both IPv4 and IPv6.
+    /// A socket on a free port of all addresses, which reaches both IPv4 and IPv6.
     pub fn client() -> io::Result<Self> {
         Self::bind((ALL_ADDRESSES, 0).into())
     }
@@ -143,14 +143,11 @@ impl Socket {
     /// Updates `node` and sends what it has ready, without reading.
     pub fn flush(&mut self, node: &mut (impl Node + ?Sized)) {
         node.update(self.now(), &mut self.outbox);
-        for (Route { peer, local_ip }, datagram) in self.outbox.iter() {
-            if matches!(peer, PeerAddr::Udp(to) if self.udp.send(to, local_ip, datagram).is_ok()) {
-                self.traffic.sent_datagrams += 1;
-                self.traffic.sent_bytes += datagram.len() as u64;
-            } else {
-                self.traffic.unsent_datagrams += 1;
-            }
-        }
+        self.udp.send_all(self.outbox.iter(), |datagram, is_sent| {
+            self.traffic.sent_datagrams += u64::from(is_sent);
+            self.traffic.sent_bytes += if is_sent { datagram.len() as u64 } else { 0 };
+            self.traffic.unsent_datagrams += u64::from(!is_sent);
+        });
         self.outbox.clear();
     }
 }
@@ -198,6 +195,7 @@ impl fmt::Debug for Socket {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::Route;
     use std::net::{Ipv4Addr, UdpSocket};
 
     const LOCALHOST: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
@@ -256,6 +254,27 @@ mod tests {
             assert_eq!(asker.recv_from(&mut [0; 8]).unwrap(), (1, address));
             assert_eq!(echo.0.pop().unwrap().peer, asker.local_addr().unwrap().into());
         }
+    }
+
+    #[test]
+    fn a_burst_arrives_in_order_around_datagrams_that_cannot_leave() {
+        let mut socket = Socket::bind((LOCALHOST, 0).into()).unwrap();
+        let peer = UdpSocket::bind((LOCALHOST, 0)).unwrap();
+        peer.set_read_timeout(Some(PATIENCE)).unwrap();
+        // The system refuses port 0, and a socket on loopback refuses what lies beyond it.
+        let nowhere = [SocketAddr::new(LOCALHOST, 0), SocketAddr::from(([192, 0, 2, 1], 9))];
+        for number in 0..50u8 {
+            socket.outbox.push(peer.local_addr().unwrap(), &[number]);
+            if number % 20 == 7 {
+                nowhere.into_iter().for_each(|to| socket.outbox.push(to, &[0xFF]));
+            }
+        }
+        socket.flush(&mut Echo::default());
+        for number in 0..50 {
+            let mut datagram = [0xFF];
+            assert_eq!((peer.recv(&mut datagram).unwrap(), datagram), (1, [number]));
+        }
+        assert_eq!((socket.traffic().sent_datagrams, socket.traffic().unsent_datagrams), (50, 6));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! The system's UDP socket, with IPv4 addresses always in their own form.
 
-use crate::base::Route;
+use crate::base::{PeerAddr, Route};
 use quinn_udp::{RecvMeta, Transmit, UdpSocketState};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use socket2::{Domain, Protocol, Type};
@@ -13,8 +13,23 @@ const KERNEL_BUFFER_BYTES: usize = 4 << 20;
 /// The kernel may join datagrams up to this size. Pages that are never written cost no memory.
 const RECEIVE_BYTES: usize = 1 << 16;
 const BATCH: usize = 8;
+const SEND_BATCH: usize = 16;
 /// Some systems count a timeout in 32-bit milliseconds.
 const LONGEST_SLEEP: Duration = Duration::from_secs(86_400);
+
+#[derive(Clone, Copy)]
+struct Outgoing<'a> {
+    to: SocketAddr,
+    from: Option<IpAddr>,
+    contents: &'a [u8],
+}
+
+impl Outgoing<'_> {
+    const EMPTY: Self = {
+        let to = SocketAddr::new(IpAddr::V4(Ipv4Addr::UNSPECIFIED), 0);
+        Self { to, from: None, contents: &[] }
+    };
+}
 
 pub(super) struct Udp {
     socket: socket2::Socket,
@@ -59,19 +74,74 @@ impl Udp {
         Ok(count > 0)
     }
 
-    pub fn send(&self, to: SocketAddr, from: Option<IpAddr>, contents: &[u8]) -> io::Result<()> {
-        let mut destination = canonical(to);
-        if self.local.ip().is_loopback() && !destination.ip().is_loopback() {
-            return Err(ErrorKind::NetworkUnreachable.into());
+    /// Sends the datagrams in order, and tells `each` of every one whether the system took it.
+    pub fn send_all<'a>(
+        &self,
+        mut datagrams: impl Iterator<Item = (Route, &'a [u8])>,
+        mut each: impl FnMut(&[u8], bool),
+    ) {
+        loop {
+            let (mut batch, mut len) = ([Outgoing::EMPTY; SEND_BATCH], 0);
+            for (route, contents) in datagrams.by_ref() {
+                match self.address(route, contents) {
+                    Some(outgoing) => (batch[len], len) = (outgoing, len + 1),
+                    None => each(contents, false),
+                }
+                if len == SEND_BATCH {
+                    break;
+                }
+            }
+            let (together, rest) = batch[..len].split_at(self.send_together(&batch[..len]));
+            together.iter().for_each(|outgoing| each(outgoing.contents, true));
+            rest.iter().for_each(|outgoing| each(outgoing.contents, self.send(outgoing).is_ok()));
+            if len < SEND_BATCH {
+                return;
+            }
         }
-        let from = from.filter(|ip| ip.is_ipv4() == destination.is_ipv4());
-        destination.set_ip(self.in_own_family(destination.ip()));
+    }
+
+    fn address<'a>(&self, route: Route, contents: &'a [u8]) -> Option<Outgoing<'a>> {
+        let PeerAddr::Udp(to) = route.peer else { return None };
+        let mut to = canonical(to);
+        if self.local.ip().is_loopback() && !to.ip().is_loopback() {
+            return None;
+        }
+        let from = route.local_ip.filter(|ip| ip.is_ipv4() == to.is_ipv4());
+        to.set_ip(self.in_own_family(to.ip()));
+        Some(Outgoing { to, from: from.map(|ip| self.in_own_family(ip)), contents })
+    }
+
+    /// Sends the first datagrams in one system call, and returns how many. No sound wrapper of that
+    /// call can set a source address, so it stops at the first that needs one.
+    #[cfg(target_os = "linux")]
+    fn send_together(&self, batch: &[Outgoing]) -> usize {
+        use rustix::net::{MMsgHdr, SendAncillaryBuffer, SendFlags, SocketAddrAny, sendmmsg};
+
+        let count = batch.iter().take_while(|outgoing| outgoing.from.is_none()).count();
+        if count < 2 {
+            return 0;
+        }
+        let mut parts: [_; SEND_BATCH] = std::array::from_fn(|at| {
+            let Outgoing { to, contents, .. } = batch[at.min(count - 1)];
+            (SocketAddrAny::from(to), [io::IoSlice::new(contents)], SendAncillaryBuffer::default())
+        });
+        let mut headers = (parts.each_mut())
+            .map(|(to, contents, control)| MMsgHdr::new_with_addr(to, contents, control));
+        sendmmsg(&self.socket, &mut headers[..count], SendFlags::empty()).unwrap_or(0)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn send_together(&self, _: &[Outgoing]) -> usize {
+        0
+    }
+
+    fn send(&self, &Outgoing { to: destination, from, contents }: &Outgoing) -> io::Result<()> {
         let send = |src_ip| {
             let transmit =
                 Transmit { destination, ecn: None, contents, segment_size: None, src_ip };
             self.state.try_send((&self.socket).into(), &transmit)
         };
-        match send(from.map(|ip| self.in_own_family(ip))) {
+        match send(from) {
             // The asked address was a subnet's broadcast address, or the machine has lost it.
             Err(error) if from.is_some() && error.kind() != ErrorKind::WouldBlock => send(None),
             result => result,
