@@ -5,10 +5,14 @@ use crate::median;
 use criterion::{BenchmarkId, Criterion};
 use fragwire::io::Socket;
 use fragwire::{
-    Client, ClientConfig, Node, Outbox, Rng, Route, SecretKey, Server, ServerConfig, Time,
+    Client, ClientConfig, EntityId, Interest, Node, Outbox, Rng, Route, SecretKey, Server,
+    ServerConfig, Step, Time, Viewer, World,
 };
 use fragwire_demo::bots::Brain;
-use fragwire_demo::game::{Arena, Map, Match, MatchSettings, Seat, Team};
+use fragwire_demo::game::{
+    self, Arena, Entity, Event, Map, Match, MatchSettings, Perception, Seat, Team,
+};
+use std::cell::Cell;
 use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 use std::time::{Duration, Instant};
 
@@ -39,6 +43,50 @@ impl<N: Node> Node for Clocked<'_, N> {
     }
 }
 
+thread_local! {
+    /// The time that this tick has spent in the game's own code.
+    static IN_GAME: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+}
+
+fn in_game(work: impl FnOnce()) {
+    let start = Instant::now();
+    work();
+    IN_GAME.set(IN_GAME.get() + start.elapsed());
+}
+
+/// Times the demo's line-of-sight tests. Its priorities are too brief to time, and so count against
+/// the library.
+struct Timed(Perception);
+
+impl Interest<Arena> for Timed {
+    fn prepare(&mut self, world: &World<Arena>, changed: &[EntityId]) {
+        in_game(|| self.0.prepare(world, changed));
+    }
+
+    fn candidates(&mut self, world: &World<Arena>, viewer: &Viewer, ids: &mut Vec<EntityId>) {
+        in_game(|| self.0.candidates(world, viewer, ids));
+    }
+
+    fn priority(
+        &mut self,
+        world: &World<Arena>,
+        viewer: &Viewer,
+        id: EntityId,
+        entity: &Entity,
+    ) -> Option<f32> {
+        self.0.priority(world, viewer, id, entity)
+    }
+
+    fn event_priority(
+        &mut self,
+        world: &World<Arena>,
+        viewer: &Viewer,
+        event: &Event,
+    ) -> Option<f32> {
+        self.0.event_priority(world, viewer, event)
+    }
+}
+
 struct Player {
     socket: Socket,
     client: Client<Arena>,
@@ -51,8 +99,8 @@ struct Player {
 #[derive(Clone, Copy)]
 struct Sample {
     whole: Duration,
-    /// The game's step, with the library's gathering of inputs and quantising around it.
-    rules: Duration,
+    /// The game's rules and its line-of-sight tests.
+    game: Duration,
     floor: Duration,
 }
 
@@ -79,6 +127,8 @@ impl Lan {
         let mut server =
             Server::new(config, SecretKey::generate(&mut rng), rng.fork()).expect("settings");
         let referee = Match::new(settings(), &mut server, rng.fork());
+        let withholds = settings().withhold;
+        server.set_interest(Timed(Perception::new(referee.map().clone(), TICK_RATE, withholds)));
         let socket = Socket::bind(LOOPBACK).expect("a loopback port");
         let player = |_| {
             let mut config = ClientConfig::default();
@@ -120,11 +170,11 @@ impl Lan {
         while let Some(event) = self.server.poll_event() {
             self.referee.handle(&mut self.server, event);
         }
-        let (received, mut rules) = (Instant::now(), Duration::ZERO);
-        self.referee.run_ticks_with(&mut self.server, |_, _| rules = received.elapsed());
+        let rules = |step: &mut Step<Arena>, map: &Map| in_game(|| game::step(step, map));
+        self.referee.run_ticks_by(&mut self.server, rules, |_, _| {});
         self.socket.flush(&mut Clocked { node: &mut self.server, now, sent: &mut down });
         let whole = start.elapsed();
-        Sample { whole, rules, floor: self.floor(&up, &down) }
+        Sample { whole, game: IN_GAME.take(), floor: self.floor(&up, &down) }
     }
 
     fn floor(&self, up: &[usize], down: &[usize]) -> Duration {
@@ -165,13 +215,13 @@ pub fn bench(criterion: &mut Criterion) {
         let Some(lan) = lan else { continue };
         let middle = |part: fn(&Sample) -> Duration| median(samples.iter().map(part).collect());
         let (whole, floor) = (middle(|sample| sample.whole), middle(|sample| sample.floor));
-        let beyond_rules = middle(|sample| sample.whole - sample.rules);
+        let library = middle(|sample| sample.whole - sample.game);
         let fewest =
             lan.players.iter().map(|player| player.client.stats().snapshots).min().unwrap_or(0);
         println!(
-            "{clients} clients: tick {whole:.0?}, without the game's step {beyond_rules:.0?}, floor {floor:.0?}, \
+            "{clients} clients: tick {whole:.0?}, the library's share {library:.0?}, floor {floor:.0?}, \
              ratio {:.2}; the worst client decoded {fewest} snapshots of {} ticks",
-            beyond_rules.div_duration_f64(floor),
+            library.div_duration_f64(floor),
             lan.server.stats().ticks,
         );
         per_client.push(whole / clients as u32);

@@ -25,7 +25,7 @@ pub use arena::{Arena, RULES_VERSION, body_of, step};
 pub use command::Command;
 pub use map::{Item, Level, Map};
 pub use messages::*;
-pub use referee::{MAX_BOTS, Match, MatchEvent, MatchSettings, Played};
+pub use referee::{MAX_BOTS, Match, MatchEvent, MatchSettings, Perception, Played};
 pub use scores::{score_of, scoreboard};
 pub use scrimmage::{Contestant, Scrimmage};
 pub use seat::Seat;

@@ -11,9 +11,9 @@ pub use settings::MatchSettings;
 
 use super::{Arena, ChatLine, Command, Leader, Map, Message, remember};
 use crate::bots::{Brain, Scene};
-use fragwire::{Answer, PlayerId, PublicKey, Rng, Server, ServerEvent};
+use fragwire::{Answer, PlayerId, PublicKey, Rng, Server, ServerEvent, Step};
 use members::{Member, Standing};
-use perception::Perception;
+pub use perception::Perception;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
@@ -118,12 +118,22 @@ impl Match {
     pub fn run_ticks_with(
         &mut self,
         server: &mut Server<Arena>,
+        witness: impl FnMut(&Server<Arena>, Played),
+    ) -> usize {
+        self.run_ticks_by(server, super::step, witness)
+    }
+
+    /// The same, with a wrapper around the rules, as for timing them.
+    pub fn run_ticks_by(
+        &mut self,
+        server: &mut Server<Arena>,
+        mut rules: impl FnMut(&mut Step<'_, Arena>, &Map),
         mut witness: impl FnMut(&Server<Arena>, Played),
     ) -> usize {
         let mut ticks = 0;
         loop {
             match server.next_tick() {
-                Some(mut step) => super::step(&mut step, &self.map),
+                Some(mut step) => rules(&mut step, &self.map),
                 None => return ticks,
             }
             ticks += 1;

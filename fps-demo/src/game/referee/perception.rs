@@ -23,7 +23,7 @@ const MARGIN_SECONDS: f32 = 0.2;
 /// A slower client, or one that pretends to be, gets no wider a margin.
 const MAX_ROUND_TRIP_SECONDS: f32 = 0.4;
 
-pub(super) struct Perception {
+pub struct Perception {
     map: Arc<Map>,
     tick_rate: f32,
     withholds: bool,
