@@ -26,6 +26,10 @@ pub(super) struct Arena<T> {
 }
 
 impl<T: Copy + Default> Arena<T> {
+    pub fn with_capacity(len: usize) -> Self {
+        Self { items: Vec::with_capacity(len), spare: Vec::with_capacity(len), released: 0 }
+    }
+
     /// A new run of default items.
     pub fn reserve(&mut self, len: usize) -> Span {
         let at = self.items.len();

@@ -1,7 +1,7 @@
 //! The acknowledged world and the model: what both sides hold alike for one client.
 
 use super::arena::{Arena, Span};
-use super::batch::{Batch, News, Record};
+use super::batch::{Batch, News, Record, USUAL_VIEW};
 use super::fields::{Habit, Memory, Quad};
 use super::layout::{KindLayout, Layout};
 use super::model::Model;
@@ -90,16 +90,17 @@ impl Baseline {
         Self {
             tick: None,
             model: Model::new(layout.model_size, layout.hashed),
-            places: Vec::new(),
-            lively: Vec::new(),
+            places: Vec::with_capacity(2 * USUAL_VIEW),
+            lively: Vec::with_capacity(USUAL_VIEW),
             weight: 0,
             arrivals: Arrivals::new(layout),
             departed_weight: 0,
             lessons: 0,
-            known: Vec::new(),
-            vacant: Vec::new(),
-            kept: Arena::default(),
-            habits: Arena::default(),
+            // Those that have left take room too, but have no habits.
+            known: Vec::with_capacity(2 * USUAL_VIEW),
+            vacant: Vec::with_capacity(USUAL_VIEW),
+            kept: Arena::with_capacity(8 * USUAL_VIEW),
+            habits: Arena::with_capacity(USUAL_VIEW),
             newcomers: Vec::new(),
             roused: Vec::new(),
         }

@@ -15,6 +15,10 @@ pub(super) const MAX_DATAGRAM_WEIGHT: usize = 1 << 15;
 /// The most that a client holds.
 pub(super) const MAX_VIEW_WEIGHT: usize = 1 << 20;
 
+/// A client's lists start with room for this many entities, so that the comings and goings of an
+/// ordinary view allocate nothing. A larger one doubles them until it fits.
+pub(super) const USUAL_VIEW: usize = 512;
+
 /// The measure of memory and work for a state of `len` words.
 pub(super) fn weight_of(len: usize) -> usize {
     RECORD_WEIGHT + len

@@ -123,7 +123,7 @@ impl Encoder {
             sent: VecDeque::new(),
             sent_records: VecDeque::new(),
             sent_lessons: VecDeque::new(),
-            tracker: Tracker::default(),
+            tracker: Tracker::new(),
             is_behind: false,
             meter: None,
         }

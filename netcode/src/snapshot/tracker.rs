@@ -4,7 +4,7 @@
 //! never by comparing with the baseline: the client may be showing a value, or a whole entity,
 //! that came and went between two learned snapshots.
 
-use super::batch::{MAX_VIEW_WEIGHT, News, Record, Removal};
+use super::batch::{MAX_VIEW_WEIGHT, News, Record, Removal, USUAL_VIEW};
 use super::history::History;
 use super::sorted::merge;
 use super::store::Stored;
@@ -110,7 +110,7 @@ pub(super) struct Due {
     pub unplaced: usize,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Tracker {
     /// Both are sorted by index.
     tracks: Vec<Track>,
@@ -133,6 +133,18 @@ struct Refresh<'a> {
 }
 
 impl Tracker {
+    pub fn new() -> Self {
+        let (tracks, settled) = (Vec::with_capacity(USUAL_VIEW), Vec::with_capacity(USUAL_VIEW));
+        Self {
+            tracks,
+            settled,
+            newcomers: Vec::new(),
+            settling: Vec::new(),
+            weight: 0,
+            snapshots: 0,
+        }
+    }
+
     /// Works out what is due at the history's newest tick.
     pub fn refresh(&mut self, history: &History, candidates: &[Candidate], due: &mut Due) {
         let Self { tracks, settled, newcomers, weight, .. } = self;
