@@ -50,6 +50,17 @@ fn eight_bots_play_a_match_that_scores_and_verifies() {
 }
 
 #[test]
+fn snapshots_that_several_threads_encode_all_decode() {
+    let machine = Machine::new();
+    let mut server = machine.serve("--threads 3");
+    machine.bots(&server, "--count 6 --seconds 8 --report bots.json").exits_with(0);
+    server.process.stops_cleanly();
+    let bots = machine.json("bots.json");
+    assert_eq!(bots["clients"].as_array().unwrap().len(), 6);
+    bots["clients"].as_array().unwrap().iter().for_each(|client| assert_played(client, 8));
+}
+
+#[test]
 fn damaged_copies_are_rejected_and_nothing_can_be_read_on_the_wire() {
     let machine = Machine::new();
     let secrets = ["Rumpelstiltskin", "meet-at-the-rail", "open-sesame"];

@@ -14,7 +14,8 @@ use fragwire::node::Host;
 use fragwire::services::admin::AdminServer;
 use fragwire::services::downloads::{Content, DownloadServer};
 use fragwire::services::metrics::Histogram;
-use fragwire::{Game, Node, Time};
+use fragwire::{Game, Node, SnapshotJob, Time};
+use rayon::prelude::*;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -65,6 +66,13 @@ impl Running {
         let publicity = Publicity::new(&settings, bound, key.key().public(), metrics_address)?;
         let (config, secret) = (settings.server_config(), key.key().clone());
         let mut host = Host::new(config, publicity.host_config(), secret, os_rng())?;
+        if settings.threads > 1 {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(settings.threads).build();
+            let pool = pool.map_err(|error| Error::Settings(format!("threads: {error}")))?;
+            host.encode_with(move |jobs| {
+                pool.install(|| jobs.par_iter_mut().for_each(SnapshotJob::run));
+            });
+        }
         let game = Match::new(settings.match_settings(cycle), &mut host, os_rng());
         let agones = Agones::from_env()?;
         let records = RecordSettings {

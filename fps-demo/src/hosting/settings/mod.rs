@@ -48,6 +48,7 @@ pub struct ServerSettings {
     pub motd: String,
     pub withhold: bool,
     pub tick_rate: u32,
+    pub threads: usize,
     pub snapshot_rate: Option<u32>,
     pub max_rate: Option<u32>,
 
@@ -105,6 +106,7 @@ impl ServerSettings {
             motd: String::new(),
             withhold: true,
             tick_rate: 64,
+            threads: 1,
             snapshot_rate: None,
             max_rate: None,
             max_players: 32,

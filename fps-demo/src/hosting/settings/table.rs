@@ -144,6 +144,8 @@ pub static SETTINGS: &[Setting] = &[
         |s, v| put(&mut s.withhold, switch(v)?)).live(),
     one("tick-rate", One("HZ"), "Ticks a second [default: 64]",
         |s, v| put(&mut s.tick_rate, number(v, 10..=256)?)),
+    one("threads", One("N"), "Threads that encode snapshots, for a crowded server [default: 1]",
+        |s, v| put(&mut s.threads, number(v, 1..=64)?)),
     one("snapshot-rate", One("HZ"), "Most snapshots a second to a client; 0 is every tick",
         |s, v| put(&mut s.snapshot_rate, optional(v, 1..=256)?)).live(),
     one("max-rate", One("BYTES"), "Most bytes a second to a client; 0 is no limit",
