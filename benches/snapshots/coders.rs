@@ -96,8 +96,8 @@ impl Pass {
         let Recording { schema, clock_rate_hz, frames, source } = recording;
         let is_trace = matches!(source, Source::Trace { .. });
         let depth = if is_trace { DEPTH_TICKS } else { 2 * u64::from(*clock_rate_hz) };
-        let mut history = History::new(schema.clone(), depth);
-        let mut encoder = Encoder::new(schema.clone(), *clock_rate_hz);
+        let mut history = History::new(schema.clone(), *clock_rate_hz, depth);
+        let mut encoder = Encoder::new(&history);
         let mut decoder = Decoder::new(schema.clone(), *clock_rate_hz, depth);
         let (mut candidates, mut bytes) = (Vec::new(), Vec::new());
         let sample = |frame: &Frame| {

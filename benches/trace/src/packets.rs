@@ -37,11 +37,8 @@ pub(crate) struct Packer {
 impl Packer {
     /// A packer that has sent nothing yet.
     pub fn new(header: &Header) -> Self {
-        Self {
-            history: History::new(header.schema().clone(), DEPTH_TICKS),
-            encoder: Encoder::new(header.schema().clone(), CLOCK_RATE_HZ),
-            candidates: Vec::new(),
-        }
+        let history = History::new(header.schema().clone(), CLOCK_RATE_HZ, DEPTH_TICKS);
+        Self { encoder: Encoder::new(&history), history, candidates: Vec::new() }
     }
 
     /// Puts a snapshot's world into the history: the work that a server does once for all clients.

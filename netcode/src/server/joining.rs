@@ -171,7 +171,7 @@ impl<G: Game> Server<G> {
                 .into_iter()
                 .for_each(|s| s.set_timeout(loading_timeout));
         } else if !is_console {
-            peer.enter_world::<G>(self.simulation.layout(), &self.config);
+            peer.enter_world(&self.simulation, &self.config);
         }
         self.peers.insert(connection, peer);
         self.apply_rates(connection);

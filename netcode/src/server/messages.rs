@@ -157,7 +157,7 @@ impl<G: Game> Server<G> {
         match decode_control(bytes)? {
             ToServer::Ready { .. } | ToServer::Call { .. } if peer.is_console => return None,
             ToServer::Ready { epoch } if epoch == self.epoch && peer.play.is_none() => {
-                peer.enter_world::<G>(self.simulation.layout(), &self.config);
+                peer.enter_world(&self.simulation, &self.config);
                 self.sessions.session_mut(connection)?.set_timeout(self.config.session.timeout);
             }
             ToServer::Ready { .. } => {}

@@ -5,7 +5,7 @@ use super::{ConnectionStats, ServerConfig};
 use crate::base::{EntityId, PlayerId, PublicKey, Tick, Time};
 use crate::calls::{Hello, Rates};
 use crate::snapshot::Encoder;
-use crate::sync::{Game, InputQueue, Layout};
+use crate::sync::{Game, InputQueue, Simulation};
 use std::collections::VecDeque;
 
 /// What the server keeps for one client.
@@ -83,9 +83,10 @@ impl Peer {
         if self.is_console { 0 } else { self.players.len().max(1) }
     }
 
-    pub fn enter_world<G: Game>(&mut self, layout: &Layout, config: &ServerConfig) {
+    pub fn enter_world<G: Game>(&mut self, simulation: &Simulation<G>, config: &ServerConfig) {
+        let layout = simulation.layout();
         self.play = Some(Box::new(Play {
-            draft: Draft::new(Encoder::new(layout.schema.clone(), config.tick_rate)),
+            draft: Draft::new(Encoder::new(simulation.history())),
             inputs: InputQueue::new::<G>(&layout.input, self.players.len(), config.tick_rate),
             chosen: Chosen::default(),
             congestion: Congestion::default(),

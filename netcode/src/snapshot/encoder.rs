@@ -1,24 +1,21 @@
 use super::baseline::{Baseline, Moment};
-use super::batch::{Batch, MAX_DATAGRAM_WEIGHT, News, Record, Removal};
+use super::batch::{Batch, MAX_DATAGRAM_WEIGHT};
 use super::body::{Preamble, Walk};
+use super::candidate::Candidate;
 use super::costs::{Account, Costs, Meter};
 use super::header::{self, Acks, Label, LearnedMask};
 use super::history::History;
-use super::layout::{Layout, rank};
+use super::in_flight::{InFlight, Sent};
 use super::model::{Channel, Lesson};
 use super::packing::Packer;
 use super::sent_view::SentView;
-use super::store::Stored;
-use super::tracker::{Candidate, Due, Tracker};
+use super::tracker::{Due, Tracker};
 use crate::base::{EntityId, Tick};
-use crate::schema::{Audience, Schema};
+use crate::schema::Schema;
 use crate::wire::RangeWriter;
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::Arc;
-
-/// Once the lessons that await an ack have this many entries, new lessons are brief.
-const MAX_WAITING_LESSONS: usize = 24 * 1024;
 
 /// Buffers that hold nothing from one call to the next.
 #[derive(Default)]
@@ -47,48 +44,10 @@ pub struct Encoded {
     pub is_blocked: bool,
 }
 
-/// A snapshot that awaits its ack. Its states are in the history.
-#[derive(Clone, Copy, Debug)]
-struct Sent {
-    moment: Moment,
-    baseline: Option<Tick>,
-    records: usize,
-    lesson: [usize; 2],
-}
-
-#[derive(Clone, Copy, Debug)]
-struct SentRecord {
-    /// The index, and above it the access or `REMOVED`.
-    what: u32,
-    stored: Stored,
-}
-
-impl SentRecord {
-    const REMOVED: u32 = 3;
-
-    fn new(record: &Record) -> Self {
-        let what = match record.news {
-            News::State { access, .. } => rank(access) as u32,
-            News::Removed(_) => Self::REMOVED,
-        };
-        Self { what: what * EntityId::MAX_INDEX + record.id.index(), stored: record.stored }
-    }
-
-    fn index(self) -> u32 {
-        self.what % EntityId::MAX_INDEX
-    }
-
-    fn access(self) -> Option<Audience> {
-        let by_rank = [Audience::Everyone, Audience::Group, Audience::Owner];
-        by_rank.get((self.what / EntityId::MAX_INDEX) as usize).copied()
-    }
-}
-
 /// Writes the snapshots of one client, for one epoch.
 #[derive(Debug)]
 pub struct Encoder {
     schema: Arc<Schema>,
-    layout: Layout,
     baseline: Baseline,
     /// The baseline's own baseline.
     older_baseline: Option<Tick>,
@@ -98,9 +57,7 @@ pub struct Encoder {
     newest_skipped: Option<Tick>,
     mask: LearnedMask,
     newest_sent: Option<Tick>,
-    sent: VecDeque<Sent>,
-    sent_records: VecDeque<SentRecord>,
-    sent_lessons: VecDeque<u32>,
+    in_flight: InFlight,
     tracker: Tracker,
     /// Whether the last snapshot deferred news, so that a complete body is not worth a try.
     is_behind: bool,
@@ -108,21 +65,17 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    /// An encoder for a client that holds nothing yet.
-    pub fn new(schema: Arc<Schema>, tick_rate_hz: u32) -> Self {
-        let layout = Layout::new(&schema, tick_rate_hz);
+    /// An encoder for a client that holds nothing yet. Every call must be given this history.
+    pub fn new(history: &History) -> Self {
         Self {
-            baseline: Baseline::new(&layout),
-            schema,
-            layout,
+            baseline: Baseline::new(history.layout()),
+            schema: history.schema().clone(),
             older_baseline: None,
             learned: VecDeque::new(),
             newest_skipped: None,
             mask: LearnedMask::default(),
             newest_sent: None,
-            sent: VecDeque::new(),
-            sent_records: VecDeque::new(),
-            sent_lessons: VecDeque::new(),
+            in_flight: InFlight::default(),
             tracker: Tracker::new(),
             is_behind: false,
             meter: None,
@@ -131,8 +84,9 @@ impl Encoder {
 
     /// Appends a snapshot of the history's newest tick to `out`.
     ///
-    /// `candidates` is the relevant set but for what has settled, sorted by index. The snapshot exceeds `budget_bytes` only
-    /// if its header alone does. A tick has one snapshot: a second call appends nothing.
+    /// `candidates` is the relevant set but for what has settled, sorted by index. The snapshot
+    /// exceeds `budget_bytes` only if its header alone does. A tick has one snapshot: a second call
+    /// appends nothing.
     pub fn encode(
         &mut self,
         history: &History,
@@ -172,13 +126,15 @@ impl Encoder {
         if self.newest_sent >= Some(tick) {
             return Encoded::default();
         }
-        while self.sent.front().is_some_and(|sent| !history.holds(sent.moment.tick)) {
-            self.retire_oldest(None);
+        while let Some(&sent) =
+            self.in_flight.snapshots().front().filter(|sent| !history.holds(sent.moment.tick))
+        {
+            self.skip(sent);
         }
         self.tracker.refresh(history, candidates, due);
         let since_previous = self.newest_sent.replace(tick).map_or(0, |sent| tick.since(sent));
         let mut preamble = Preamble {
-            is_brief: self.sent_lessons.len() >= MAX_WAITING_LESSONS,
+            is_brief: !self.in_flight.has_room_for_lessons(),
             is_partial: self.is_behind,
             ticks_since_previous: since_previous.try_into().unwrap_or(0),
         };
@@ -193,7 +149,7 @@ impl Encoder {
         let moment = Moment { tick, clock: label.map_or(tick.0, |label| label.clock) };
         let mut walk = Walk {
             channel: Channel::new(stream, &self.baseline.model, lesson),
-            layout: &self.layout,
+            layout: history.layout(),
             baseline: &self.baseline,
             moment,
             store: Some(history.store()),
@@ -225,18 +181,16 @@ impl Encoder {
             }
             false => &due.records,
         };
-        self.await_ack(moment, records, lesson.taught(tick, preamble.is_brief));
+        self.tracker.sent(tick, records);
+        self.in_flight.push(
+            moment,
+            self.baseline.tick,
+            records,
+            lesson.taught(tick, preamble.is_brief),
+        );
         let left_out = due.records.len() - records.len();
         self.is_behind = left_out > 0;
         Encoded { deferred: left_out + due.unplaced, unplaced: due.unplaced, is_blocked }
-    }
-
-    fn await_ack(&mut self, moment: Moment, records: &[Record], taught: [&[u32]; 2]) {
-        self.tracker.sent(moment.tick, records);
-        self.sent_records.extend(records.iter().map(SentRecord::new));
-        taught.into_iter().for_each(|part| self.sent_lessons.extend(part));
-        let (records, lesson) = (records.len(), taught.map(<[u32]>::len));
-        self.sent.push_back(Sent { moment, baseline: self.baseline.tick, records, lesson });
     }
 
     /// Learns the snapshots that `acks` names, oldest first. It ignores any that were never sent,
@@ -244,10 +198,12 @@ impl Encoder {
     pub fn acknowledge(&mut self, history: &History, acks: Acks) {
         let counts =
             |sent: &Sent| acks.contains(sent.moment.tick) && history.holds(sent.moment.tick);
-        let reach = self.sent.partition_point(|sent| sent.moment.tick <= acks.newest);
-        let Some(last) = self.sent.range(..reach).rposition(counts) else { return };
+        let waiting = self.in_flight.snapshots();
+        let reach = waiting.partition_point(|sent| sent.moment.tick <= acks.newest);
+        let Some(last) = waiting.range(..reach).rposition(counts) else { return };
         for _ in 0..=last {
-            self.retire_oldest(counts(&self.sent[0]).then_some(history));
+            let sent = self.in_flight.snapshots()[0];
+            if counts(&sent) { self.learn(history, sent) } else { self.skip(sent) }
         }
 
         let baseline = self.baseline.tick.unwrap_or_default();
@@ -262,45 +218,20 @@ impl Encoder {
         }
     }
 
-    /// Stops waiting for the oldest snapshot, and learns it if a history is given.
-    fn retire_oldest(&mut self, learn_from: Option<&History>) {
-        let Some(sent) = self.sent.pop_front() else { return };
-        let tick = sent.moment.tick;
-        if let Some(history) = learn_from {
-            let (bits, both) = (sent.lesson[0], sent.lesson[0] + sent.lesson[1]);
-            self.baseline
-                .model
-                .learn([0..bits, bits..both].map(|part| self.sent_lessons.range(part)));
-            WORKSPACE.with_borrow_mut(|Workspace { batch, .. }| {
-                self.recall(history, sent.records, batch);
-                self.baseline.learn(&self.layout, sent.moment, batch);
-                self.tracker.learned(tick, &batch.records);
-            });
-            self.learned.push_back(tick);
-            self.older_baseline = sent.baseline;
-        } else {
-            self.newest_skipped = Some(tick);
-        }
-        self.sent_records.drain(..sent.records);
-        self.sent_lessons.drain(..sent.lesson[0] + sent.lesson[1]);
+    fn learn(&mut self, history: &History, oldest: Sent) {
+        WORKSPACE.with_borrow_mut(|Workspace { batch, .. }| {
+            self.in_flight.recall_oldest(history, &mut self.baseline.model, batch);
+            self.baseline.learn(history.layout(), oldest.moment, batch);
+            self.tracker.learned(oldest.moment.tick, &batch.records);
+        });
+        self.learned.push_back(oldest.moment.tick);
+        self.older_baseline = oldest.baseline;
+        self.in_flight.forget_oldest();
     }
 
-    /// Fills `batch` with what the oldest `count` sent records carried.
-    fn recall(&self, history: &History, count: usize, batch: &mut Batch) {
-        batch.clear();
-        for sent in self.sent_records.iter().take(count) {
-            let (stored, state_at) = (sent.stored, batch.quads.len() as u32);
-            let (generation, news) = match sent.access() {
-                Some(access) => {
-                    let (generation, kind, state) = history.store().get(stored);
-                    batch.push_masked(state, self.layout.kind(kind), access);
-                    (generation, News::State { kind, access })
-                }
-                None => (0, News::Removed(Removal::Destroyed)),
-            };
-            let id = EntityId::new(sent.index(), generation);
-            batch.records.push(Record { id, news, stored, state_at });
-        }
+    fn skip(&mut self, oldest: Sent) {
+        self.newest_skipped = Some(oldest.moment.tick);
+        self.in_flight.forget_oldest();
     }
 
     /// The entities that must be among the next candidates to stay relevant.
@@ -341,7 +272,8 @@ impl Encoder {
 
     /// What the newest snapshot was about.
     pub fn sent_view(&self) -> Option<SentView> {
-        let baseline = self.sent.back().map_or(self.older_baseline, |sent| sent.baseline);
+        let baseline =
+            self.in_flight.snapshots().back().map_or(self.older_baseline, |sent| sent.baseline);
         let (schema, relevant) = (self.schema.clone(), self.tracker.relevant());
         Some(SentView { schema, tick: self.newest_sent?, baseline, relevant, states: Vec::new() })
     }

@@ -12,6 +12,7 @@ use std::sync::Arc;
 /// and memory therefore follow the number of changes, and a still entity costs nothing.
 #[derive(Debug)]
 pub struct History {
+    schema: Arc<Schema>,
     layout: Layout,
     depth_ticks: u64,
     /// The first tick that was begun, and the newest.
@@ -53,10 +54,11 @@ struct Replaced {
 
 impl History {
     /// An empty history that answers for its newest tick and the `depth_ticks` before it.
-    pub fn new(schema: Arc<Schema>, depth_ticks: u64) -> Self {
-        let layout = Layout::new(&schema, 1);
+    pub fn new(schema: Arc<Schema>, tick_rate_hz: u32, depth_ticks: u64) -> Self {
+        let layout = Layout::new(&schema, tick_rate_hz);
         Self {
             store: Store::new(&layout),
+            schema,
             layout,
             depth_ticks,
             span: None,
@@ -171,6 +173,10 @@ impl History {
         }
         let (generation, kind) = version.entity?;
         Some((EntityId::new(index, generation), kind, &words[..self.layout.kind(kind).len]))
+    }
+
+    pub(super) fn schema(&self) -> &Arc<Schema> {
+        &self.schema
     }
 
     #[inline]

@@ -11,8 +11,8 @@
 //!
 //! let health = Field::new("health", Encoding::Int { bits: 8, signed: false });
 //! let schema = Arc::new(Schema::new(vec![Kind::new("Player", vec![health])])?);
-//! let mut history = History::new(schema.clone(), 128);
-//! let mut encoder = Encoder::new(schema.clone(), 64);
+//! let mut history = History::new(schema.clone(), 64, 128);
+//! let mut encoder = Encoder::new(&history);
 //! let mut decoder = Decoder::new(schema, 64, 128);
 //!
 //! let player = EntityId::new(0, 0);
@@ -31,15 +31,19 @@ mod arena;
 mod baseline;
 mod batch;
 mod body;
+mod candidate;
+mod contexts;
 mod costs;
 mod decoder;
 mod encoder;
 mod fields;
 mod header;
 mod history;
+mod in_flight;
 mod layout;
 mod model;
 mod packing;
+mod record;
 mod sent_view;
 mod sorted;
 mod store;
@@ -50,11 +54,11 @@ mod tracker;
 mod view;
 
 pub use batch::Removal;
+pub use candidate::Candidate;
 pub use costs::{Costs, FieldCost, KindCost};
 pub use decoder::{DecodeError, Decoder};
 pub use encoder::{Encoded, Encoder};
 pub use header::{Acks, Label};
 pub use history::History;
 pub use sent_view::SentView;
-pub use tracker::Candidate;
 pub use view::Seen;

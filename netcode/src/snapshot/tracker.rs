@@ -5,6 +5,7 @@
 //! that came and went between two learned snapshots.
 
 use super::batch::{MAX_VIEW_WEIGHT, News, Record, Removal, USUAL_VIEW};
+use super::candidate::Candidate;
 use super::history::History;
 use super::sorted::merge;
 use super::store::Stored;
@@ -20,32 +21,6 @@ const MAX_PRIORITY: f32 = 1e6;
 const REPEAT_SHARE: f32 = 0.25;
 /// Settling moves a long list, so it is done once in this many snapshots.
 const SNAPSHOTS_TO_SETTLE: u32 = 8;
-
-/// An entity that is relevant to a client.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Candidate {
-    /// The entity. One that the history does not hold now is ignored.
-    pub id: EntityId,
-    /// The most that this client may see of it.
-    pub access: Audience,
-    /// What it gains on the others for each snapshot that leaves it out. 1 is ordinary.
-    pub priority: f32,
-    /// Whether it goes before all that are not.
-    pub required: bool,
-    /// Entities with one number arrive together or not at all.
-    pub bundle: Option<u32>,
-    /// Whether it may *settle* once the client has it. It then stays relevant without being listed,
-    /// and takes no time. The caller must list it again, or unsettle it, when it changes.
-    pub may_settle: bool,
-}
-
-impl Candidate {
-    /// An ordinary entity, of which the client sees what everyone sees.
-    pub fn new(id: EntityId) -> Self {
-        let access = Audience::Everyone;
-        Self { id, access, priority: 1.0, required: false, bundle: None, may_settle: false }
-    }
-}
 
 /// An index that is relevant, or where the client may still hold something.
 #[derive(Clone, Copy, Debug, Default)]

@@ -70,7 +70,11 @@ impl<G: Game> Simulation<G> {
     pub fn new(origin: Origin) -> Result<Self, SchemaError> {
         let layout = Arc::new(Layout::of::<G>()?);
         Ok(Self {
-            history: History::new(layout.schema.clone(), history_depth(origin.tick_rate())),
+            history: History::new(
+                layout.schema.clone(),
+                origin.tick_rate(),
+                history_depth(origin.tick_rate()),
+            ),
             world: World::new(layout, origin.tick, Some(origin.generation)),
             inputs: Arc::default(),
             spawns: Spawns::default(),

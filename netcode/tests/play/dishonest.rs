@@ -150,9 +150,9 @@ fn a_client_that_keeps_sending_nonsense_is_disconnected_with_that_reason() {
 fn a_server_that_names_the_last_tick_of_all_does_not_hang_the_client() {
     for (tick, taken) in [(Tick(1 << 62), 1), (Tick(u64::MAX), 0)] {
         let schema = Arc::new(Schema::new(Round::kinds()).unwrap());
-        let (mut history, mut snapshot) = (History::new(schema.clone(), 8), Vec::new());
+        let (mut history, mut snapshot) = (History::new(schema.clone(), 64, 8), Vec::new());
         history.begin(tick);
-        Encoder::new(schema.clone(), 64).encode(&history, &[], 100, &mut snapshot);
+        Encoder::new(&history).encode(&history, &[], 100, &mut snapshot);
         assert_eq!(Decoder::new(schema, 64, 8).decode(&snapshot), Ok(tick));
 
         // The real server never hears that the level is loaded, so this snapshot is the first.

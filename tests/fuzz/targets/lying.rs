@@ -27,10 +27,11 @@ pub struct Liar {
 impl Liar {
     pub fn new<G: Game>() -> Self {
         let schema = snapshot_schema::<G>().unwrap();
+        let history = History::new(schema.clone(), TICK_RATE, DEPTH_TICKS);
         Self {
             truth: Decoder::new(schema.clone(), TICK_RATE, DEPTH_TICKS),
-            history: History::new(schema.clone(), DEPTH_TICKS),
-            encoder: Encoder::new(schema.clone(), TICK_RATE),
+            encoder: Encoder::new(&history),
+            history,
             schema,
             ticks_ahead: 0,
             falsehoods: Vec::new(),

@@ -35,8 +35,8 @@ pub fn snapshots(input: &[u8]) -> bool {
     let fields: Vec<_> = (0..8).map(|at| field(script, at)).collect();
     let kinds = vec![Kind::new("wide", fields.clone()), Kind::new("empty", Vec::new())];
     let Ok(schema) = Schema::new(kinds).map(Arc::new) else { return false };
-    let mut history = History::new(schema.clone(), DEPTH_TICKS);
-    let mut encoder = Encoder::new(schema.clone(), 64);
+    let mut history = History::new(schema.clone(), 64, DEPTH_TICKS);
+    let mut encoder = Encoder::new(&history);
     let [mut witness, mut victim] = [(); 2].map(|()| Decoder::new(schema.clone(), 64, DEPTH_TICKS));
     let mut tick = Tick(script.pick(&[0, 4090, (1 << 32) - 9, 1 << 62]));
     let budget = script.pick(&[1100, 48, 100]);

@@ -69,6 +69,7 @@ pub struct Rig {
 impl Rig {
     pub fn new(schema: Schema, depth_ticks: u64, seed: u64) -> Self {
         let schema = Arc::new(schema);
+        let history = History::new(schema.clone(), TICK_RATE_HZ, depth_ticks);
         Self {
             rng: Rng::seeded(seed),
             now: Tick(0),
@@ -76,8 +77,8 @@ impl Rig {
             down: Path::default(),
             up: Path::default(),
             budget_bytes: 1100,
-            history: History::new(schema.clone(), depth_ticks),
-            encoder: Encoder::new(schema.clone(), TICK_RATE_HZ),
+            encoder: Encoder::new(&history),
+            history,
             decoder: Decoder::new(schema.clone(), TICK_RATE_HZ, depth_ticks),
             schema,
             last_snapshot: Vec::new(),
