@@ -302,6 +302,7 @@ impl<G: Game> Replica<G> {
                 }
             }
         }
+        self.timeline.finish();
         self.known_events.swap(0, 1);
         // A second is kept, so that a replayed shot can still be rewound, or more for a slow view.
         let render = self.clocks.as_ref().map_or(tick, |clocks| clocks.render().tick);

@@ -69,7 +69,10 @@ impl<G: Game> Selection<G> {
             self.stirrings.stir_all();
         }
         if !std::mem::replace(&mut self.is_prepared, true) {
-            self.ids.extend(world.iter().map(|(id, _)| id));
+            // What was spawned since the tick is among the next one's changes, if it lasts.
+            let is_recorded =
+                |id: &EntityId| simulation.history().get(*id, simulation.snapshot_tick()).is_some();
+            self.ids.extend(world.iter().map(|(id, _)| id).filter(is_recorded));
             changed = &self.ids;
         }
         self.interest.prepare(world, changed);

@@ -54,6 +54,9 @@ pub trait Interest<G: Game>: Send + Sync + 'static {
     /// have become relevant or irrelevant since this client was last asked about, and returns `true`.
     /// The server itself adds the relevant ones that have changed. The rest stay as they were.
     ///
+    /// With this, [`priority`](Self::priority) alone decides. It is also asked about entities that
+    /// were not listed, and must return `None` for any that `candidates` would leave out.
+    ///
     /// On `false`, which is the default, the server calls [`candidates`](Self::candidates) instead.
     /// It also does that whenever it needs the whole list.
     fn changed_candidates(

@@ -10,6 +10,7 @@ mod input_packet;
 mod input_queue;
 mod layout;
 mod links;
+mod newcomers;
 mod prediction;
 mod rewind;
 mod schedule;

@@ -1,5 +1,6 @@
 use super::blend::State;
 use super::frame::{Frame, lasting_id};
+use super::newcomers::Newcomers;
 use super::smoothing::Smoothing;
 use super::step::Spawns;
 use super::trailer::Control;
@@ -42,6 +43,8 @@ pub(crate) struct Prediction<G: Game> {
     frames: Vec<Frame>,
     /// The predicted entities in the newest snapshot.
     truth: Frame,
+    /// The snapshot's entities that the world does not have yet.
+    newcomers: Newcomers<Slot<G>>,
     must_restore: bool,
     /// What was drawn before the replay that is under way.
     shown: Frame,
@@ -63,6 +66,7 @@ impl<G: Game> Prediction<G> {
             paused_ticks: 0,
             frames: vec![Frame::default(); max_lead + 1],
             truth: Frame::default(),
+            newcomers: Newcomers::default(),
             must_restore: false,
             shown: Frame::default(),
             smoothing: Smoothing::default(),
@@ -99,12 +103,17 @@ impl<G: Game> Prediction<G> {
             self.truth.push(id, state);
         } else if is_news || self.world.slot(id).is_none_or(|slot| slot.trailer.is_predicted()) {
             trailer.control = Control::None;
-            self.world.put(Slot::new(id, Some(restore(state.kind, state.words)), trailer));
+            let slot = Slot::new(id, Some(restore(state.kind, state.words)), trailer);
+            match self.world.position(id) {
+                Some(position) => self.world.slots[position] = slot,
+                None => _ = self.newcomers.push(slot),
+            }
         }
     }
 
     /// Holds the snapshot against what was predicted for its tick.
     pub fn compare(&mut self, mut report: impl FnMut(Finding<G>)) {
+        self.newcomers.merge_into(&mut self.world.slots, |slot| slot.id);
         let Some(tick) = self.truth.tick else { return };
         let position = self.ring_position(tick);
         // Until the replay has run, the frames still hold the error that is known already.

@@ -1,4 +1,5 @@
 use super::blend::State;
+use super::newcomers::Newcomers;
 use super::{Moment, Pose, Sight};
 use crate::base::{EntityId, Tick};
 use crate::snapshot::Removal;
@@ -77,6 +78,7 @@ impl Track {
 pub(crate) struct Timeline {
     /// Sorted by id.
     tracks: Vec<Track>,
+    newcomers: Newcomers<Track>,
     snapshots: VecDeque<Tick>,
     max_extrapolation: f32,
     spare_tracks: Vec<Track>,
@@ -89,6 +91,7 @@ impl Timeline {
     pub fn new(max_extrapolation: u16) -> Self {
         Self {
             tracks: Vec::new(),
+            newcomers: Newcomers::default(),
             snapshots: VecDeque::new(),
             max_extrapolation: max_extrapolation.into(),
             spare_tracks: Vec::new(),
@@ -112,11 +115,12 @@ impl Timeline {
     /// Notes an entity's state as of `tick`. Within a snapshot, ids ascend.
     pub fn observe(&mut self, id: EntityId, tick: Tick, state: State<'_>, is_news: bool) {
         self.cursor += self.tracks[self.cursor..].iter().take_while(|track| track.id < id).count();
-        if self.tracks.get(self.cursor).is_none_or(|track| track.id != id) {
-            let spare = self.spare_tracks.pop().unwrap_or_default();
-            self.tracks.insert(self.cursor, Track { id, ..spare });
-        }
-        let track = &mut self.tracks[self.cursor];
+        let track = match self.tracks.get_mut(self.cursor).filter(|track| track.id == id) {
+            Some(track) => track,
+            None => {
+                self.newcomers.push(Track { id, ..self.spare_tracks.pop().unwrap_or_default() })
+            }
+        };
         if !std::mem::replace(&mut track.is_in_view, true) {
             track.absences.back_mut().into_iter().for_each(|(_, back, _)| *back = Some(tick));
             track.push(tick, state);
@@ -124,6 +128,11 @@ impl Timeline {
             track.push(tick, state);
         }
         track.last = tick;
+    }
+
+    /// Ends a snapshot.
+    pub fn finish(&mut self) {
+        self.newcomers.merge_into(&mut self.tracks, |track| track.id);
     }
 
     /// Forgets what is not needed to draw moments from `oldest` on.
@@ -216,6 +225,7 @@ mod tests {
         for (tick, removal) in [(10, Removal::LeftView), (12, Removal::Destroyed)] {
             timeline.begin(Tick(tick), &[]);
             timeline.observe(id, Tick(tick), state, true);
+            timeline.finish();
             timeline.begin(Tick(tick + 1), &[(id, removal)]);
         }
         assert_eq!(timeline.removal(id, Tick(11)), Some(Removal::LeftView));

@@ -260,7 +260,7 @@ impl<G: Game> World<G> {
         slot.entity.is_some() && (self.is_server() || slot.trailer.is_predicted())
     }
 
-    fn position(&self, id: EntityId) -> Option<usize> {
+    pub(super) fn position(&self, id: EntityId) -> Option<usize> {
         let index = id.index() as usize;
         match self.slots.get(index) {
             Some(slot) if slot.id == id => Some(index),

@@ -16,8 +16,8 @@ const EDGE_PRIORITY: f32 = 0.25;
 const SLACK: f32 = 1.0 / 32.0;
 /// An entity that has not changed for this many rounds is at rest.
 const ROUNDS_TO_REST: u64 = 32;
-/// All that rest are sorted anew once this many more have come to rest, and a sixteenth of the world.
-const LEAST_TO_REFILE: usize = 64;
+/// All that rest are sorted anew once those that wait for it have cost this many times as much.
+const WASTE_TO_REFILE: usize = 4;
 /// A client that has not been asked about for this many rounds has probably left.
 const ROUNDS_TO_FORGET: u64 = 1024;
 
@@ -46,6 +46,8 @@ pub struct Nearby<G: Game> {
     /// The indices that have changed since `resting` was filled. What it says of them may be stale,
     /// which only gets them asked about in vain.
     recent: Vec<u32>,
+    /// How many of those were at rest, summed over the rounds.
+    waste: usize,
     moving: Grid,
     resting: Grid,
     ranges: BTreeMap<ConnectionId, Range>,
@@ -75,9 +77,20 @@ impl<G: Game> Nearby<G> {
         radius: f32,
         position: impl Fn(&G::Entity) -> Option<Vec3> + Send + Sync + 'static,
     ) -> Self {
-        let (slots, recent, moving, resting, ranges) = Default::default();
+        let (slots, recent, waste, moving, resting, ranges) = Default::default();
         let (radius, position) = (radius.max(f32::MIN_POSITIVE), Box::new(position));
-        Self { radius, position, round: 0, slots, recent, moving, resting, ranges, middle: None }
+        Self {
+            radius,
+            position,
+            round: 0,
+            slots,
+            recent,
+            waste,
+            moving,
+            resting,
+            ranges,
+            middle: None,
+        }
     }
 
     fn note(&mut self, world: &World<G>, id: EntityId) {
@@ -95,10 +108,12 @@ impl<G: Game> Nearby<G> {
 
     fn refile_resting(&mut self) {
         let rests = |slot: &Slot| slot.changed + ROUNDS_TO_REST <= self.round;
-        let count = self.recent.iter().filter(|&&index| rests(&self.slots[index as usize])).count();
-        if count < LEAST_TO_REFILE.max(self.slots.len() / 16) {
+        self.waste +=
+            self.recent.iter().filter(|&&index| rests(&self.slots[index as usize])).count();
+        if self.waste <= WASTE_TO_REFILE * self.slots.len() {
             return;
         }
+        self.waste = 0;
         self.recent.retain(|&index| {
             let slot = &mut self.slots[index as usize];
             slot.is_recent = !rests(slot);

@@ -102,7 +102,7 @@ pub struct Aim {
 }
 
 impl Aim {
-    /// `forecast.shift` counts from `from`. `is_moving` marks the lanes that are expected to change.
+    /// `forecast.shift` counts from `from`.
     #[inline(always)]
     pub fn new(plan: &QuadPlan, habit: &Habit, from: Quad, forecast: Forecast) -> Self {
         let Forecast { shift, spread } = forecast;

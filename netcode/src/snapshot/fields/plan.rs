@@ -11,7 +11,7 @@ use wide::f32x4;
 pub const MAX_NAME_BITS: u32 = 10;
 /// The longest chain of rates, as from a position through its velocity to an acceleration.
 const MAX_RATE_DEPTH: usize = 2;
-/// Other floats count as zero in forecasts, so that nothing overflows or becomes subnormal.
+/// Other floats count as zero in forecasts, so that nothing becomes NaN or subnormal.
 const PREDICTED_FLOATS: std::ops::Range<f32> = 1e-9..1e15;
 
 /// What the fields of a quad have in common. Quads are coded in this order.
