@@ -219,7 +219,7 @@ pub fn bench(criterion: &mut Criterion) {
         let fewest =
             lan.players.iter().map(|player| player.client.stats().snapshots).min().unwrap_or(0);
         println!(
-            "{clients} clients: tick {whole:.0?}, the library's share {library:.0?}, floor {floor:.0?}, \
+            "{clients} clients: tick {whole:.2?}, the library's share {library:.2?}, floor {floor:.0?}, \
              ratio {:.2}; the worst client decoded {fewest} snapshots of {} ticks",
             library.div_duration_f64(floor),
             lan.server.stats().ticks,

@@ -94,7 +94,8 @@ impl InFlight {
             return;
         };
         model.learn([0..bits, bits..bits + symbols].map(|part| self.lessons.range(part)));
-        for sent in self.records.iter().take(records) {
+        batch.records.reserve(records);
+        for sent in self.records.range(..records) {
             let (stored, state_at) = (sent.stored, batch.quads.len() as u32);
             let (generation, news) = match sent.access() {
                 Some(access) => {

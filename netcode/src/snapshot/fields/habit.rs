@@ -101,12 +101,13 @@ impl KindPlan {
         let (len, mut any_changed) = (last.len(), 0);
         let (awake, state): (&mut [u8], _) = (&mut cast_slice_mut(awake)[..len], &state[..len]);
         // Backwards, so that a rate still has its old value when the field that follows it asks.
-        for (at, habit) in habits[..len].iter_mut().enumerate().rev() {
+        for at in (0..len).rev() {
             let changed = differing(last[at], state[at]);
             if changed | u32::from(awake[at]) == 0 {
                 continue;
             }
-            let (plan, is_same) = (&self.quads[at], last[at].simd_eq(state[at]));
+            let (plan, habit) = (&self.quads[at], &mut habits[at]);
+            let is_same = last[at].simd_eq(state[at]);
             habit.activity = (habit.activity << 1u32) | !is_same & Quad::ONE;
             habit.other = is_same.select(habit.other, last[at]);
             if plan.style == Style::Timestamp {

@@ -5,6 +5,7 @@ use super::{CHANCES_PER_FIELD, numbers};
 use crate::schema::{Audience, Encoding, Field, Hint, Kind};
 use crate::snapshot::model::{Context, ModelSize};
 use std::f64::consts::TAU;
+use wide::bytemuck::cast_slice;
 use wide::f32x4;
 
 /// Integers up to this wide are often names for things, with no order among them.
@@ -51,7 +52,8 @@ impl Rates {
     /// The rates of a state as finite numbers.
     #[inline(always)]
     pub fn values(&self, state: &[Quad]) -> f32x4 {
-        let words = Quad::from_array(self.lanes.map(|at| state[at / LANES].as_array()[at % LANES]));
+        let (flat, [a, b, c, d]): (&[u32], _) = (cast_slice(state), self.lanes);
+        let words = Quad::from_array([flat[a], flat[b], flat[c], flat[d]]);
         pick(self.is_float, float_values(words), to_float((words ^ self.sign) - self.sign))
     }
 }
