@@ -85,7 +85,7 @@ fn fill(service: &mut Service, servers: u32, rounds: usize) -> Vec<Vec<Renewal>>
             service.step(Duration::ZERO).expect("the socket works");
         }
     }
-    while service.hub().listings().count() < servers as usize {
+    while service.listings().len() < servers as usize {
         service.step(Duration::from_millis(10)).expect("the socket works");
     }
     renewals
@@ -133,7 +133,7 @@ fn measure(servers: u32, timed_renewals: u32) -> Figures {
     let (stored_renewal, peak_mb) = (started.elapsed() / servers, peak_megabytes());
 
     let started = Instant::now();
-    assert_eq!(start(folder.path()).hub().listings().count(), servers as usize);
+    assert_eq!(start(folder.path()).listings().len(), servers as usize);
     Figures { renewal: times[times.len() / 2], stored_renewal, peak_mb, restart: started.elapsed() }
 }
 

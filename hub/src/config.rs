@@ -1,4 +1,4 @@
-use ipnet::IpNet;
+use crate::Subnet;
 use std::time::Duration;
 
 /// A hub's rules and limits. An address here is an IPv4 address or an IPv6 /64.
@@ -18,7 +18,7 @@ pub struct HubConfig {
     /// default.
     pub handshakes_per_second: u32,
     /// Servers in these networks may advertise any address, as those on the hub's machine may.
-    pub trusted: Vec<IpNet>,
+    pub trusted: Vec<Subnet>,
     /// The relay's limits, or `None`, the default, for no relay.
     pub relay: Option<RelayConfig>,
 }

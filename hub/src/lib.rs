@@ -32,14 +32,15 @@ mod saver;
 mod service;
 mod stats;
 mod store;
+mod subnet;
 mod throttles;
 mod web;
 
 pub use config::{HubConfig, RelayConfig};
 pub use hub::Hub;
-pub use ipnet::IpNet;
 pub use service::{Service, ServiceConfig, ServiceError};
 pub use store::StoreError;
+pub use subnet::{ParseSubnetError, Subnet};
 
 /// What only the fuzzers need. No part of the API: it changes freely.
 #[doc(hidden)]

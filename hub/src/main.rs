@@ -4,7 +4,7 @@ use clap::builder::RangedU64ValueParser;
 use clap::{Parser, value_parser};
 use fragwire::HUB_PORT;
 use fragwire::io::ALL_ADDRESSES;
-use fragwire_hub::{HubConfig, IpNet, RelayConfig, Service, ServiceConfig};
+use fragwire_hub::{HubConfig, RelayConfig, Service, ServiceConfig, Subnet};
 use std::error::Error;
 use std::io::Write;
 use std::net::{IpAddr, SocketAddr};
@@ -78,8 +78,8 @@ struct Limits {
         value_parser = value_parser!(u32).range(1..))]
     handshakes_per_second: u32,
     /// Let servers in this network, such as 10.0.0.0/8, advertise any address (repeatable)
-    #[arg(long, value_name = "NETWORK", value_parser = network)]
-    trusted: Vec<IpNet>,
+    #[arg(long, value_name = "NETWORK")]
+    trusted: Vec<Subnet>,
 }
 
 #[derive(clap::Args)]
@@ -114,13 +114,6 @@ struct Relay {
 /// A limit of 0 would refuse everyone, where whoever typed it probably meant no limit.
 fn at_least_one() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..)
-}
-
-fn network(text: &str) -> Result<IpNet, &'static str> {
-    let one_machine = || text.parse::<IpAddr>().map(IpNet::from);
-    text.parse()
-        .or_else(|_| one_machine())
-        .or(Err("expected an IP address, or a network such as 10.0.0.0/8"))
 }
 
 impl Relay {

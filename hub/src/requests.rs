@@ -121,7 +121,7 @@ impl Hub {
         let Details { info, slot, mut local_addresses, advertise, code } = details;
         let (id, ip) = (ListingId::of(&asker.key), asker.address.ip());
         // Players send to what is listed, so only a trusted server may name an unproven public IP.
-        let trusted = ip.is_loopback() || self.config.trusted.iter().any(|net| net.contains(&ip));
+        let trusted = ip.is_loopback() || self.config.trusted.iter().any(|net| net.contains(ip));
         let is_usable = |address: &SocketAddr| {
             address.port() != 0 && !address.ip().is_unspecified() && !address.ip().is_multicast()
         };

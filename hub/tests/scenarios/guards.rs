@@ -112,8 +112,8 @@ fn a_release_with_another_version_is_told_this_one() {
     let browser = world.start(player, browser);
     world.net.inject(at(HUB), at("192.0.2.1:5000"), &[0x5F, 2]);
     let event = world.wait_for(6 * SECOND, || browser.borrow_mut().poll_event());
-    let wrong = Err(HubError::WrongVersion { theirs: 2 });
-    assert!(matches!(event, BrowserEvent::Listed { result, .. } if result == wrong));
+    let BrowserEvent::Listed { result, .. } = event else { panic!("{event:?}") };
+    assert!(matches!(result, Err(HubError::WrongVersion { theirs: 2, .. })), "{result:?}");
 }
 
 #[test]

@@ -88,9 +88,9 @@ fn with_the_hubs_key_known_nobody_else_is_believed_or_told_anything() {
     let mut world = World::new();
     world.invent_listings(1, |_, _| {});
     let expected = HubAddress::new([at(HUB)], Some(world.key().public()));
-    let wrong = HubError::WrongKey { found: hub_key().public() };
     let player = world.net.bind(at("192.0.2.1:5000"));
-    assert_eq!(world.list(player, expected.clone(), Filter::default()), Err(wrong.clone()));
+    let wrong = world.list(player, expected.clone(), Filter::default()).unwrap_err();
+    assert!(matches!(wrong, HubError::WrongKey { found, .. } if found == hub_key().public()));
     assert_eq!(world.list(player, at(HUB).into(), Filter::default()).unwrap().len(), 1);
 
     let mut config = HostConfig::new("Friday", 27800);

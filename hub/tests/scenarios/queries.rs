@@ -52,7 +52,11 @@ fn another_server_at_a_listed_address_is_not_taken_for_the_listed_one() {
     let mut listing = world.hub().borrow().listings().next().unwrap();
     let found = std::mem::replace(&mut listing.key, world.key().public());
     let player = world.net.bind(at("192.0.2.1:5000"));
-    assert_eq!(world.query(player, &listing), Err(QueryError::WrongKey { found }));
+    let answer = world.query(player, &listing);
+    assert!(
+        matches!(answer, Err(QueryError::WrongKey { found: key, .. }) if key == found),
+        "{answer:?}"
+    );
 }
 
 #[test]

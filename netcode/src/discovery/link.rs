@@ -32,12 +32,14 @@ pub enum HubError {
     NoAnswer,
     /// Whoever answered does not hold the hub's key.
     #[error("the hub answered with key {found}, which is not the expected one")]
+    #[non_exhaustive]
     WrongKey {
         /// The key that answered.
         found: PublicKey,
     },
     /// The hub is of a release that this one cannot talk to.
     #[error("the hub speaks protocol version {theirs}, and this program version {VERSION}")]
+    #[non_exhaustive]
     WrongVersion {
         /// The hub's version.
         theirs: u8,

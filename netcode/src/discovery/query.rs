@@ -25,12 +25,14 @@ pub enum QueryError {
     NoAnswer,
     /// Only a server other than the listed one answered.
     #[error("another server answered, with key {found}")]
+    #[non_exhaustive]
     WrongKey {
         /// The key that it gave.
         found: PublicKey,
     },
     /// The server is of a release that this one cannot query.
     #[error("the server speaks query version {theirs}, and this program version {VERSION}")]
+    #[non_exhaustive]
     WrongVersion {
         /// The server's version.
         theirs: u8,

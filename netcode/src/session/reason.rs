@@ -45,6 +45,7 @@ pub enum DisconnectReason {
     WrongJoinCode,
     /// The server is not the one that was expected. It was sent nothing secret.
     #[error("wrong server key: expected {expected}, but the server has {offered}")]
+    #[non_exhaustive]
     WrongServerKey {
         /// The key that the client was told to expect.
         expected: PublicKey,
@@ -53,6 +54,7 @@ pub enum DisconnectReason {
     },
     /// The two sides speak different versions of the wire format.
     #[error("wrong protocol version: the server has {server}, this client has {client}")]
+    #[non_exhaustive]
     WrongProtocol {
         /// The server's version.
         server: u16,
@@ -61,6 +63,7 @@ pub enum DisconnectReason {
     },
     /// The server runs another game.
     #[error("wrong game: the server runs {server}, this client is {client}")]
+    #[non_exhaustive]
     WrongGame {
         /// The server's game.
         server: String,
@@ -69,6 +72,7 @@ pub enum DisconnectReason {
     },
     /// The server runs another version of the game.
     #[error("wrong game version: the server has {server}, this client has {client}")]
+    #[non_exhaustive]
     WrongVersion {
         /// The server's version.
         server: String,

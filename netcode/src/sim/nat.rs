@@ -8,6 +8,7 @@ const MAPPED_PORTS: u64 = 40_000;
 
 /// Who can reach a mapping that a router has made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum NatKind {
     /// Anyone.
     FullCone,
@@ -20,7 +21,8 @@ pub enum NatKind {
 }
 
 impl NatKind {
-    /// Every kind, the most open first.
+    /// For tests: every kind, the most open first. No part of the API.
+    #[doc(hidden)]
     pub const ALL: [Self; 4] =
         [Self::FullCone, Self::Restricted, Self::PortRestricted, Self::Symmetric];
 }

@@ -47,7 +47,7 @@ impl Failure {
                 };
                 ("A join code is needed", text.into(), Remedy::JoinCode(String::new()))
             }
-            Some(&DisconnectReason::WrongServerKey { expected, offered }) => {
+            Some(&DisconnectReason::WrongServerKey { expected, offered, .. }) => {
                 let text = format!(
                     "The server {} has another key than the one you expect. It may have been set up \
                      anew, or someone else may be answering in its place. It has been sent neither your \
