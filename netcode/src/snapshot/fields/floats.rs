@@ -17,6 +17,8 @@ use wide::f32x4;
 const EXPONENT: u32 = 0xFF << MANTISSA_BITS;
 /// Up to here a float holds every whole number.
 const MAX_CELLS: f32 = (2 << MANTISSA_BITS) as f32;
+/// Cells are large enough that a value some way beyond the guess can still be counted.
+const MAX_CELLS_TO_GUESS: f32 = MAX_CELLS / 8.0;
 const BLIND_CELL: f32 = 4.0;
 const MIN_CELL: f32 = 1.0 / (1 << 20) as f32;
 const MAX_CELL: f32 = (1u64 << 60) as f32;
@@ -88,7 +90,7 @@ impl<'a> Floats<'a> {
         if !is_on_grid.all() {
             let coarse = spread.simd_eq(f32x4::ZERO).select(all(BLIND_CELL), spread * all(0.125));
             let finest =
-                ((value + shift).abs() * all(4.0 / MAX_CELLS * 2.0)).fast_max(all(MIN_CELL));
+                ((value + shift).abs() * all(1.0 / MAX_CELLS_TO_GUESS)).fast_max(all(MIN_CELL));
             let power =
                 coarse.fast_max(finest).fast_min(all(MAX_CELL)).to_bits() & Quad::splat(EXPONENT);
             let per_cell = f32x4::from_bits(Quad::splat(254 << MANTISSA_BITS) - power);

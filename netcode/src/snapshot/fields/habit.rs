@@ -117,7 +117,7 @@ impl KindPlan {
                 let plain = plan.motion(last, state, time).map_or(f32x4::ZERO, |it| it.shift);
                 habit.learn_change(plan.change(last[at], state[at]), plain, time);
             }
-            awake[at] = (habit.rests_for(REST_TO_SLEEP).to_bitmask() ^ ALL_LANES) as u8;
+            awake[at] = (habit.is_asleep().to_bitmask() ^ ALL_LANES) as u8;
             (last[at], any_changed) = (state[at], any_changed | changed);
         }
         any_changed != 0
@@ -129,6 +129,11 @@ impl Habit {
     #[inline(always)]
     pub fn rests_for(&self, states: u32) -> Quad {
         (self.activity & Quad::splat((1 << states) - 1)).simd_eq(Quad::ZERO)
+    }
+
+    #[inline(always)]
+    pub fn is_asleep(&self) -> Quad {
+        self.rests_for(REST_TO_SLEEP)
     }
 
     /// The lanes that have not changed since the entity appeared.

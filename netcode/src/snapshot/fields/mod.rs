@@ -23,7 +23,7 @@ use crate::schema::KindId;
 use crate::wire::Direction;
 use floats::Floats;
 use forecast::Forecast;
-use numbers::{Aim, FAR_CONTEXTS, Given, Numbers, OTHERWISE, UNCHANGED, marks};
+use numbers::{Aim, FAR_CONTEXTS, Given, Numbers, OTHERWISE, UNCHANGED, ZERO, marks};
 use plan::{QuadPlan, Style};
 use quad::{differing, members};
 
@@ -34,7 +34,7 @@ const TINY_EXPONENT: Context = DETOUR + 16;
 const CHANCES_PER_FIELD: u32 = CHANGES + 96;
 const _: () = assert!(TINY_EXPONENT + NUMBER_CONTEXTS <= CHANCES_PER_FIELD);
 
-// What a quad's hashed contexts for symbols are for, counted from its first context for bits.
+// What a hashed context for symbols is for. A field's first context for bits tells whose it is.
 const NAMES: u32 = 0;
 const DIFFERS_FROM_TEMPLATE: u32 = 1;
 const WAKES: u32 = 2;
@@ -150,6 +150,7 @@ impl Turn<'_> {
     /// The word that a symbol and a miss stand for.
     #[inline(always)]
     fn word(&self, aim: &Aim, lane: usize, (symbol, miss): (u32, u32)) -> u32 {
+        const { assert!(ZERO == OTHERWISE + 1 && UNCHANGED == OTHERWISE + 2) };
         let [other, last] = [&self.habit.other, self.last].map(|quad| quad.as_array()[lane]);
         [aim.count(lane, miss), other, 0, last][symbol.saturating_sub(OTHERWISE - 1) as usize % 4]
     }
@@ -162,7 +163,6 @@ impl Turn<'_> {
         word: u32,
         found: &mut Quad,
     ) {
-        const { assert!(UNCHANGED == OTHERWISE + 2) };
         if D::READS {
             found.as_mut_array()[lane] = word & self.plan.width.as_array()[lane];
         } else if numbers.channel.meter.is_some() {

@@ -8,7 +8,7 @@ use super::habit::Habit;
 use super::plan::{QuadPlan, Style};
 use super::quad::{MANTISSA_BITS, Quad, all, mask, pick, round, to_float};
 use crate::snapshot::model::{Channel, Context, NUMBER_CONTEXTS};
-use crate::wire::Direction;
+use crate::wire::{Direction, Odds};
 use std::hint::select_unpredictable;
 use wide::bytemuck::cast;
 use wide::f32x4;
@@ -118,7 +118,7 @@ impl Aim {
         // Each mask is -1 where it is set.
         let is_moving = mask(shift.abs().simd_gt(spread.fast_max(all(1.0))));
         let rests = habit.rests_for(1);
-        let mode = Quad::splat(2) + habit.rests_for(16) + rests - (is_moving & !rests);
+        let mode = Quad::splat(2) + habit.is_asleep() + rests - (is_moving & !rests);
         Self {
             guess: from + steps,
             leans_up: mask(shift.simd_ge(to_float(steps))),
@@ -198,7 +198,8 @@ impl<'a, 'b, D: Direction> Numbers<'a, 'b, D> {
         let low_bits = aim.raw_bits.as_array()[lane];
         let class = CLASS_OF[(miss >> low_bits).min(LEAST_FAR) as usize].into();
         let symbol = select_unpredictable(mark == 0, class, mark);
-        let symbol = self.channel.choose(plan.odds.as_array()[lane] + context, symbol) % 16;
+        let symbol =
+            self.channel.choose(plan.odds.as_array()[lane] + context, symbol) % Odds::SYMBOLS;
         self.outcome = OUTCOME[(aim.class(lane) % SCALES) as usize][symbol as usize].into();
 
         let (least, high_bits) = CLASSES[symbol as usize];
