@@ -41,7 +41,7 @@ fn expected(host: NatKind, player: NatKind) -> Path {
 }
 
 fn pairs() -> impl Iterator<Item = (NatKind, NatKind)> + Clone {
-    NatKind::ALL.into_iter().flat_map(|host| NatKind::ALL.map(|player| (host, player)))
+    NatKind::all().flat_map(|host| NatKind::all().map(move |player| (host, player)))
 }
 
 #[test]
@@ -72,8 +72,7 @@ fn every_pair_connects_through_loss_and_delay_and_relays_only_if_it_must() {
 
 #[test]
 fn two_machines_in_one_home_use_the_lan_even_if_the_router_hairpins() {
-    for (kind, hairpins) in NatKind::ALL.into_iter().flat_map(|kind| [(kind, false), (kind, true)])
-    {
+    for (kind, hairpins) in NatKind::all().flat_map(|kind| [(kind, false), (kind, true)]) {
         let router = NatConfig::new(kind).hairpinning(hairpins);
         let Homes { mut world, hosting, routers, .. } =
             homes(1, with_relay(|_| {}), [router; 2], Link::default());

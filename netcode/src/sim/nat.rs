@@ -21,10 +21,10 @@ pub enum NatKind {
 }
 
 impl NatKind {
-    /// For tests: every kind, the most open first. No part of the API.
-    #[doc(hidden)]
-    pub const ALL: [Self; 4] =
-        [Self::FullCone, Self::Restricted, Self::PortRestricted, Self::Symmetric];
+    /// Every kind, the most open first.
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
+        [Self::FullCone, Self::Restricted, Self::PortRestricted, Self::Symmetric].into_iter()
+    }
 }
 
 /// How a home router behaves.

@@ -75,7 +75,7 @@ fn a_narrow_link_queues_and_then_drops() {
 #[test]
 fn each_kind_of_router_admits_whom_it_should_until_the_mapping_expires() {
     let expected = [[true, true], [true, false], [false, false], [false, false]];
-    for (kind, expected) in NatKind::ALL.into_iter().zip(expected) {
+    for (kind, expected) in NatKind::all().zip(expected) {
         let mut net = Network::new(1);
         let nat = net.add_nat(ip("203.0.113.1"), kind);
         let home = net.bind_behind(nat, at("192.168.1.2:5000"));

@@ -122,7 +122,7 @@ fn three_peers_behind_three_routers_form_a_mesh_that_the_server_sees_nothing_of(
 fn every_pair_of_routers_links_directly_or_falls_back_to_the_server() {
     use NatKind::{PortRestricted, Symmetric};
     // With one seed, swapping the routers swaps which of them is the dialer's.
-    for pair in NatKind::ALL.into_iter().flat_map(|one| NatKind::ALL.map(|other| [one, other])) {
+    for pair in NatKind::all().flat_map(|one| NatKind::all().map(move |other| [one, other])) {
         let mut party = Party::in_homes(1, &pair);
         let is_hopeless =
             matches!(pair, [Symmetric, Symmetric | PortRestricted] | [PortRestricted, Symmetric]);
