@@ -38,7 +38,7 @@ impl<G: Game> Server<G> {
                 ListenerEvent::Closed { connection, reason } => self.forget(connection, reason),
                 ListenerEvent::Moved { connection } => {
                     let play = self.peers.get_mut(&connection).and_then(|peer| peer.play.as_mut());
-                    play.into_iter().for_each(|play| play.congestion.forget_path());
+                    play.into_iter().for_each(|play| play.pacing.forget_path());
                 }
             }
         }

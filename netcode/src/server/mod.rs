@@ -8,6 +8,7 @@ mod interest;
 mod joining;
 mod messages;
 mod nearby;
+mod pacing;
 mod peer;
 mod seats;
 mod snapshots;

@@ -1,8 +1,8 @@
 use super::audience::Chosen;
-use super::congestion::Congestion;
+use super::pacing::{Pacing, Spacing};
 use super::snapshots::Draft;
 use super::{ConnectionStats, ServerConfig};
-use crate::base::{EntityId, PlayerId, PublicKey, Tick, Time};
+use crate::base::{EntityId, PlayerId, PublicKey, Time};
 use crate::calls::{Hello, Rates};
 use crate::snapshot::Encoder;
 use crate::sync::{Game, InputQueue, Simulation};
@@ -33,30 +33,9 @@ pub(super) struct Play {
     pub draft: Draft,
     pub inputs: InputQueue,
     pub chosen: Chosen,
-    pub congestion: Congestion,
-    pub next_snapshot: Tick,
-    /// Between this client's snapshots, whatever limits them.
-    pub snapshot_spacing: Spacing,
+    pub pacing: Pacing,
     /// Between its input packets. What it merely claims buys it no longer a rewind.
     pub input_spacing: Spacing,
-}
-
-/// The usual number of ticks between packets of one sort.
-pub(super) struct Spacing {
-    pub ticks: f32,
-    last: Option<Tick>,
-}
-
-impl Spacing {
-    fn expecting(ticks: u32) -> Self {
-        Self { ticks: ticks as f32, last: None }
-    }
-
-    pub fn note(&mut self, now: Tick) {
-        if let Some(last) = self.last.replace(now) {
-            self.ticks += (now.since(last) as f32 - self.ticks) / 8.0;
-        }
-    }
 }
 
 impl Peer {
@@ -89,11 +68,7 @@ impl Peer {
             draft: Draft::new(Encoder::new(simulation.history())),
             inputs: InputQueue::new::<G>(&layout.input, self.players.len(), config.tick_rate),
             chosen: Chosen::default(),
-            congestion: Congestion::default(),
-            next_snapshot: Tick(0),
-            snapshot_spacing: Spacing::expecting(
-                self.rates.ticks_between_snapshots(config.tick_rate),
-            ),
+            pacing: Pacing::new(self.rates, config.tick_rate),
             input_spacing: Spacing::expecting(self.rates.ticks_between_inputs(config.tick_rate)),
         }));
     }

@@ -6,10 +6,6 @@ use crate::snapshot::{Acks, Candidate, Encoded, Encoder, History};
 use crate::sync::{Game, Layout, SnapshotHeader};
 use std::fmt;
 
-/// On a slow link, snapshots become rarer down to this many a second, and only then smaller: each
-/// pays for headers, so few full ones carry more than many thin ones.
-const LEAST_SNAPSHOTS_A_SECOND: u32 = 16;
-
 type RunJobs = dyn FnMut(&mut [SnapshotJob<'_>]) + Send + Sync;
 
 /// The game's own threads.
@@ -100,10 +96,6 @@ impl<G: Game> Server<G> {
             return;
         }
         self.selection.prepare(&self.simulation);
-        // The next tick's snapshots would leave together with these, and make them stale.
-        if self.schedule.is_overloaded() {
-            return;
-        }
         self.draft_snapshots();
         let history = self.simulation.history();
         if let Some(workers) = &mut self.workers {
@@ -113,13 +105,7 @@ impl<G: Game> Server<G> {
         }
         for (&connection, peer) in &mut self.peers {
             if let Some(session) = self.sessions.session_mut(connection) {
-                peer.send_draft(
-                    self.now,
-                    history,
-                    self.config.tick_rate,
-                    session,
-                    &mut self.outbox,
-                );
+                peer.send_draft(self.now, history, session, &mut self.outbox);
             }
         }
     }
@@ -129,11 +115,9 @@ impl<G: Game> Server<G> {
         let (simulation, now) = (&self.simulation, self.now);
         let (world, tick) = (simulation.world(), simulation.snapshot_tick());
         for (&connection, peer) in &mut self.peers {
-            let play = peer.play.as_mut().filter(|play| play.next_snapshot <= tick);
-            let Some((play, session)) = play.zip(self.sessions.session(connection)) else {
-                continue;
-            };
-            if session.allowance(now) == 0 || !play.congestion.may_send(now) {
+            let session = self.sessions.session_mut(connection);
+            let Some((play, session)) = peer.play.as_mut().zip(session) else { continue };
+            if !play.pacing.is_due(now, &mut self.schedule, session) {
                 continue;
             }
             let viewer = Viewer {
@@ -155,11 +139,9 @@ impl<G: Game> Server<G> {
             );
 
             let mut budget = session.payload_budget() - SnapshotHeader::BYTES;
-            let rate = peer.rates.bytes().into_iter().chain(play.congestion.limit()).min();
+            let share = play.pacing.share(peer.rates, session);
             // What did not fit last time gets a whole datagram, which a longer wait then pays for.
-            if let Some(rate) = rate.filter(|_| !draft.last.is_blocked) {
-                let overhead = session.packet_overhead() + SnapshotHeader::BYTES;
-                let share = ((rate / LEAST_SNAPSHOTS_A_SECOND) as usize).saturating_sub(overhead);
+            if let Some(share) = share.filter(|_| !draft.last.is_blocked) {
                 let floor = required_bytes(simulation.layout(), simulation.history(), candidates);
                 budget = budget.min(share.max(floor));
             }
@@ -187,7 +169,6 @@ impl Peer {
         &mut self,
         now: Time,
         history: &History,
-        tick_rate: u32,
         session: &mut Session,
         out: &mut Outbox,
     ) {
@@ -198,9 +179,7 @@ impl Peer {
         session.send_payload(now, &play.draft.payload, out);
         let (tick, bytes) = (history.newest(), play.draft.payload.len());
         play.draft.payload.clear();
-        play.congestion.sent(now, tick, bytes + session.packet_overhead());
-        play.next_snapshot = tick + self.rates.ticks_between_snapshots(tick_rate).into();
-        play.snapshot_spacing.note(tick);
+        play.pacing.sent(now, tick, bytes, self.rates, session);
         self.stats.snapshots += 1;
         self.stats.snapshots_deferring += u64::from(play.draft.last.deferred > 0);
         self.stats.snapshot_bytes += (bytes - SnapshotHeader::BYTES) as u64;

@@ -97,7 +97,7 @@ impl<G: Game> Server<G> {
         let peer = self.peers.get(&connection)?;
         Some(ConnectionStats {
             link: self.sessions.session(connection)?.stats(),
-            congestion_limit: peer.play.as_ref().and_then(|play| play.congestion.limit()),
+            congestion_limit: peer.play.as_ref().and_then(|play| play.pacing.limit()),
             ..peer.stats.clone()
         })
     }

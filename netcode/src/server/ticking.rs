@@ -35,9 +35,8 @@ impl<G: Game> Server<G> {
 
     /// Takes in `self.payload`, which came in packet `number`.
     pub(super) fn receive_inputs(&mut self, connection: ConnectionId, number: u64) {
-        let Some(play) = self.peers.get_mut(&connection).and_then(|peer| peer.play.as_mut()) else {
-            return;
-        };
+        let play = self.peers.get_mut(&connection).and_then(|peer| peer.play.as_mut());
+        let Some((play, session)) = play.zip(self.sessions.session_mut(connection)) else { return };
         let (format, tick) = (&self.simulation.layout().input, self.schedule.last_tick());
         let mut read = || -> Result<(), Truncated> {
             let Some((mut rows, header)) =
@@ -47,7 +46,7 @@ impl<G: Game> Server<G> {
             };
             if let Some(acks) = header.acks {
                 play.draft.acknowledge(self.simulation.history(), acks);
-                play.congestion.acknowledged(self.now, acks.newest, header.arrivals);
+                play.pacing.acknowledged(self.now, acks, header.arrivals, session);
             }
             match header.newest {
                 Some(newest) => {
@@ -58,7 +57,7 @@ impl<G: Game> Server<G> {
             }
         };
         if read().is_err() {
-            self.sessions.session_mut(connection).into_iter().for_each(Session::report_malformed);
+            session.report_malformed();
         }
     }
 
@@ -115,12 +114,12 @@ fn view_limits(
     let seconds =
         (link.round_trip + MOST_FOR_JITTER.min(4 * link.jitter)).as_secs_f32() + FRAME_SECONDS;
     let packets = 2.0 + RETRIES * (link.sent.loss.max(link.received.loss) * 50.0).min(1.0);
-    let spacing = play.snapshot_spacing.ticks + play.input_spacing.ticks.min(input_spacing as f32);
+    let spacing = play.pacing.spacing.ticks + play.input_spacing.ticks.min(input_spacing as f32);
     let tick_rate = config.tick_rate as f32;
     ViewLimits {
         age: (seconds * tick_rate + packets * spacing)
             .min(config.max_rewind.as_secs_f32() * tick_rate),
-        span: (6.0 * play.snapshot_spacing.ticks).min(tick_rate / 2.0).ceil() as u16,
+        span: (6.0 * play.pacing.spacing.ticks).min(tick_rate / 2.0).ceil() as u16,
         extrapolation: max_extrapolation(config.tick_rate),
     }
 }
