@@ -25,8 +25,8 @@ const HOUSEKEEPING_PERIOD: Duration = Duration::from_millis(250);
 /// The loop rests this long for each client, so that a crowd's datagrams are read in batches.
 const REST_PER_CLIENT: Duration = Duration::from_micros(30);
 const MAX_REST: Duration = Duration::from_millis(2);
-/// How long goodbyes are repeated to clients and hubs that do not answer.
-const GOODBYE_TIME: Duration = Duration::from_secs(1);
+/// The most that last messages and goodbyes take. Refused joins must not prolong a stop.
+const GOODBYE_TIME: Duration = Duration::from_secs(12);
 /// Time for a command's answer, or a match's result, to arrive before the goodbye.
 const LAST_WORDS: Duration = Duration::from_millis(400);
 

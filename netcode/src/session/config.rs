@@ -4,7 +4,7 @@ use sha2::{Digest, Sha256};
 use std::time::Duration;
 
 /// The version of the wire format. Two programs talk only if theirs are equal.
-pub const PROTOCOL_VERSION: u16 = 1;
+pub const PROTOCOL_VERSION: u16 = 2;
 /// The most that a join can carry to the server.
 pub const MAX_HELLO_BYTES: usize = 1024;
 /// The largest reliable message.

@@ -219,7 +219,7 @@ impl Dialer {
         self.events.pop_front()
     }
 
-    /// Leaves, or cancels the attempt. The next update tells the server.
+    /// Leaves, or cancels the attempt. The server is told after the reliable messages that are queued.
     pub fn close(&mut self, now: Time) {
         use DisconnectReason::{Cancelled, Left};
         self.close_with(now, if self.accepted { Left } else { Cancelled });
@@ -228,7 +228,7 @@ impl Dialer {
     /// Like [`close`](Self::close), for a reason of the caller's.
     pub fn close_with(&mut self, now: Time, reason: DisconnectReason) {
         if let Some(session) = self.session.as_mut().filter(|session| session.is_live()) {
-            session.close(now, reason.clone());
+            session.close(reason.clone());
             self.awaits_id_until = session.id().is_none().then_some(now + ID_PATIENCE);
         }
         self.report_closed(reason);
@@ -239,7 +239,8 @@ impl Dialer {
         self.closed
     }
 
-    /// Whether a goodbye still waits to be sent or answered, which takes three seconds at most.
+    /// Whether a goodbye, or a reliable message before it, still waits to be sent or answered. That
+    /// ends two seconds after the server falls silent, and takes twelve at most.
     pub fn is_closing(&self) -> bool {
         self.session.as_ref().is_some_and(|session| {
             session.is_leaving() && (session.id().is_some() || self.awaits_id_until.is_some())

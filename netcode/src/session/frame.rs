@@ -19,6 +19,7 @@ pub(super) enum Frame<'a> {
     Unreliable(&'a [u8]),
     Challenge([u8; COOKIE_BYTES]),
     Response([u8; COOKIE_BYTES]),
+    /// The bytes of the reliable stream that come before it, then the reason.
     Close(&'a [u8]),
     CloseAck,
     Bulk(&'a [u8]),

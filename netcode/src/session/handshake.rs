@@ -12,7 +12,7 @@ const COOKIE: u8 = 0x42;
 const REPLY: u8 = 0x43;
 const FINISH: u8 = 0x44;
 const CHECKSUM_BYTES: usize = 4;
-const PROLOGUE: &[u8] = b"fragwire session 1";
+const PROLOGUE: &[u8] = b"fragwire session 2";
 
 /// Noise's first message: the ephemeral key, then the digest of the client's compatibility.
 pub(super) type Opening = [u8; 48];
@@ -112,7 +112,7 @@ pub(super) enum Side {
 }
 
 pub(super) fn start_noise(side: Side, key: &SecretKey, rng: &mut Rng) -> HandshakeState {
-    const _: () = assert!(PROTOCOL_VERSION == 1, "the prologue names the version");
+    const _: () = assert!(PROTOCOL_VERSION == 2, "the prologue names the version");
     let secret = zeroize::Zeroizing::new(key.to_bytes());
     noise_builder("XX", rng)
         .local_private_key(&*secret)

@@ -141,7 +141,7 @@ impl Listener {
                 returning = true;
                 // One key holds one unanswered join, so it cannot fill the server with them.
                 if entry.session.is_joining() {
-                    entry.session.close(now, DisconnectReason::Replaced);
+                    entry.session.close(DisconnectReason::Replaced);
                     entry.report(connection, &mut self.events);
                 }
             }
@@ -150,6 +150,9 @@ impl Listener {
         if self.entries.len() - live >= MAX_LINGERING {
             self.forget_oldest_ended();
         }
+        // A session keeps its reliable channel while it flushes, so joins must not pile those up.
+        let flushing = self.entries.values_mut().rev().filter(|entry| entry.session.is_flushing());
+        flushing.skip(self.config.max_sessions).for_each(|entry| entry.session.drop_queued());
         let id = loop {
             let id = self.rng.next_u64() as u16;
             if !self.by_session_id.contains_key(&id) {
@@ -171,7 +174,7 @@ impl Listener {
                 hello,
             });
         } else {
-            session.close(now, DisconnectReason::ServerFull);
+            session.close(DisconnectReason::ServerFull);
         }
         let answer_by = now + self.config.answer_timeout;
         self.entries.insert(connection, Entry { session, answer_by, visible });
@@ -190,7 +193,7 @@ impl Listener {
         self.gate.expire(now);
         self.entries.retain(|&connection, entry| {
             if entry.session.is_joining() && now >= entry.answer_by {
-                entry.session.close(now, DisconnectReason::TimedOut);
+                entry.session.close(DisconnectReason::TimedOut);
             }
             entry.session.update(now, out);
             entry.report(connection, &mut self.events);
@@ -220,8 +223,8 @@ impl Listener {
     }
 
     /// Lets a client in. `welcome` may be as large as a reliable message.
-    pub fn accept(&mut self, now: Time, connection: ConnectionId, welcome: &[u8]) {
-        self.change(connection, |session| session.accept(now, welcome));
+    pub fn accept(&mut self, _now: Time, connection: ConnectionId, welcome: &[u8]) {
+        self.change(connection, |session| session.accept(welcome));
     }
 
     /// Turns a client away, and tells it why.
@@ -229,9 +232,9 @@ impl Listener {
         self.close(now, connection, reason);
     }
 
-    /// Ends a session, and tells the client why.
-    pub fn close(&mut self, now: Time, connection: ConnectionId, reason: DisconnectReason) {
-        self.change(connection, |session| session.close(now, reason));
+    /// Ends a session. The client is told why after the reliable messages that are queued.
+    pub fn close(&mut self, _now: Time, connection: ConnectionId, reason: DisconnectReason) {
+        self.change(connection, |session| session.close(reason));
     }
 
     fn change(&mut self, connection: ConnectionId, change: impl FnOnce(&mut Session)) {
@@ -263,7 +266,8 @@ impl Listener {
         open.map(|(&connection, entry)| (connection, &mut entry.session))
     }
 
-    /// Whether a goodbye still waits for its answer, which takes two seconds at most.
+    /// Whether a goodbye, or a reliable message before it, still waits for its answer. That ends two
+    /// seconds after the client falls silent, and takes twelve at most.
     pub fn is_closing(&self) -> bool {
         self.entries.values().any(|entry| entry.session.is_leaving())
     }

@@ -38,6 +38,9 @@ pub(super) struct Reliable {
     /// Made at first use, because it takes 1.9 MB.
     laminar: Option<Box<Laminar>>,
     unsent: VecDeque<u8>,
+    /// The length of each direction's stream so far.
+    queued_total: u64,
+    received_total: u64,
     /// Frames from the oldest that is unacknowledged; `None` for one that is acknowledged.
     window: VecDeque<Option<InFlight>>,
     period_ends: Time,
@@ -60,7 +63,21 @@ impl Reliable {
         self.unsent.len()
     }
 
+    pub fn queued_total(&self) -> u64 {
+        self.queued_total
+    }
+
+    pub fn received_total(&self) -> u64 {
+        self.received_total
+    }
+
+    /// Whether anything that was queued has yet to be acknowledged.
+    pub fn is_pending(&self) -> bool {
+        !self.unsent.is_empty() || !self.window.is_empty()
+    }
+
     pub fn queue(&mut self, bytes: &[u8]) {
+        self.queued_total += bytes.len() as u64;
         self.unsent.extend(bytes);
     }
 
@@ -145,6 +162,7 @@ impl Reliable {
             laminar.connection.process_incoming(frame, laminar.made).or(Err(Malformed))?;
         for (packet, _) in packets.into_iter().filter(|_| has_data) {
             stream.extend_from_slice(packet.payload());
+            self.received_total += packet.payload().len() as u64;
             self.next_expected = self.next_expected.wrapping_add(1);
         }
         if laminar.connection.packets_in_flight() > MAX_REMEMBERED {

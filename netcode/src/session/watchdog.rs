@@ -29,6 +29,10 @@ impl Watchdog {
         self.grace_until = None;
     }
 
+    pub fn heard(&self) -> Time {
+        self.heard
+    }
+
     pub fn deadline(&self) -> Time {
         (self.heard + self.timeout).max(self.grace_until.unwrap_or(Time::ZERO))
     }

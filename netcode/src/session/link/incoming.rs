@@ -1,4 +1,7 @@
-use super::{LINGER, Payload, Phase, Session};
+//! Reads a session's datagrams.
+
+use super::closing::LINGER;
+use super::{Payload, Phase, Session};
 use crate::base::{Outbox, Route, Time};
 use crate::session::envelope::{Opened, session_id};
 use crate::session::frame::{Frame, Malformed};
@@ -33,11 +36,14 @@ impl Session {
         self.meter.count_packet(packet.number);
         self.stats.received.count_packet(datagram.len() + header_bytes(from.peer), plaintext.len());
         let arrival = Arrival { now, from, packet };
-        let Ok(payload) = self.take_frames(&arrival, plaintext, out) else {
+        let payload = self.take_frames(&arrival, plaintext);
+        self.answer_goodbye(now, out);
+        let Ok(payload) = payload else {
             self.report_malformed();
             return Err(RejectionCause::Malformed);
         };
-        if self.side == Side::Server && arrival.packet.is_newest && self.is_live() {
+        let is_talking = self.is_live() || self.is_flushing();
+        if self.side == Side::Server && arrival.packet.is_newest && is_talking {
             self.follow(&arrival, out);
         }
         let number = arrival.packet.number;
@@ -48,7 +54,6 @@ impl Session {
         &mut self,
         arrival: &Arrival,
         mut bytes: &'a [u8],
-        out: &mut Outbox,
     ) -> Result<Option<&'a [u8]>, Malformed> {
         if !arrival.packet.framed {
             self.stats.received.payload_bytes += bytes.len() as u64;
@@ -57,10 +62,6 @@ impl Session {
         while !bytes.is_empty() {
             match Frame::read(&mut bytes, &mut self.stats.received).ok_or(Malformed)? {
                 Frame::Payload(payload) => return Ok(Some(payload)),
-                Frame::Close(reason) => {
-                    self.take_close(arrival.now, reason, out);
-                    break;
-                }
                 frame => self.take_frame(arrival, frame)?,
             }
         }
@@ -95,6 +96,7 @@ impl Session {
                 self.route = from;
                 self.moved = true;
             }
+            Frame::Close(body) => self.take_close(body)?,
             Frame::CloseAck if self.is_leaving() => self.end(now + LINGER),
             _ => {}
         }
@@ -103,7 +105,7 @@ impl Session {
 
     fn take_reliable(&mut self, now: Time, frame: &[u8]) -> Result<(), Malformed> {
         if self.lanes.take_reliable(now, frame).is_err() {
-            self.close(now, DisconnectReason::Malformed);
+            self.abort(DisconnectReason::Malformed);
             return Err(Malformed);
         }
         if let Some(welcome) = self.lanes.welcome.take() {
@@ -114,18 +116,6 @@ impl Session {
             self.welcome = Some(welcome);
         }
         Ok(())
-    }
-
-    fn take_close(&mut self, now: Time, reason: &[u8], out: &mut Outbox) {
-        if self.is_live() {
-            let reason = DisconnectReason::decode(reason);
-            let from_client = self.side == Side::Server;
-            self.ended = Some(if from_client { reason.claimed_by_client() } else { reason });
-        }
-        if !matches!(self.phase, Phase::Ended { .. }) {
-            self.end(now + LINGER);
-        }
-        self.send_alone(self.route, Frame::CloseAck, out);
     }
 
     /// Challenges a new address. Until it answers, packets still go to the old one.

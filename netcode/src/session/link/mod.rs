@@ -1,5 +1,6 @@
 //! One established session, the same on both sides.
 
+mod closing;
 mod incoming;
 mod outgoing;
 mod transfer;
@@ -16,14 +17,13 @@ use super::{
     SessionConfig, SessionStats,
 };
 use crate::base::{PublicKey, Rng, Route, Time};
+use closing::{Goodbye, Leaving};
 use serde::Serialize;
 use std::time::Duration;
 
 /// Malformed packets that end a session. One is forgiven each [`STRIKE_LIFE`].
 const MAX_STRIKES: u32 = 16;
 const STRIKE_LIFE: Duration = Duration::from_secs(5);
-/// How long an ended session repeats its goodbye, or answers the peer's.
-const LINGER: Duration = Duration::from_secs(2);
 
 /// A snapshot or inputs, as received.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,11 +39,7 @@ enum Phase {
     Joining,
     Open,
     /// This side ended it, and says so until the peer answers.
-    Leaving {
-        reason: Vec<u8>,
-        repeat_at: Option<Time>,
-        until: Time,
-    },
+    Leaving(Leaving),
     /// Kept for a while so that packets in flight are recognised.
     Ended {
         until: Time,
@@ -59,6 +55,7 @@ pub struct Session {
     id: Option<u16>,
     route: Route,
     phase: Phase,
+    goodbye: Option<Goodbye>,
     sealer: Sealer,
     opener: Opener,
     key_rotation: Duration,
@@ -100,6 +97,7 @@ impl Session {
             id,
             route,
             phase: Phase::Joining,
+            goodbye: None,
             sealer: Sealer::new(now, &agreement.sending, config.first_packet_number),
             opener: Opener::new(&agreement.receiving),
             key_rotation: config.key_rotation,
@@ -249,7 +247,7 @@ impl Session {
     }
 
     pub(super) fn is_leaving(&self) -> bool {
-        matches!(self.phase, Phase::Leaving { .. })
+        matches!(self.phase, Phase::Leaving(_))
     }
 
     pub(super) fn can_be_forgotten(&self, now: Time) -> bool {
@@ -260,36 +258,18 @@ impl Session {
         self.lanes.forget_unread();
     }
 
-    pub(super) fn accept(&mut self, now: Time, welcome: &[u8]) {
+    pub(super) fn accept(&mut self, welcome: &[u8]) {
         if self.is_joining() {
             match self.lanes.send_welcome(welcome) {
                 Ok(()) => self.phase = Phase::Open,
-                Err(error) => self.close(now, DisconnectReason::Refused(error.to_string())),
+                Err(error) => self.close(DisconnectReason::Refused(error.to_string())),
             }
         }
-    }
-
-    pub(super) fn close(&mut self, now: Time, reason: DisconnectReason) {
-        if self.is_live() {
-            if self.is_joining() {
-                self.lanes.stop();
-            }
-            self.bulk_out = None;
-            let until = now + LINGER;
-            self.phase = Phase::Leaving { reason: reason.encode(), repeat_at: None, until };
-            self.ended = Some(reason);
-        }
-    }
-
-    fn end(&mut self, until: Time) {
-        self.phase = Phase::Ended { until };
-        self.lanes.stop();
-        (self.bulk_out, self.bulk_in) = (None, None);
     }
 
     /// A server that has not let a client in holds nothing for it and sends it nothing.
     fn carries_data(&self) -> bool {
-        self.is_open() || self.is_joining() && self.side == Side::Client
+        self.is_open() || self.is_flushing() || self.is_joining() && self.side == Side::Client
     }
 }
 

@@ -1,15 +1,12 @@
-use super::{LINGER, MAX_STRIKES, Phase, STRIKE_LIFE, Session};
+//! Decides what a session sends, and when.
+
+use super::{MAX_STRIKES, Phase, STRIKE_LIFE, Session};
 use crate::base::{MAX_RELAYABLE_BYTES, Outbox, Route, Time};
 use crate::session::DisconnectReason;
 use crate::session::bulk::BulkSender;
 use crate::session::envelope::MAX_PLAINTEXT_BYTES;
 use crate::session::frame::{Frame, FrameWriter};
 use crate::session::rate::header_bytes;
-use std::time::Duration;
-
-/// A program may exit right after its goodbye, so the first is sent several times.
-const FIRST_GOODBYES: usize = 3;
-const GOODBYE_INTERVAL: Duration = Duration::from_millis(100);
 
 impl Session {
     /// Sends a snapshot or inputs now, once. Whatever else waits and fits goes with it.
@@ -38,29 +35,32 @@ impl Session {
     pub(in crate::session) fn update(&mut self, now: Time, out: &mut Outbox) {
         self.rate.refill(now);
         if self.strikes >= MAX_STRIKES {
-            self.close(now, DisconnectReason::Malformed);
+            self.abort(DisconnectReason::Malformed);
         } else if now >= self.forgive_at {
             self.strikes = self.strikes.saturating_sub(1);
             self.forgive_at = now + STRIKE_LIFE;
         }
-        if self.watchdog.expired(now) {
-            self.close(now, DisconnectReason::TimedOut);
+        if self.is_live() && self.watchdog.expired(now) {
+            self.abort(DisconnectReason::TimedOut);
         }
-        if self.is_live() {
+        if self.is_live() || self.is_flushing() {
             self.sealer.rotate_if_due(now, self.key_rotation);
             if let Some(sender) = &mut self.bulk_out {
                 sender.advance(now);
             }
             while self.send_at() <= now && self.send_frames(now, out) {}
-        } else {
-            self.say_goodbye(now, out);
+        } else if self.is_leaving() {
+            // Unreliable messages get one chance to go ahead of the goodbye.
+            while self.lanes.data_at().is_some() && self.send_frames(now, out) {}
         }
+        self.say_goodbye(now, out);
     }
 
     pub(in crate::session) fn next_wake(&self) -> Time {
-        match self.phase {
-            Phase::Leaving { repeat_at, .. } => repeat_at.unwrap_or(Time::ZERO),
-            Phase::Ended { until } => until,
+        match &self.phase {
+            Phase::Leaving(leaving) if self.is_flushing() => leaving.repeat_at.min(self.send_at()),
+            Phase::Leaving(leaving) => leaving.repeat_at,
+            Phase::Ended { until } => *until,
             _ if self.strikes >= MAX_STRIKES => Time::ZERO,
             _ => {
                 let wake = self.send_at().min(self.watchdog.deadline());
@@ -82,26 +82,6 @@ impl Session {
             .into_iter()
             .flatten()
             .fold(self.meter.heartbeat_at(), Time::min)
-    }
-
-    fn say_goodbye(&mut self, now: Time, out: &mut Outbox) {
-        let Phase::Leaving { reason, repeat_at, until } = &mut self.phase else { return };
-        let copies = match *repeat_at {
-            None => FIRST_GOODBYES,
-            Some(_) if now >= *until => return self.end(now),
-            Some(at) if now >= at => 1,
-            Some(_) => return,
-        };
-        if repeat_at.replace(now + GOODBYE_INTERVAL).is_none() {
-            *until = now + LINGER;
-        }
-        let reason = reason.clone();
-        // What was queued before the goodbye gets one chance to go ahead of it.
-        while self.lanes.data_at().is_some_and(|at| at <= now) && self.send_frames(now, out) {}
-        self.lanes.stop();
-        for _ in 0..copies {
-            self.send_alone(self.route, Frame::Close(&reason), out);
-        }
     }
 
     fn send_frames(&mut self, now: Time, out: &mut Outbox) -> bool {

@@ -40,10 +40,12 @@ fn a_refusal_says_what_differs_and_the_hello_stays_unsent() {
 fn releases_with_different_protocols_can_tell_each_other_so() {
     let mut rig = Rig::new(1);
     let (mut out, now, from) = (Outbox::default(), rig.net.now(), address("10.0.0.9:1").into());
-    Handshake::Request { protocol: 2, opening: [3; 48], rest: b"new fields" }.send(from, &mut out);
+    let (ours, later) = (PROTOCOL_VERSION, PROTOCOL_VERSION + 1);
+    Handshake::Request { protocol: later, opening: [3; 48], rest: b"new fields" }
+        .send(from, &mut out);
     let request = out.iter().next().unwrap().1.to_vec();
     rig.server.inner.receive(now, from, &request, &mut out);
-    let refusal = Handshake::WrongProtocol { id: request_id(2, &[3; 48]), protocol: 1 };
+    let refusal = Handshake::WrongProtocol { id: request_id(later, &[3; 48]), protocol: ours };
     assert_eq!(Handshake::parse(out.iter().nth(1).unwrap().1), Some(refusal));
 
     rig.server.frozen = true;
@@ -51,15 +53,18 @@ fn releases_with_different_protocols_can_tell_each_other_so() {
     rig.step();
     let (_, request) = rig.net.receive(rig.server.socket).unwrap();
     let Some(Handshake::Request { opening, .. }) = Handshake::parse(&request) else { panic!() };
-    let (wrong_echo, right_echo) = ([0; 16], request_id(1, &opening));
-    for (id, protocol) in [(wrong_echo, 3), (right_echo, 2)] {
+    let (wrong_echo, right_echo) = ([0; 16], request_id(ours, &opening));
+    for (id, protocol) in [(wrong_echo, later + 1), (right_echo, later)] {
         let mut out = Outbox::default();
         Handshake::WrongProtocol { id, protocol }.send(from, &mut out);
         let refusal = out.iter().next().unwrap().1.to_vec();
         rig.clients[0].inner.receive(now, from, &refusal, &mut out);
     }
     rig.step();
-    assert_eq!(rig.ending(0), Some(DisconnectReason::WrongProtocol { server: 2, client: 1 }));
+    assert_eq!(
+        rig.ending(0),
+        Some(DisconnectReason::WrongProtocol { server: later, client: ours })
+    );
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Listeners and dialers on a simulated network. The services' tests use the same rig.
 
 mod bulk;
+mod closing;
 mod hostile;
 mod joining;
 mod lifetime;
