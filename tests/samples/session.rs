@@ -124,7 +124,7 @@ fn frame_types(mut frames: &[u8]) -> Vec<u8> {
         frames = match kind {
             0 => &[],
             1 | 8 => rest,
-            2 => &rest[6..],
+            2 | 11 => &rest[6..],
             5 | 6 => &rest[16..],
             _ => &rest[2 + usize::from(u16::from_le_bytes([rest[0], rest[1]]))..],
         };
@@ -147,7 +147,7 @@ fn every_frame_keeps_its_bytes() {
     // A server gives out no session that has ended, so only the client's last frames are seen.
     converse(true, &mut carry);
     converse(false, &mut carry);
-    assert_eq!(types, (0..=10).collect());
+    assert_eq!(types, (0..=11).collect());
     tape.finish();
 }
 

@@ -5,6 +5,8 @@ use serde::Serialize;
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct ServerReport {
     pub ticks: u64,
+    /// Given up, or not sent, for want of time.
+    pub overloaded_ticks: u64,
     /// All work from one tick to the next, socket calls included, waiting excluded.
     pub tick_us: Percentiles,
     pub players_peak: usize,

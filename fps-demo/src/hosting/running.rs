@@ -233,6 +233,7 @@ impl Running {
         });
         ServerReport {
             ticks: totals.ticks,
+            overloaded_ticks: totals.overloaded_ticks,
             tick_us: Percentiles { p50, p99 },
             players_peak: self.players_peak,
             datagrams_rejected: totals.rejections.total(),

@@ -36,10 +36,7 @@ impl<G: Game> Server<G> {
                     }
                 }
                 ListenerEvent::Closed { connection, reason } => self.forget(connection, reason),
-                ListenerEvent::Moved { connection } => {
-                    let play = self.peers.get_mut(&connection).and_then(|peer| peer.play.as_mut());
-                    play.into_iter().for_each(|play| play.pacing.forget_path());
-                }
+                ListenerEvent::Moved { .. } => {}
             }
         }
     }
@@ -93,6 +90,11 @@ impl<G: Game> Server<G> {
         Ok(())
     }
 
+    /// The seats that a stranger may fill the server up to.
+    pub(crate) fn public_seats(&self) -> usize {
+        self.config.max_players - self.config.reserved_seats
+    }
+
     /// The seats that a key has already do not stand in its own way.
     fn check_room(&self, key: PublicKey, hello: &Hello) -> Result<(), DisconnectReason> {
         if self.stopped {
@@ -104,7 +106,7 @@ impl<G: Game> Server<G> {
             *(if holder == key { &mut own } else { &mut others }) += count;
         }
         let is_listed = self.config.reserved_keys.contains(&key);
-        let open = self.config.max_players - if is_listed { 0 } else { self.config.reserved_seats };
+        let open = if is_listed { self.config.max_players } else { self.public_seats() };
         let wanted = hello.names.len().max(1);
         let fits = hello.console || wanted <= own || others + wanted <= open;
         if fits { Ok(()) } else { Err(DisconnectReason::ServerFull) }

@@ -10,6 +10,8 @@ use std::time::Duration;
 pub struct ServerStats {
     /// Ticks that were stepped.
     pub ticks: u64,
+    /// Ticks that were given up, or whose snapshots were left out, for want of time.
+    pub overloaded_ticks: u64,
     /// Players' inputs that arrived in time.
     pub inputs_applied: u64,
     /// Ticks that a player had no input for, between two that had one.
@@ -56,7 +58,7 @@ pub struct ConnectionStats {
     pub input_slack_ms: i64,
     /// How far its last input would rewind the world.
     pub rewind: Duration,
-    /// The bytes a second that snapshots are held to because the path is full.
+    /// The bytes a second that snapshots, messages and downloads are held to because the path is full.
     pub congestion_limit: Option<u32>,
 }
 
@@ -64,6 +66,7 @@ impl<G: Game> Server<G> {
     /// The totals so far.
     pub fn stats(&self) -> ServerStats {
         ServerStats {
+            overloaded_ticks: self.schedule.overloaded_ticks(),
             rejections: self.sessions.rejections(),
             values_clamped: self.simulation.values_clamped(),
             ..self.stats
@@ -95,9 +98,10 @@ impl<G: Game> Server<G> {
     /// How a client's connection is doing.
     pub fn connection_stats(&self, connection: ConnectionId) -> Option<ConnectionStats> {
         let peer = self.peers.get(&connection)?;
+        let session = self.sessions.session(connection)?;
         Some(ConnectionStats {
-            link: self.sessions.session(connection)?.stats(),
-            congestion_limit: peer.play.as_ref().and_then(|play| play.pacing.limit()),
+            link: session.stats(),
+            congestion_limit: session.congestion_limit(),
             ..peer.stats.clone()
         })
     }

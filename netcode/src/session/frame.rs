@@ -4,7 +4,6 @@ use super::{COOKIE_BYTES, TrafficStats};
 
 /// What a frame of variable length adds to its bytes: a type and a length.
 pub(super) const FRAME_HEADER_BYTES: usize = 3;
-pub(super) const REPORT_BYTES: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Frame<'a> {
@@ -13,7 +12,7 @@ pub(super) enum Frame<'a> {
     /// Asks for a report.
     Ping,
     /// Answers the newest ping or report, and asks for one in turn.
-    Report([u8; REPORT_BYTES]),
+    Report([u16; 3]),
     Reliable(&'a [u8]),
     /// A lane's number, then the message.
     Unreliable(&'a [u8]),
@@ -24,6 +23,8 @@ pub(super) enum Frame<'a> {
     CloseAck,
     Bulk(&'a [u8]),
     BulkAck(&'a [u8]),
+    /// The newest packet, when it came, and the count of missing ones.
+    Feedback([u16; 3]),
 }
 
 impl<'a> Frame<'a> {
@@ -33,7 +34,7 @@ impl<'a> Frame<'a> {
         let frame = match take::<1>(bytes)?[0] {
             0 => Self::Payload(std::mem::take(bytes)),
             1 => Self::Ping,
-            2 => Self::Report(take(bytes)?),
+            2 => Self::Report(take_words(bytes)?),
             3 => Self::Reliable(take_sized(bytes)?),
             4 => Self::Unreliable(take_sized(bytes)?),
             5 => Self::Challenge(take(bytes)?),
@@ -42,6 +43,7 @@ impl<'a> Frame<'a> {
             8 => Self::CloseAck,
             9 => Self::Bulk(take_sized(bytes)?),
             10 => Self::BulkAck(take_sized(bytes)?),
+            11 => Self::Feedback(take_words(bytes)?),
             _ => return None,
         };
         *frame.counter(stats) += (before - bytes.len()) as u64;
@@ -74,10 +76,18 @@ impl FrameWriter<'_> {
 
     /// Appends and counts `frame` if it fits.
     pub fn write(&mut self, frame: Frame<'_>) -> bool {
+        let words;
         let (kind, sized, body): (u8, bool, &[u8]) = match &frame {
             Frame::Payload(body) => (0, false, body),
             Frame::Ping => (1, false, &[]),
-            Frame::Report(body) => (2, false, body),
+            Frame::Report(body) | Frame::Feedback(body) => {
+                words = body.map(u16::to_le_bytes);
+                (
+                    if matches!(frame, Frame::Report(_)) { 2 } else { 11 },
+                    false,
+                    words.as_flattened(),
+                )
+            }
             Frame::Reliable(body) => (3, true, body),
             Frame::Unreliable(body) => (4, true, body),
             Frame::Challenge(body) => (5, false, body),
@@ -105,6 +115,10 @@ pub(super) fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
     let (&taken, rest) = bytes.split_first_chunk()?;
     *bytes = rest;
     Some(taken)
+}
+
+fn take_words(bytes: &mut &[u8]) -> Option<[u16; 3]> {
+    Some([take(bytes)?, take(bytes)?, take(bytes)?].map(u16::from_le_bytes))
 }
 
 fn take_sized<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {

@@ -1,7 +1,7 @@
 //! Round trip, jitter and loss, from the reports that the two sides exchange.
 
 use super::SessionStats;
-use super::frame::{Frame, FrameWriter, REPORT_BYTES};
+use super::frame::{Frame, FrameWriter};
 use super::reliable::ACK_DELAY;
 use crate::base::Time;
 use std::collections::VecDeque;
@@ -73,6 +73,19 @@ impl Meter {
         self.round_trip + (self.jitter * 3).max(self.round_trip / 8) + ACK_DELAY * 2
     }
 
+    pub fn round_trip(&self) -> Duration {
+        self.round_trip
+    }
+
+    pub fn min_round_trip(&self) -> Duration {
+        self.least[0].min(self.least[1])
+    }
+
+    /// The wrapping count of the peer's packets that have not arrived.
+    pub fn missing(&self) -> u16 {
+        self.missing
+    }
+
     pub fn heartbeat_at(&self) -> Time {
         self.reported.map_or(Time::ZERO, |reported| reported + HEARTBEAT)
     }
@@ -93,8 +106,7 @@ impl Meter {
         }
         let frame = self.to_echo.map_or(Frame::Ping, |(echo, arrived, missing)| {
             let held = now.since(arrived).as_micros() / HOLD_UNIT.as_micros();
-            let words = [echo as u16, u16::try_from(held).unwrap_or(u16::MAX), missing];
-            Frame::Report(std::array::from_fn(|index| words[index / 2].to_le_bytes()[index % 2]))
+            Frame::Report([echo as u16, u16::try_from(held).unwrap_or(u16::MAX), missing])
         });
         if !writer.write(frame) {
             return;
@@ -116,9 +128,7 @@ impl Meter {
     }
 
     /// Returns the number of the own packet that the report confirms.
-    pub fn take_report(&mut self, now: Time, report: [u8; REPORT_BYTES]) -> Option<u64> {
-        let [echo, held, missing] =
-            [0, 2, 4].map(|i| u16::from_le_bytes([report[i], report[i + 1]]));
+    pub fn take_report(&mut self, now: Time, [echo, held, missing]: [u16; 3]) -> Option<u64> {
         let index = self.asked.iter().position(|&(number, _)| number as u16 == echo)?;
         let (number, sent) = self.asked.drain(..=index).next_back()?;
         self.outgoing.sample(number, missing);
@@ -145,7 +155,7 @@ impl Meter {
     pub fn fill(&self, stats: &mut SessionStats) {
         stats.round_trip = self.round_trip;
         stats.latest_round_trip = self.latest;
-        stats.min_round_trip = self.least[0].min(self.least[1]);
+        stats.min_round_trip = self.min_round_trip();
         stats.jitter = self.jitter;
         stats.sent.loss = self.outgoing.share();
         stats.received.loss = self.incoming.share();

@@ -7,6 +7,7 @@
 mod attempt;
 mod bulk;
 mod config;
+mod congestion;
 mod cookie;
 mod dialer;
 mod envelope;

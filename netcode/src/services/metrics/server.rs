@@ -38,6 +38,11 @@ impl Exposition {
         let totals = server.stats();
         for (name, help, count) in [
             ("ticks", "Ticks stepped.", totals.ticks),
+            (
+                "overloaded_ticks",
+                "Ticks given up, or not sent, for want of time.",
+                totals.overloaded_ticks,
+            ),
             ("inputs_applied", "Inputs that came in time.", totals.inputs_applied),
             ("inputs_missed", "Ticks that a player had no input for.", totals.inputs_missed),
             ("values_clamped", "Values outside their field's range.", totals.values_clamped),

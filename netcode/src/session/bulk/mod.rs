@@ -1,12 +1,11 @@
 //! One large transfer at a time in each direction, in numbered chunks with their own
 //! acknowledgements. Both sides learn a transfer's number from a message.
 
-mod pace;
 mod receiver;
 mod sender;
 
 pub(super) use receiver::BulkReceiver;
-pub(super) use sender::BulkSender;
+pub(super) use sender::{BulkSender, Path};
 
 /// Chunks that may be sent beyond the oldest that is missing.
 const WINDOW_CHUNKS: usize = 1024;

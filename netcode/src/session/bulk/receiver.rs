@@ -1,3 +1,5 @@
+//! Puts a transfer's chunks in order, and acknowledges them.
+
 use super::WINDOW_CHUNKS;
 use crate::base::Time;
 use crate::session::frame::{Frame, FrameWriter, Malformed, take};
@@ -14,22 +16,13 @@ pub(in crate::session) struct BulkReceiver {
     /// From the oldest chunk that is missing, whose number is `missing`.
     chunks: VecDeque<Option<Vec<u8>>>,
     missing: u32,
-    /// The chunk that came last, and when.
-    latest: (u32, Time),
     pub ack_at: Option<Time>,
     pub unread: Vec<u8>,
 }
 
 impl BulkReceiver {
     pub fn new(transfer: u16) -> Self {
-        Self {
-            transfer,
-            chunks: VecDeque::new(),
-            missing: 0,
-            latest: (0, Time::ZERO),
-            ack_at: None,
-            unread: Vec::new(),
-        }
+        Self { transfer, chunks: VecDeque::new(), missing: 0, ack_at: None, unread: Vec::new() }
     }
 
     pub fn take_chunk(&mut self, now: Time, mut frame: &[u8]) -> Result<(), Malformed> {
@@ -49,26 +42,18 @@ impl BulkReceiver {
             self.unread.extend(chunk);
             self.missing = self.missing.saturating_add(1);
         }
-        self.latest = (number, now);
         self.ack_at.get_or_insert(now + ACK_DELAY);
         Ok(())
     }
 
-    pub fn write_ack(&mut self, now: Time, writer: &mut FrameWriter<'_>) {
+    pub fn write_ack(&mut self, writer: &mut FrameWriter<'_>) {
         if self.ack_at.is_none() {
             return;
         }
-        let (latest, arrived) = self.latest;
-        let held_ms = u8::try_from(now.since(arrived).as_millis()).unwrap_or(u8::MAX);
         let mut beyond: BitVec<u8, Lsb0> = self.chunks.iter().map(Option::is_some).collect();
         beyond.set_uninitialized(false);
-        let ack = [
-            &self.transfer.to_le_bytes()[..],
-            &self.missing.to_le_bytes(),
-            &latest.to_le_bytes(),
-            &[held_ms],
-            beyond.as_raw_slice(),
-        ];
+        let ack =
+            [&self.transfer.to_le_bytes()[..], &self.missing.to_le_bytes(), beyond.as_raw_slice()];
         self.ack_at.take_if(|_| writer.write(Frame::BulkAck(&ack.concat())));
     }
 }

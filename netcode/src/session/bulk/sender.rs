@@ -1,4 +1,5 @@
-use super::pace::Pace;
+//! Cuts a transfer into chunks, and sends again those that are lost.
+
 use super::{CHUNK_HEADER_BYTES, MAX_CHUNK_BYTES, WINDOW_CHUNKS};
 use crate::base::Time;
 use crate::session::frame::{Frame, FrameWriter, Malformed, take};
@@ -12,6 +13,16 @@ const MIN_CHUNK_BYTES: usize = 256;
 /// Under a rate limit a chunk is cut to a twentieth of a second, so that it delays no snapshot.
 const CHUNKS_PER_SECOND: u32 = 20;
 const TIMEOUT_MARGIN: Duration = Duration::from_millis(200);
+/// A sender that is called once a tick sends that tick's share of its ceiling at once.
+const MAX_BURST: Duration = Duration::from_millis(20);
+
+/// What the session knows of the path.
+#[derive(Clone, Copy)]
+pub(in crate::session) struct Path {
+    pub round_trip: Duration,
+    /// Bytes that may be in flight.
+    pub window: usize,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Fate {
@@ -38,12 +49,16 @@ pub(in crate::session) struct BulkSender {
     lost_chunks: usize,
     /// When the last acknowledgement came or the wait for one began.
     waiting_since: Time,
-    pace: Pace,
+    /// Nothing has been acknowledged since a timeout, so one chunk at a time tries the path.
+    has_timed_out: bool,
+    path: Path,
+    ceiling_bytes_per_second: u32,
+    next_send: Time,
     frame: Vec<u8>,
 }
 
 impl BulkSender {
-    pub fn new(transfer: u16, data: Arc<[u8]>, start: usize, round_trip: Duration) -> Self {
+    pub fn new(transfer: u16, data: Arc<[u8]>, start: usize, path: Path) -> Self {
         Self {
             transfer,
             next_byte: start.min(data.len()),
@@ -53,13 +68,16 @@ impl BulkSender {
             in_flight_bytes: 0,
             lost_chunks: 0,
             waiting_since: Time::ZERO,
-            pace: Pace::new(round_trip),
+            has_timed_out: false,
+            path,
+            ceiling_bytes_per_second: u32::MAX,
+            next_send: Time::ZERO,
             frame: Vec::new(),
         }
     }
 
     pub fn set_ceiling(&mut self, bytes_per_second: u32) {
-        self.pace.ceiling_bytes_per_second = bytes_per_second;
+        self.ceiling_bytes_per_second = bytes_per_second.max(1);
     }
 
     pub fn is_done(&self) -> bool {
@@ -72,26 +90,26 @@ impl BulkSender {
 
     pub fn data_at(&self) -> Option<Time> {
         let has_work = self.lost_chunks > 0 || self.has_new_chunk();
-        self.pace.send_at(self.in_flight_bytes).filter(|_| has_work)
+        let window = if self.has_timed_out { 1 } else { self.path.window };
+        (has_work && self.in_flight_bytes < window).then_some(self.next_send)
     }
 
     pub fn timeout_at(&self) -> Option<Time> {
-        let patience = self.pace.round_trip() * 2 + TIMEOUT_MARGIN;
+        let patience = self.path.round_trip * 2 + TIMEOUT_MARGIN;
         (self.in_flight_bytes > 0).then(|| self.waiting_since + patience)
     }
 
     /// Gives up on all that is in flight if no acknowledgement has come for too long.
-    pub fn advance(&mut self, now: Time) {
-        self.pace.advance(now);
+    pub fn advance(&mut self, now: Time, path: Path) {
+        self.path = path;
         if self.timeout_at().is_none_or(|at| now < at) {
             return;
         }
         for chunk in self.chunks.iter_mut().filter(|chunk| chunk.fate == Fate::InFlight) {
             chunk.fate = Fate::Lost;
             self.lost_chunks += 1;
-            self.pace.timed_out(now, chunk.sent);
         }
-        self.in_flight_bytes = 0;
+        (self.in_flight_bytes, self.has_timed_out) = (0, true);
     }
 
     pub fn write(&mut self, now: Time, rate: Option<u32>, writer: &mut FrameWriter<'_>) {
@@ -117,7 +135,8 @@ impl BulkSender {
             self.waiting_since = now;
         }
         self.in_flight_bytes += range.len();
-        self.pace.sent(now, range.len(), self.in_flight_bytes);
+        let cost = Duration::from_secs(range.len() as u64) / self.ceiling_bytes_per_second;
+        self.next_send = self.next_send.max(now - MAX_BURST) + cost;
         if let Some(chunk) = self.chunks.get_mut(place) {
             (chunk.sent, chunk.resent, chunk.fate) = (now, true, Fate::InFlight);
             self.lost_chunks -= 1;
@@ -130,16 +149,8 @@ impl BulkSender {
     pub fn take_ack(&mut self, now: Time, mut ack: &[u8]) -> Result<(), Malformed> {
         let transfer = u16::from_le_bytes(take(&mut ack).ok_or(Malformed)?);
         let missing = u32::from_le_bytes(take(&mut ack).ok_or(Malformed)?);
-        let latest = u32::from_le_bytes(take(&mut ack).ok_or(Malformed)?);
-        let [held_ms] = take(&mut ack).ok_or(Malformed)?;
         if transfer != self.transfer {
             return Ok(());
-        }
-        let timed =
-            latest.checked_sub(self.first).and_then(|place| self.chunks.get(place as usize));
-        if let Some(chunk) = timed.filter(|chunk| !chunk.resent && chunk.fate != Fate::Arrived) {
-            let held = Duration::from_millis(held_ms.into());
-            self.pace.measured(now, chunk.sent, now.since(chunk.sent).saturating_sub(held));
         }
         let beyond = BitSlice::<u8, Lsb0>::from_slice(ack);
         self.settle(now, |number| match number.checked_sub(missing) {
@@ -151,7 +162,7 @@ impl BulkSender {
 
     /// Marks what has arrived, and what was overtaken by so much that it must be lost.
     fn settle(&mut self, now: Time, has_arrived: impl Fn(u32) -> bool) {
-        let round_trip = self.pace.round_trip();
+        let round_trip = self.path.round_trip;
         let mut newest_sent = None;
         for (number, chunk) in (self.first..).zip(&mut self.chunks) {
             if chunk.fate == Fate::Arrived || !has_arrived(number) {
@@ -161,9 +172,8 @@ impl BulkSender {
                 self.lost_chunks -= 1;
             } else {
                 self.in_flight_bytes -= chunk.range.len();
-                self.pace.settled(now, chunk.sent, false);
             }
-            self.waiting_since = now;
+            (self.waiting_since, self.has_timed_out) = (now, false);
             // An answer that comes too soon after a resend is to the first copy.
             if !chunk.resent || now.since(chunk.sent) > round_trip / 2 {
                 newest_sent = newest_sent.max(Some(chunk.sent));
@@ -176,7 +186,6 @@ impl BulkSender {
             chunk.fate = Fate::Lost;
             self.lost_chunks += 1;
             self.in_flight_bytes -= chunk.range.len();
-            self.pace.settled(now, chunk.sent, true);
         }
         while self.chunks.pop_front_if(|chunk| chunk.fate == Fate::Arrived).is_some() {
             self.first += 1;

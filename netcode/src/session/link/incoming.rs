@@ -3,6 +3,7 @@
 use super::closing::LINGER;
 use super::{Payload, Phase, Session};
 use crate::base::{Outbox, Route, Time};
+use crate::session::congestion::{Congestion, Load};
 use crate::session::envelope::{Opened, session_id};
 use crate::session::frame::{Frame, Malformed};
 use crate::session::handshake::Side;
@@ -34,6 +35,9 @@ impl Session {
         self.id = self.id.or(session_id(datagram));
         self.watchdog.hear(now);
         self.meter.count_packet(packet.number);
+        if packet.is_newest {
+            self.arrivals.note_newest(now, packet.number);
+        }
         self.stats.received.count_packet(datagram.len() + header_bytes(from.peer), plaintext.len());
         let arrival = Arrival { now, from, packet };
         let payload = self.take_frames(&arrival, plaintext);
@@ -81,7 +85,15 @@ impl Session {
             Frame::Reliable(frame) if self.carries_data() => self.take_reliable(now, frame)?,
             Frame::Unreliable(frame) if self.is_open() => self.lanes.take_unreliable(frame)?,
             Frame::Bulk(chunk) if let Some(receiver) = &mut self.bulk_in => {
+                self.arrivals.has_bulk = true;
                 receiver.take_chunk(now, chunk)?
+            }
+            Frame::Feedback(feedback) => {
+                let (round_trip, has_transfer) =
+                    (self.meter.min_round_trip(), self.bulk_out.is_some());
+                self.congestion.take_feedback(now, feedback, Load { round_trip, has_transfer });
+                self.rate.refill(now);
+                self.pace();
             }
             Frame::BulkAck(ack) if let Some(sender) = &mut self.bulk_out => {
                 sender.take_ack(now, ack)?;
@@ -95,6 +107,8 @@ impl Session {
             {
                 self.route = from;
                 self.moved = true;
+                self.congestion = Congestion::default();
+                self.congestion.start_transfer(self.meter.min_round_trip());
             }
             Frame::Close(body) => self.take_close(body)?,
             Frame::CloseAck if self.is_leaving() => self.end(now + LINGER),

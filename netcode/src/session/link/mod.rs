@@ -6,6 +6,7 @@ mod outgoing;
 mod transfer;
 
 use super::bulk::{BulkReceiver, BulkSender};
+use super::congestion::{Arrivals, Congestion};
 use super::envelope::{ENVELOPE_BYTES, Opener, Sealer};
 use super::handshake::{Agreement, Side};
 use super::lanes::Lanes;
@@ -62,6 +63,8 @@ pub struct Session {
     watchdog: Watchdog,
     meter: Meter,
     rate: Rate,
+    congestion: Congestion,
+    arrivals: Arrivals,
     lanes: Lanes,
     bulk_out: Option<BulkSender>,
     bulk_in: Option<BulkReceiver>,
@@ -104,6 +107,8 @@ impl Session {
             watchdog: Watchdog::new(now, config.timeout),
             meter: Meter::new(round_trip),
             rate,
+            congestion: Congestion::default(),
+            arrivals: Arrivals::default(),
             lanes: Lanes::new(config),
             bulk_out: None,
             bulk_in: None,
@@ -170,6 +175,18 @@ impl Session {
     /// both want more, payloads get one half and messages and bulk data the other.
     pub fn set_rate(&mut self, bytes_per_second: Option<u32>) {
         self.rate.set(bytes_per_second);
+        self.pace();
+    }
+
+    /// The bytes a second that all sending is held to because the path is full.
+    pub fn congestion_limit(&self) -> Option<u32> {
+        self.congestion.limit()
+    }
+
+    /// Hands the controller's rate to the bucket.
+    fn pace(&mut self) {
+        let is_paced = self.bulk_out.is_some() || self.congestion.limit().is_some();
+        self.rate.set_paced(is_paced.then(|| self.congestion.pacing_rate()));
     }
 
     /// Changes how long the peer may be silent.

@@ -6,6 +6,7 @@ use crate::session::DisconnectReason;
 use crate::session::bulk::BulkSender;
 use crate::session::envelope::MAX_PLAINTEXT_BYTES;
 use crate::session::frame::{Frame, FrameWriter};
+use crate::session::handshake::Side;
 use crate::session::rate::header_bytes;
 
 impl Session {
@@ -29,11 +30,12 @@ impl Session {
         }
         let wire_bytes = self.seal(self.route, frame_bytes > 0, out);
         let frame_bytes = self.plaintext.len() - payload.len();
-        self.rate.charge(wire_bytes - frame_bytes, frame_bytes);
+        self.charge(now, wire_bytes - frame_bytes, frame_bytes);
     }
 
     pub(in crate::session) fn update(&mut self, now: Time, out: &mut Outbox) {
         self.rate.refill(now);
+        self.pace();
         if self.strikes >= MAX_STRIKES {
             self.abort(DisconnectReason::Malformed);
         } else if now >= self.forgive_at {
@@ -45,8 +47,10 @@ impl Session {
         }
         if self.is_live() || self.is_flushing() {
             self.sealer.rotate_if_due(now, self.key_rotation);
-            if let Some(sender) = &mut self.bulk_out {
-                sender.advance(now);
+            if let Some((path, sender)) =
+                self.bulk_out.is_some().then(|| self.path()).zip(self.bulk_out.as_mut())
+            {
+                sender.advance(now, path);
             }
             while self.send_at() <= now && self.send_frames(now, out) {}
         } else if self.is_leaving() {
@@ -54,6 +58,7 @@ impl Session {
             while self.lanes.data_at().is_some() && self.send_frames(now, out) {}
         }
         self.say_goodbye(now, out);
+        self.congestion.flushed(now);
     }
 
     pub(in crate::session) fn next_wake(&self) -> Time {
@@ -90,8 +95,15 @@ impl Session {
             return false;
         }
         let wire_bytes = self.seal(self.route, true, out);
-        self.rate.charge(0, wire_bytes);
+        self.charge(now, 0, wire_bytes);
         true
+    }
+
+    fn charge(&mut self, now: Time, payload_bytes: usize, other_bytes: usize) {
+        self.rate.charge(payload_bytes, other_bytes);
+        if self.rate.is_held_back() {
+            self.congestion.held_back(now);
+        }
     }
 
     pub(in crate::session) fn send_alone(&mut self, to: Route, frame: Frame<'_>, out: &mut Outbox) {
@@ -110,12 +122,16 @@ impl Session {
             &mut FrameWriter { bytes: &mut self.plaintext, limit, stats: &mut self.stats.sent };
         self.response.take_if(|token| writer.write(Frame::Response(*token)));
         self.meter.write_report(now, self.sealer.next_number(), writer);
+        // Inputs are few and small, so a client's own sending is controlled only for a transfer.
+        if self.side == Side::Client || self.bulk_in.is_some() {
+            self.arrivals.write(now, self.meter.missing(), writer);
+        }
         if may_send_data {
             self.lanes.write_reliable(now, self.meter.resend_after(), writer);
         }
         self.lanes.reliable.write_ack(writer);
         if let Some(receiver) = &mut self.bulk_in {
-            receiver.write_ack(now, writer);
+            receiver.write_ack(writer);
         }
         if may_send_data {
             self.lanes.write_unreliable(writer);
@@ -132,10 +148,14 @@ impl Session {
 
     /// Sends the plaintext, and returns its size on the wire.
     fn seal(&mut self, to: Route, framed: bool, out: &mut Outbox) -> usize {
+        let number = self.sealer.next_number();
         let mut buffer = [0; MAX_RELAYABLE_BYTES];
         let datagram = self.sealer.seal(self.id.unwrap_or(0), framed, &self.plaintext, &mut buffer);
         out.push(to, datagram);
         let wire_bytes = datagram.len() + header_bytes(to.peer);
+        if self.side == Side::Server || self.bulk_out.is_some() {
+            self.congestion.sent(number, wire_bytes, to.peer == self.route.peer);
+        }
         self.stats.sent.count_packet(wire_bytes, self.plaintext.len());
         wire_bytes
     }

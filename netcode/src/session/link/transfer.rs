@@ -1,14 +1,22 @@
+//! Starts and reads bulk transfers.
+
 use super::Session;
-use crate::session::bulk::{BulkReceiver, BulkSender};
+use crate::session::bulk::{BulkReceiver, BulkSender, Path};
 use std::sync::Arc;
 
 impl Session {
     /// Starts to send `data` from byte `start` on, in place of any earlier transfer. The peer must
     /// already expect this `transfer`.
     pub fn send_bulk(&mut self, transfer: u16, data: Arc<[u8]>, start: usize) {
-        let round_trip = self.stats().round_trip;
+        self.congestion.start_transfer(self.meter.min_round_trip());
+        let path = self.path();
         let has_data = self.is_open() && start < data.len();
-        self.bulk_out = has_data.then(|| BulkSender::new(transfer, data, start, round_trip));
+        self.bulk_out = has_data.then(|| BulkSender::new(transfer, data, start, path));
+    }
+
+    pub(super) fn path(&self) -> Path {
+        let window = self.congestion.window(self.meter.min_round_trip());
+        Path { round_trip: self.meter.round_trip(), window }
     }
 
     /// Slows the present transfer to `bytes_per_second`, whatever the path could carry.

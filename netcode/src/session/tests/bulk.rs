@@ -71,3 +71,21 @@ fn a_transfer_stays_within_the_rate() {
     assert!(outcome.bytes_sent as f64 <= outcome.seconds * 20_000.0);
     assert!(outcome.seconds < 21.0);
 }
+
+#[test]
+fn a_transfer_and_payloads_share_one_limit_and_payloads_keep_their_half() {
+    let mut rig = Rig::joined(1, Link::round_trip_ms(60).bandwidth(400_000, ms(2000)));
+    rig.stream_both_ways(250);
+    rig.far().expect_bulk(Some(1));
+    rig.near().send_bulk(1, vec![0; 1_000_000].into(), 0);
+    rig.run(ms(4000));
+    let (before, mut arrived) = (rig.clients[0].payloads.len(), Vec::new());
+    rig.far().read_bulk(&mut Vec::new());
+    for _ in 0..1250 {
+        rig.step();
+        assert!(rig.near().stats().round_trip < ms(170));
+        assert!(rig.near().congestion_limit().is_some_and(|limit| limit < 70_000));
+    }
+    rig.far().read_bulk(&mut arrived);
+    assert!(rig.clients[0].payloads.len() - before > 600 && arrived.len() > 240_000);
+}

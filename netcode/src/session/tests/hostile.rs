@@ -121,12 +121,33 @@ fn authentic_packets_full_of_random_frames_end_in_a_disconnect_and_no_panic() {
         for _ in 0..300 {
             let bytes = rng.bytes::<40>().map(|byte| if byte < 160 { 0 } else { byte });
             let body = &bytes[..rng.below(40) as usize];
-            let report = Frame::Report(rng.bytes());
+            let words = [(); 3].map(|()| rng.next_u64() as u16);
+            let report = [Frame::Report(words), Frame::Feedback(words)][rng.below(2) as usize];
             let frames = [Frame::Bulk(body), Frame::BulkAck(body), Frame::Unreliable(body), report];
             rig.far().send_alone(to, frames[rng.below(4) as usize], &mut out);
         }
         out.iter().for_each(|(to, datagram)| rig.net.send(rig.clients[0].socket, to, datagram));
         rig.run(ms(50));
         assert_eq!(rig.ending(0), Some(DisconnectReason::Malformed));
+    }
+}
+
+#[test]
+fn made_up_feedback_neither_stops_a_transfer_nor_lifts_the_rate_that_was_set() {
+    for seed in 0..8 {
+        let mut rig = Rig::joined(seed, Link::round_trip_ms(30));
+        rig.near().set_rate(Some(50_000));
+        rig.far().expect_bulk(Some(1));
+        rig.near().send_bulk(1, vec![0; 1_000_000].into(), 0);
+        let (mut rng, to, mut out) = (Rng::seeded(seed), rig.far().route(), Outbox::default());
+        for _ in 0..1000 {
+            let newest = rig.near().stats().sent.packets.saturating_sub(1 + rng.below(3));
+            let lie = [newest, rng.next_u64(), rng.next_u64()].map(|word| word as u16);
+            rig.far().send_alone(to, Frame::Feedback(lie), &mut out);
+            out.iter().for_each(|(to, bytes)| rig.net.send(rig.clients[0].socket, to, bytes));
+            out.clear();
+            rig.step();
+        }
+        assert!((4000..400_000).contains(&rig.near().stats().sent.bytes));
     }
 }

@@ -1,0 +1,282 @@
+//! A session's one congestion controller, for snapshots, messages and transfers together.
+//!
+//! As in BBR, the rate comes from a model of the path: its delivery rate, and its own delay and
+//! loss, which are what remains when less is sent than arrives. From there the rate grows as in
+//! CUBIC, slowly near the estimate and ever faster beyond it. docs/congestion.md has the whole.
+
+mod feedback;
+mod signals;
+
+pub(super) use feedback::Arrivals;
+
+use crate::base::Time;
+use feedback::{Interval, Sample, SentLog};
+use signals::{LossSignal, QueueSignal};
+use std::time::Duration;
+
+/// Bytes a second.
+const MIN_RATE: f64 = 1000.0;
+/// Bytes that a transfer may have in flight: at first, and at the least.
+const INITIAL_WINDOW: f64 = 9000.0;
+const MIN_WINDOW: f64 = 2300.0;
+/// What a window covers beyond the round trip: late acknowledgements and a short queue.
+const WINDOW_SLACK: Duration = Duration::from_millis(50);
+/// The most that a transfer's rate grows in a round trip.
+const STARTUP_GAIN: f64 = 1.5;
+/// The most that any rate grows with one sample.
+const MAX_STEP: f64 = 4.0;
+/// The share of the delivery rate that is sent to drain a short queue, and a long one.
+const DRAIN_GAIN: f64 = 0.85;
+const MIN_DRAIN_GAIN: f64 = 0.5;
+const DRAIN_SECONDS: f64 = 0.5;
+/// How long a drain runs before its effect on delay is judged.
+const DELAY_TRIAL_SECONDS: f64 = 0.3;
+/// Its effect on loss takes this many packets to show, or this long.
+const LOSS_TRIAL_PACKETS: f64 = 48.0;
+const LOSS_TRIAL_SECONDS: f64 = 0.6;
+/// A shorter spell of loss is a fade, and costs no snapshot.
+const FADE_SECONDS: f64 = 1.0;
+/// The share of the delivery rate from which probing starts.
+const PROBE_GAIN: f64 = 0.9;
+/// The seconds in which probing doubles the rate: before any alarm, and after several.
+const MIN_DOUBLING_SECONDS: f64 = 0.1;
+const MAX_DOUBLING_SECONDS: f64 = 4.8;
+/// The factor by which an alarm slows probing, if a full path is its likely or its certain cause.
+const LIKELY: f64 = 2.0;
+const CERTAIN: f64 = 8.0;
+/// The rate grows only while it holds something back, and is lifted once it has not for a while.
+const GROW_WITHIN: Duration = Duration::from_millis(300);
+const LIFT_AFTER: Duration = Duration::from_millis(1500);
+/// A sudden gap of this long between samples is a blackout, a stall or a freeze.
+const GAP_SECONDS: f64 = 0.4;
+
+#[derive(Clone, Copy)]
+enum State {
+    /// No bottleneck is known, so only a transfer is paced.
+    Startup,
+    /// Growing from an estimate, for so many seconds now.
+    Probe { bandwidth: f64, seconds: f64 },
+}
+
+/// Sending less than arrives, which empties a queue and shows whether an alarm was true.
+#[derive(Clone, Copy)]
+struct Drain {
+    since: Time,
+    bandwidth: f64,
+    /// The loss that raised the alarm, unless a queue did.
+    loss: Option<f64>,
+    /// The least delay of the samples that raised it.
+    delay: f64,
+    /// Whether the delay has fallen at the pace of a draining queue.
+    has_helped: bool,
+    /// A sample of a packet that was sent since.
+    start: Option<Sample>,
+}
+
+/// What the controller needs to know of its session.
+#[derive(Clone, Copy)]
+pub(super) struct Load {
+    pub round_trip: Duration,
+    pub has_transfer: bool,
+}
+
+pub(super) struct Congestion {
+    log: SentLog,
+    queue: QueueSignal,
+    loss: LossSignal,
+    state: State,
+    /// Bytes a second. A drain leaves it and the state alone, so a false alarm costs nothing more.
+    rate: f64,
+    drain: Option<Drain>,
+    /// Grows with each true alarm, since a fade can mimic a bottleneck once but hardly again.
+    doubling_seconds: f64,
+    last_interval: Option<Interval>,
+    held_back_at: Time,
+}
+
+impl Default for Congestion {
+    fn default() -> Self {
+        Self {
+            log: SentLog::default(),
+            queue: QueueSignal::default(),
+            loss: LossSignal::default(),
+            state: State::Startup,
+            rate: MIN_RATE,
+            drain: None,
+            doubling_seconds: 0.0,
+            last_interval: None,
+            held_back_at: Time::ZERO,
+        }
+    }
+}
+
+impl Congestion {
+    /// Bytes a second, while the path is known or suspected to be full.
+    pub fn limit(&self) -> Option<u32> {
+        (self.drain.is_some() || !matches!(self.state, State::Startup)).then(|| self.pacing_rate())
+    }
+
+    /// Bytes a second for all that is sent, under a limit or during a transfer.
+    pub fn pacing_rate(&self) -> u32 {
+        let draining = |Drain { bandwidth, .. }| {
+            let gain = 1.0 - self.queue.queue(bandwidth) / DRAIN_SECONDS;
+            bandwidth * gain.clamp(MIN_DRAIN_GAIN, DRAIN_GAIN)
+        };
+        self.drain.map_or(self.rate, draining).max(MIN_RATE) as u32
+    }
+
+    /// The bytes that a transfer may have in flight.
+    pub fn window(&self, round_trip: Duration) -> usize {
+        let seconds = (round_trip + WINDOW_SLACK).as_secs_f64() + 4.0 * self.queue.jitter();
+        (f64::from(self.pacing_rate()) * seconds).max(MIN_WINDOW) as usize
+    }
+
+    pub fn start_transfer(&mut self, round_trip: Duration) {
+        if matches!(self.state, State::Startup) {
+            // Payloads get half of a rate, and must not lose by it.
+            let payloads = self.last_interval.map_or(0.0, |interval| interval.send_rate());
+            let initial = INITIAL_WINDOW / (round_trip + WINDOW_SLACK).as_secs_f64();
+            self.rate = initial + 2.0 * payloads.min(initial);
+        }
+    }
+
+    pub fn sent(&mut self, number: u64, bytes: usize, on_path: bool) {
+        self.log.push(number, bytes, on_path);
+    }
+
+    pub fn flushed(&mut self, now: Time) {
+        self.log.flush(now);
+    }
+
+    /// Notes that the sender has used all that the rate allows.
+    pub fn held_back(&mut self, now: Time) {
+        self.held_back_at = now;
+    }
+
+    pub fn take_feedback(&mut self, now: Time, feedback: [u16; 3], load: Load) {
+        let Some(sample) = self.log.sample(feedback) else { return };
+        let last = self.queue.latest();
+        self.queue.observe(sample);
+        let Some(last) = last else { return };
+        let interval = sample.since(&last);
+        let usual = self.last_interval.replace(interval).map_or(0.0, |last| last.seconds);
+        if interval.seconds > GAP_SECONDS.max(3.0 * usual) {
+            // It tells nothing of the bandwidth, and spoils the evidence around it.
+            self.loss.restart();
+            self.drain.take_if(|drain| drain.loss.is_some());
+        } else if let Some(drain) = self.drain {
+            self.judge(now, drain, sample, load);
+        } else {
+            let is_open = matches!(self.state, State::Startup);
+            let patience = if is_open && !load.has_transfer { FADE_SECONDS } else { 0.0 };
+            let expected = self.doubling_seconds > MAX_DOUBLING_SECONDS / 2.0 && !load.has_transfer;
+            let lossy =
+                self.loss.observe(last, sample, expected).filter(|it| it.seconds >= patience);
+            if is_open {
+                self.loss.follow(interval);
+            }
+            match (self.queue.alarm(), lossy) {
+                (Some(queued), _) => self.start_drain(now, queued, None),
+                (None, Some(lossy)) => self.start_drain(now, lossy, Some(lossy.loss())),
+                (None, None) => self.grow(now, interval, load),
+            }
+        }
+    }
+
+    fn start_drain(&mut self, now: Time, full: Interval, loss: Option<f64>) {
+        // A trial of loss must not rest on the estimate that it tests.
+        let own_loss = if loss.is_some() { 0.0 } else { self.loss.base.min(full.loss()) };
+        let bandwidth = full.delivery_rate() / (1.0 - own_loss);
+        let (delay, _) = self.queue.range();
+        self.drain =
+            Some(Drain { since: now, bandwidth, loss, delay, has_helped: false, start: None });
+        self.loss.restart();
+    }
+
+    fn judge(&mut self, now: Time, drain: Drain, sample: Sample, load: Load) {
+        if sample.sent_at() < drain.since {
+            return;
+        }
+        let start = drain.start.unwrap_or(sample);
+        self.drain = Some(Drain { start: Some(start), ..drain });
+        let trial = sample.since(&start);
+        let noticeable = (1.0 - DRAIN_GAIN) * trial.seconds / 2.0;
+        match drain.loss {
+            Some(_) if trial.packets < LOSS_TRIAL_PACKETS && trial.seconds < LOSS_TRIAL_SECONDS => {
+            }
+            Some(loss) => {
+                let has_helped = trial.loss() < loss.midpoint(self.loss.base);
+                self.loss.rebase(trial);
+                self.drain = None;
+                if has_helped {
+                    let bandwidth = drain.bandwidth / (1.0 - self.loss.base.min(loss));
+                    let caution = if self.is_certain(drain, bandwidth) { CERTAIN } else { LIKELY };
+                    self.start_probe(now, bandwidth, caution, load);
+                }
+            }
+            None if self.queue.queue(drain.bandwidth) < self.queue.threshold() / 2.0 => {
+                self.start_probe(now, drain.bandwidth, CERTAIN, load);
+            }
+            None if trial.seconds < DELAY_TRIAL_SECONDS => {}
+            None if trial.delay_change < -noticeable => {
+                self.drain = Some(Drain { has_helped: true, start: Some(sample), ..drain });
+            }
+            None if trial.delay_change > noticeable + self.queue.jitter() => {
+                self.start_drain(now, trial, None);
+            }
+            None => {
+                self.queue.rebase();
+                self.drain = None;
+                if drain.has_helped {
+                    self.start_probe(now, drain.bandwidth, CERTAIN, load);
+                }
+            }
+        }
+    }
+
+    /// A fade that ends during a trial mimics a full path, but not its queue, and not three times
+    /// in a row at one delivery rate.
+    fn is_certain(&self, drain: Drain, found: f64) -> bool {
+        let is_same = matches!(self.state, State::Probe { bandwidth, .. }
+            if (found - bandwidth).abs() < (1.0 - DRAIN_GAIN) * bandwidth);
+        self.queue.range().1 < drain.delay - self.queue.threshold() / 2.0
+            || is_same && self.doubling_seconds > MIN_DOUBLING_SECONDS * LIKELY
+    }
+
+    fn start_probe(&mut self, now: Time, bandwidth: f64, caution: f64, load: Load) {
+        let seconds = self.doubling_seconds.max(MIN_DOUBLING_SECONDS) * caution;
+        self.doubling_seconds = if load.has_transfer {
+            MAX_DOUBLING_SECONDS
+        } else {
+            seconds.min(MAX_DOUBLING_SECONDS)
+        };
+        self.rate = (PROBE_GAIN * bandwidth).max(MIN_RATE);
+        (self.state, self.drain, self.held_back_at) =
+            (State::Probe { bandwidth, seconds: 0.0 }, None, now);
+    }
+
+    fn grow(&mut self, now: Time, interval: Interval, load: Load) {
+        let elapsed = interval.seconds;
+        // Snapshots that shrink to fit the rate use it up without ever waiting for it.
+        if interval.send_rate() > DRAIN_GAIN * self.rate {
+            self.held_back_at = now;
+        }
+        let idle = now.since(self.held_back_at);
+        if idle > LIFT_AFTER {
+            (self.state, self.doubling_seconds) = (State::Startup, 0.0);
+        }
+        if idle > GROW_WITHIN.max(Duration::from_secs_f64(2.0 * elapsed)) {
+            return;
+        }
+        let rounds = interval.bytes / self.rate / (load.round_trip + WINDOW_SLACK).as_secs_f64();
+        let most = if load.has_transfer { STARTUP_GAIN.powf(rounds) } else { MAX_STEP };
+        let gain = match &mut self.state {
+            State::Startup => most,
+            State::Probe { seconds, .. } => {
+                let before = std::mem::replace(seconds, *seconds + elapsed);
+                ((seconds.powi(2) - before.powi(2)) / self.doubling_seconds.powi(2)).exp2()
+            }
+        };
+        self.rate = (self.rate * gain.min(most)).min(u32::MAX.into());
+    }
+}
