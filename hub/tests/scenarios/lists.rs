@@ -134,3 +134,50 @@ fn a_private_game_is_in_no_list_and_is_found_by_its_code_alone() {
     let by_code = world.ask(&caller, Request::Find { target: code.into() });
     assert!(matches!(by_code, Some(Reply::Found { listing, .. }) if listing.id() == id));
 }
+
+#[test]
+fn a_server_is_listed_as_not_full_exactly_when_a_stranger_gets_in() {
+    let mut world = World::new();
+    let server = world.net.bind(at("203.0.113.7:27800"));
+    let hosting = world.host(server, listed("clan"));
+    hosting.borrow_mut().host.add_bot("Bot");
+    let (mut visitors, mut port) = (Vec::new(), 5000);
+    // Seats, those that are reserved, whether the visitor only watches, and what is listed.
+    for (seats, reserved, observes, shown) in [
+        (3, 3, false, (0, 0)),
+        (3, 1, true, (0, 2)),
+        (3, 1, false, (1, 2)),
+        (3, 1, false, (2, 2)),
+        (3, 0, false, (2, 3)),
+        (5, 3, false, (3, 3)),
+        (2, 1, false, (3, 2)),
+        (5, 1, false, (3, 4)),
+    ] {
+        let mut config = fragwire::ServerConfig::default();
+        (config.max_players, config.reserved_seats, config.seat_hold) =
+            (seats, reserved, 600 * SECOND);
+        hosting.borrow_mut().host.reconfigure(config).unwrap();
+        if seats == 2 {
+            // The last visitor drops, and its seat is held.
+            world.net.set_link(visitors.pop().map(|(socket, _)| socket).unwrap(), Link::down());
+            world.run_for(11 * SECOND);
+            assert_eq!(hosting.borrow().host.connections().count(), 2);
+        }
+        world.run_for(2 * SECOND);
+        port += 2;
+        let [asker, socket] = [port, port + 1].map(|n| world.net.bind(([192, 0, 2, 1], n).into()));
+        let mut filter = Filter::default();
+        filter.not_full = true;
+        let has_room = !world.list(asker, hub_at(HUB), filter).unwrap().is_empty();
+        let listing = world.hub().borrow().listings().next().unwrap();
+        assert_eq!((listing.info.players, listing.info.max_players), shown);
+
+        let mut config = fragwire::ClientConfig::default();
+        config.names.truncate((!observes).into());
+        let visitor = world.guest(socket, config);
+        visitor.borrow_mut().guest.connect(listing.address);
+        world.run_for(SECOND);
+        assert_eq!(visitor.borrow().guest.is_connected(), has_room, "{shown:?}");
+        visitors.extend(has_room.then_some((socket, visitor)));
+    }
+}

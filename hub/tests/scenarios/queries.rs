@@ -100,7 +100,7 @@ fn valves_queries_are_answered_after_the_challenge_and_in_pieces_if_long() {
     assert_eq!(ask_valve(&mut world, other, &[info, challenge]).concat().len(), 9);
 
     let answer = ask_valve(&mut world, monitor, &[info, challenge]).concat();
-    assert!(answer[4..].starts_with(b"I\x11Friday\0docks\0tally\0tally\0\xFF\xFF\x64\x64\x64d"));
+    assert!(answer[4..].starts_with(b"I\x11Friday\0docks\0tally\0tally\0\xFF\xFF\x64\x84\x64d"));
     let rules = ask_valve(&mut world, monitor, &[b"V", challenge]).concat();
     assert_eq!(&rules[4..], b"E\x01\0gravity\0low\0");
 

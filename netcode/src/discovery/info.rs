@@ -28,7 +28,8 @@ pub struct ServerInfo {
     pub tag: String,
     /// Seats that are taken. The server's own bots take none.
     pub players: u16,
-    /// Seats in all.
+    /// Seats in all, less the free ones that a stranger cannot take. A server is full when
+    /// `players` reaches it.
     pub max_players: u16,
     /// The server's own bots.
     pub bots: u16,

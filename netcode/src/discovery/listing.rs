@@ -86,7 +86,7 @@ pub struct Filter {
     pub map: Option<String>,
     /// Only this tag.
     pub tag: Option<String>,
-    /// Only servers with a free seat.
+    /// Only servers with a free seat that is not reserved.
     pub not_full: bool,
     /// Only servers with a player.
     pub not_empty: bool,

@@ -61,6 +61,14 @@ fn count(number: usize) -> u8 {
     number.try_into().unwrap_or(u8::MAX)
 }
 
+/// Players, seats and bots. Valve counts bots among the players, so each brings a seat along, and
+/// a free seat still shows where the counts are cut to a byte.
+fn seat_counts(info: &ServerInfo) -> [u8; 3] {
+    let [players, seats, bots] = [info.players, info.max_players, info.bots].map(usize::from);
+    let shown = count(players + bots).min(u8::MAX - u8::from(players < seats));
+    [shown, count(seats.max(players) + bots), count(bots).min(shown)]
+}
+
 pub(super) fn answer(
     question: Question,
     server: &Server<'_>,
@@ -81,11 +89,7 @@ pub(super) fn answer(
                 _ => b'l',
             };
             out.extend(STEAM_APP.to_le_bytes());
-            // Valve counts bots among the players.
-            let players = info.players.saturating_add(info.bots);
-            out.extend(
-                [players, info.max_players.max(players), info.bots].map(usize::from).map(count),
-            );
+            out.extend(seat_counts(info));
             out.extend([if server.dedicated { b'd' } else { b'l' }, system]);
             let anti_cheat = 0;
             out.extend([info.locked.into(), anti_cheat]);
@@ -127,5 +131,20 @@ pub(super) fn send(to: Route, answer: &[u8], id: u32, out: &mut Outbox) {
     for (index, piece) in answer.chunks(size).enumerate() {
         let place = [answer.len().div_ceil(size), index].map(count);
         out.push(to, &[&SPLIT[..], &id, &place, &(size as u16).to_le_bytes(), piece].concat());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_server_looks_full_only_if_it_is_whatever_its_bots_and_its_size() {
+        let counts = |players, max_players, bots| {
+            seat_counts(&ServerInfo { players, max_players, bots, ..ServerInfo::default() })
+        };
+        assert_eq!([counts(1, 3, 4), counts(3, 3, 4)], [[5, 7, 4], [7, 7, 4]]);
+        assert_eq!([counts(300, 400, 0), counts(400, 400, 0)], [[254, 255, 0], [255, 255, 0]]);
+        assert_eq!([counts(0, 1, 300), counts(5, 3, 0)], [[254, 255, 254], [5, 5, 0]]);
     }
 }

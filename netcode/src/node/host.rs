@@ -32,6 +32,7 @@ pub struct Host<G: Game> {
     /// The level that the description was last made from, or `None` once the game names maps.
     level: Option<String>,
     locked: bool,
+    full: bool,
     standings: BTreeMap<PlayerId, Standing>,
     next_refresh: Time,
     /// What the server has sent, before the relay's header is put on.
@@ -56,11 +57,13 @@ impl<G: Game> Host<G> {
             presence: Presence::new(config, slot, key, rng),
             level: Some(String::new()),
             locked: false,
+            full: false,
             standings: BTreeMap::new(),
             next_refresh: Time::ZERO,
             queued: Outbox::default(),
         };
         host.describe(|info| (info.game, info.version) = (G::NAME.to_owned(), version));
+        host.refresh(Time::ZERO);
         Ok(host)
     }
 
@@ -98,6 +101,11 @@ impl<G: Game> Host<G> {
     /// Shows the server as locked even with no join code, as when it wants tickets.
     pub fn set_locked(&mut self, locked: bool) {
         self.locked = locked;
+    }
+
+    /// Shows the server as full even with free seats, as when the game turns newcomers away.
+    pub fn set_full(&mut self, full: bool) {
+        self.full = full;
     }
 
     /// Sets the score that queries report for a player. It is cheap enough to call every tick.
@@ -163,7 +171,10 @@ impl<G: Game> Host<G> {
             self.standings.entry(player).or_insert(Standing { score: 0, since: now });
         }
         let bots = roster.iter().filter(|(_, player)| player.is_bot).count();
-        let counts = [self.server.seats_taken(), config.max_players, bots];
+        // Every release of a hub or a browser tells a full server by these two counts alone.
+        let taken = self.server.seats_taken();
+        let open = if self.full { 0 } else { self.server.public_seats() };
+        let counts = [taken, open.max(taken.min(config.max_players)), bots];
         let counts = counts.map(|count| count.try_into().unwrap_or(u16::MAX));
         let locked = self.locked || config.join_code.is_some();
         let info = self.info();

@@ -60,6 +60,7 @@ fn say(server: &mut Running, call: &Call) -> Answer {
 
 fn drain(server: &mut Running, _: &Call) -> Answer {
     server.door.is_draining = true;
+    server.host.set_full(true);
     server.game.say(&mut server.host, "The server stops after this match.");
     Ok("stopping when the match ends or the last player leaves".into())
 }
