@@ -12,6 +12,7 @@ mod fleet;
 mod play;
 #[cfg(target_os = "linux")]
 mod port_mapping;
+mod recovery;
 
 use common::{Listening, Machine, Process};
 
