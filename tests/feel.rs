@@ -53,12 +53,12 @@ fn run_alone(seed: u64, link: Link, seconds: f32) -> (f64, f64) {
     game.run_for(seconds);
     assert!(jumps.get() as f32 > seconds / 3.0, "only {} jumps", jumps.get());
 
-    let (totals, seat) = (game.server.stats(), &game.clients[ann].seat);
-    assert!(seat.predicted_ticks() as f32 > (seconds - 3.0) * 64.0);
+    let (totals, stats) = (game.server.stats(), game.clients[ann].client.stats());
+    assert!(stats.predicted_ticks as f32 > (seconds - 3.0) * 64.0);
     assert_eq!(totals.values_clamped, 0);
     let missed =
         totals.inputs_missed as f64 / (totals.inputs_missed + totals.inputs_applied) as f64;
-    (missed, seat.corrections() as f64 / seat.predicted_ticks() as f64)
+    (missed, stats.corrections as f64 / stats.predicted_ticks as f64)
 }
 
 #[test]
@@ -145,7 +145,8 @@ fn a_rocket_jump_shows_at_once_and_needs_no_correction() {
     let ann = game.join("ann", Team::Free, Link::round_trip_ms(200));
     wait_for_life(&mut game, ann);
     game.run_for(1.0);
-    let (me, corrections) = (game.player(ann), game.clients[ann].seat.corrections());
+    let (me, corrections) = (game.player(ann), game.clients[ann].seat.position_corrections());
+    let all_corrections = game.clients[ann].client.stats().corrections;
     game.clients[ann].seat.drain_effects().for_each(drop);
 
     // A click that ends before the next tick begins.
@@ -162,8 +163,9 @@ fn a_rocket_jump_shows_at_once_and_needs_no_correction() {
     let body = game.body(ann).unwrap();
     assert_eq!((body.rockets, body.velocity), (7, Vec3::ZERO));
     assert!((50..100).contains(&body.health));
+    assert!(game.clients[ann].client.stats().corrections > all_corrections, "the damage is one");
     let seat = &mut game.clients[ann].seat;
-    assert_eq!(seat.corrections(), corrections);
+    assert_eq!(seat.position_corrections(), corrections);
     let effects: Vec<_> = seat.drain_effects().collect();
     let count = |wanted: fn(&&Event) -> bool| effects.iter().filter(wanted).count();
     assert_eq!(count(|event| matches!(event, Event::Shot { .. })), 1);

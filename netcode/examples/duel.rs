@@ -46,19 +46,21 @@ impl Game for Duel {
 fn play(mut step: Step<'_, Duel>) {
     let dt = step.dt();
     for (player, controls) in step.inputs() {
-        let Some(duelist) = step.body_mut(player) else { continue };
-        let muzzle = duelist.position;
-        duelist.position.x += controls.strafe * 8.0 * dt;
+        let Some(body) = step.body_id(player) else { continue };
+        let mut is_hit = false;
         if controls.fire {
             step.emit_predicted(player, Bang);
-            let barrel = Vec2::from_angle(controls.aim);
-            let is_hit = step.rewind(player).iter().any(|(_, other)| {
-                let offset = other.position - muzzle;
-                offset.dot(barrel) > 0.0 && offset.perp_dot(barrel).abs() < 0.3
+            let (shown, barrel) = (step.rewind(player), Vec2::from_angle(controls.aim));
+            is_hit = shown.get(body).is_some_and(|shooter| {
+                shown.iter().any(|(_, other)| {
+                    let offset = other.position - shooter.position;
+                    offset.dot(barrel) > 0.0 && offset.perp_dot(barrel).abs() < 0.05
+                })
             });
-            if let Some(duelist) = step.body_mut(player) {
-                duelist.hits += u16::from(is_hit);
-            }
+        }
+        if let Some(duelist) = step.get_mut(body) {
+            duelist.position.x += controls.strafe * 8.0 * dt;
+            duelist.hits += u16::from(is_hit);
         }
     }
 }
@@ -85,7 +87,7 @@ fn serve(server: &mut Server<Duel>) -> Result<(), Box<dyn Error>> {
 }
 
 /// Returns how many shots this client fired.
-fn frame(client: &mut Client<Duel>, number: u32) -> Result<u32, Box<dyn Error>> {
+fn frame(client: &mut Client<Duel>, fire: bool) -> Result<u32, Box<dyn Error>> {
     let mut shots = 0;
     while let Some(event) = client.poll_event() {
         match event {
@@ -97,9 +99,10 @@ fn frame(client: &mut Client<Duel>, number: u32) -> Result<u32, Box<dyn Error>> 
     let (own, others): (Vec<_>, Vec<_>) =
         client.entities().partition(|(id, _)| Some(*id) == client.eye());
     if let ([(_, own)], [(_, enemy)], &[player]) = (&own[..], &others[..], client.players()) {
-        let strafe = if (number / 50 + player.0).is_multiple_of(2) { 1.0 } else { -1.0 };
+        let goes_right = (client.tick().0 / 50 + u64::from(player.0)).is_multiple_of(2);
+        let strafe = if goes_right { 1.0 } else { -1.0 };
         let aim = (enemy.position - own.position).to_angle();
-        client.set_input(player, &Controls { strafe, aim, fire: number.is_multiple_of(20) });
+        client.set_input(player, &Controls { strafe, aim, fire });
     }
     while let Some(step) = client.next_tick() {
         play(step);
@@ -108,7 +111,7 @@ fn frame(client: &mut Client<Duel>, number: u32) -> Result<u32, Box<dyn Error>> 
 }
 
 /// Returns each player's hits and shots.
-fn simulate(config: ServerConfig) -> Result<Vec<(u32, u32)>, Box<dyn Error>> {
+fn simulate(config: ServerConfig, link: Link, fps: u32) -> Result<Vec<(u32, u32)>, Box<dyn Error>> {
     let mut net = Network::new(1);
     let server_socket = net.bind("10.0.0.1:27800".parse()?);
     let key = SecretKey::generate(&mut net.rng());
@@ -117,21 +120,21 @@ fn simulate(config: ServerConfig) -> Result<Vec<(u32, u32)>, Box<dyn Error>> {
     let mut clients = Vec::new();
     for address in ["10.0.0.2:5000", "10.0.0.3:5000"] {
         let socket = net.bind(address.parse()?);
-        net.set_link(socket, Link::round_trip_ms(150).jitter_ms(20).loss(0.1));
+        net.set_link(socket, link);
         let key = SecretKey::generate(&mut net.rng());
         let mut client = Client::<Duel>::new(ClientConfig::default(), key, net.rng())?;
         client.connect(net.address(server_socket));
         clients.push((socket, client, 0));
     }
 
-    for number in 0..2000 {
-        net.advance(Duration::from_millis(16));
+    for number in 0..30 * fps {
+        net.advance(Duration::from_secs(1) / fps);
         net.exchange(server_socket, &mut server);
         serve(&mut server)?;
         net.exchange(server_socket, &mut server);
         for (socket, client, shots) in &mut clients {
             net.exchange(*socket, client);
-            *shots += frame(client, number)?;
+            *shots += frame(client, number % (fps / 3) == 0 && number < 29 * fps)?;
             net.exchange(*socket, client);
         }
     }
@@ -144,12 +147,27 @@ fn simulate(config: ServerConfig) -> Result<Vec<(u32, u32)>, Box<dyn Error>> {
     Ok(scores)
 }
 
+fn bad_link() -> Link {
+    Link::round_trip_ms(150).jitter_ms(20).loss(0.1)
+}
+
+#[test]
+fn every_shot_hits_at_any_frame_rate() -> Result<(), Box<dyn Error>> {
+    for fps in [60, 144, 240, 500] {
+        let scores =
+            simulate(ServerConfig::default(), Link::round_trip_ms(150).jitter_ms(20), fps)?;
+        assert!(scores.iter().all(|&(hits, shots)| hits == shots && shots > 80), "{scores:?}");
+    }
+    Ok(())
+}
+
 #[test]
 fn shots_hit_only_with_lag_compensation() -> Result<(), Box<dyn Error>> {
     let mut config = ServerConfig::default();
-    assert!(simulate(config.clone())?.iter().all(|&(hits, shots)| hits > shots * 9 / 10));
+    let scores = simulate(config.clone(), bad_link(), 60)?;
+    assert!(scores.iter().all(|&(hits, shots)| hits > shots * 9 / 10));
     config.max_rewind = Duration::ZERO;
-    assert!(simulate(config)?.iter().all(|&(hits, shots)| hits < shots / 2));
+    assert!(simulate(config, bad_link(), 60)?.iter().all(|&(hits, shots)| hits < shots / 2));
     Ok(())
 }
 
@@ -171,7 +189,7 @@ fn join(server: SocketAddr) -> Result<(), Box<dyn Error>> {
     client.connect(server);
     for number in 0.. {
         socket.exchange(&mut client)?;
-        if frame(&mut client, number)? > 0
+        if frame(&mut client, number % 20 == 0)? > 0
             && let Some(own) = client.eye().and_then(|id| client.entity(id))
         {
             println!("bang: {} hits so far", own.hits);
@@ -186,7 +204,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     match std::env::args().nth(1).as_deref() {
         Some("host") => host()?,
         Some(address) => join(address.parse()?)?,
-        None => println!("hits and shots: {:?}", simulate(ServerConfig::default())?),
+        None => {
+            println!("hits and shots: {:?}", simulate(ServerConfig::default(), bad_link(), 144)?)
+        }
     }
     Ok(())
 }

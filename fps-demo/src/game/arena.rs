@@ -34,7 +34,7 @@ pub fn step(step: &mut Step<Arena>, map: &Map) {
     if step.globals().ended_at.is_some() {
         return;
     }
-    // Shots come first, so that each starts where its player stood while aiming.
+    // Shots come first, so that a bot's starts where it stood while aiming.
     for (player, input) in step.inputs() {
         combat::fire(step, map, player, &input);
     }

@@ -32,7 +32,8 @@ pub(super) fn fire(step: &mut Step<Arena>, map: &Map, player: PlayerId, input: &
         Weapon::Launcher => body.rockets -= 1,
     }
 
-    let (team, from, aim) = (body.team, eye(body.position), direction(input.yaw, input.pitch));
+    let (team, feet, aim) = (body.team, body.position, direction(input.yaw, input.pitch));
+    let from = eye(feet_shown(step, player).unwrap_or(feet));
     let mut to = from;
     if weapon == Weapon::Launcher {
         let velocity = aim * Weapon::ROCKET_SPEED;
@@ -45,6 +46,12 @@ pub(super) fn fire(step: &mut Step<Arena>, map: &Map, player: PlayerId, input: &
         }
     }
     step.emit_predicted(player, Event::Shot { shooter: player, weapon, to });
+}
+
+/// Where the player stood in the frame of the click, between two ticks, unless that was another life.
+fn feet_shown(step: &Step<Arena>, player: PlayerId) -> Option<Vec3> {
+    let shown = step.rewind(player).get(step.body_id(player)?)?;
+    shown.as_body().filter(|body| body.alive).map(|body| body.position)
 }
 
 pub(super) fn fly_rockets(step: &mut Step<Arena>, map: &Map) {

@@ -178,7 +178,9 @@ pub struct Input {
     pub back: bool,
     pub left: bool,
     pub right: bool,
+    #[net(button)]
     pub jump: bool,
+    #[net(button)]
     pub fire: bool,
     /// The weapon to hold. While it has no ammunition, the repeater stands in.
     pub weapon: Weapon,

@@ -48,6 +48,7 @@ pub struct ClientReport {
     pub decode_failures: u64,
     pub predicted_ticks: u64,
     pub corrections: u64,
+    pub position_corrections: u64,
     pub chat: Vec<String>,
     pub map: Option<String>,
     pub downloaded_bytes: u64,

@@ -8,7 +8,7 @@ use syn::parse::ParseStream;
 use syn::{Attribute, Error, LitStr, Result, Token};
 
 /// Each attribute's name, and how it is written.
-const USAGE: [(&str, &str); 16] = [
+const USAGE: [(&str, &str); 18] = [
     ("range", "range = -512.0..512.0"),
     ("step", "step = 0.01"),
     ("angle", "angle"),
@@ -19,7 +19,9 @@ const USAGE: [(&str, &str); 16] = [
     ("server_only", "server_only"),
     ("blend", "blend"),
     ("stepped", "stepped"),
+    ("steps_with", "steps_with = \"clip\""),
     ("pulse", "pulse"),
+    ("button", "button"),
     ("follows", "follows = \"velocity\""),
     ("timestamp", "timestamp"),
     ("sample_time", "sample_time"),
@@ -28,9 +30,11 @@ const USAGE: [(&str, &str); 16] = [
 ];
 
 /// A field takes at most one of each set.
-const RIVALS: [&[&str]; 3] = [
+const RIVALS: [&[&str]; 5] = [
     &["owner_only", "group_only", "server_only"],
     &["blend", "stepped"],
+    &["stepped", "steps_with"],
+    &["pulse", "button"],
     &["follows", "timestamp", "sample_time", "angle_grid"],
 ];
 
@@ -40,6 +44,7 @@ pub struct Attributes {
     /// The calls that build its `Format`.
     pub calls: TokenStream,
     pub follows: Option<LitStr>,
+    pub steps_with: Option<LitStr>,
     given: Vec<&'static str>,
 }
 
@@ -106,6 +111,10 @@ impl Attributes {
             "server_only" => audience(quote!(Server)),
             "follows" => {
                 self.follows = Some(meta.value()?.parse()?);
+                quote!()
+            }
+            "steps_with" => {
+                self.steps_with = Some(meta.value()?.parse()?);
                 quote!()
             }
             "skip" => quote!(),

@@ -5,7 +5,7 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Error, Fields, Member, Result, Type};
+use syn::{Error, Fields, LitStr, Member, Result, Type};
 
 struct Replicated {
     member: Member,
@@ -15,7 +15,8 @@ struct Replicated {
     format: TokenStream,
     /// A name that neither the game's constants nor the generated parameters have.
     binding: Ident,
-    follows: Option<syn::LitStr>,
+    follows: Option<LitStr>,
+    steps_with: Option<LitStr>,
 }
 
 pub struct Members {
@@ -51,24 +52,38 @@ impl Members {
                 format: quote!(const { &::fragwire::schema::Format::PLAIN #calls }),
                 binding: format_ident!("__field_{index}", span = Span::mixed_site()),
                 follows: attributes.follows,
+                steps_with: attributes.steps_with,
             });
         }
-        members.followers().try_for_each(|pair| pair.map(drop))?;
+        members.followers().chain(members.steppers()).try_for_each(|pair| pair.map(drop))?;
         Ok(members)
     }
 
     /// Each field that follows another, with that other.
     fn followers(&self) -> impl Iterator<Item = Result<(&Replicated, &Replicated)>> {
-        self.replicated.iter().filter_map(|field| {
-            let wanted = field.follows.as_ref()?;
+        self.naming("follows", |field| field.follows.as_ref())
+    }
+
+    /// Each field that steps with another, with that other.
+    fn steppers(&self) -> impl Iterator<Item = Result<(&Replicated, &Replicated)>> {
+        self.naming("steps_with", |field| field.steps_with.as_ref())
+    }
+
+    fn naming(
+        &self,
+        attribute: &'static str,
+        named: fn(&Replicated) -> Option<&LitStr>,
+    ) -> impl Iterator<Item = Result<(&Replicated, &Replicated)>> {
+        self.replicated.iter().filter_map(move |field| {
+            let wanted = named(field)?;
             let others = || self.replicated.iter().filter(|other| other.name != field.name);
-            let rate = others().find(|other| other.name == wanted.value()).ok_or_else(|| {
+            let found = others().find(|other| other.name == wanted.value()).ok_or_else(|| {
                 let names: Vec<_> = others().map(|other| other.name.as_str()).collect();
                 let remedy =
-                    format!("`follows` must name another replicated field here: {names:?}");
+                    format!("`{attribute}` must name another replicated field here: {names:?}");
                 Error::new(wanted.span(), remedy)
             });
-            Some(rate.map(|rate| (field, rate)))
+            Some(found.map(|other| (field, other)))
         })
     }
 
@@ -102,7 +117,11 @@ impl Members {
             let (moving, rate) = (&field.binding, &rate.binding);
             quote!(__layout.follows(#moving.clone(), #rate.clone());)
         });
-        quote!(|__layout| { #(#fields)* #(#hints)* })
+        let steps = self.steppers().flatten().map(|(field, leader)| {
+            let (follower, leader) = (&field.binding, &leader.binding);
+            quote!(__layout.steps_with(#follower.clone(), #leader.clone());)
+        });
+        quote!(|__layout| { #(#fields)* #(#hints)* #(#steps)* })
     }
 
     /// The pattern that binds what `write` needs.

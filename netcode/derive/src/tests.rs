@@ -11,6 +11,8 @@ fn each_mistake_is_refused_with_its_remedy() {
         ("struct A { #[net(follows = b)] a: f32, b: f32 }", "`follows = \"velocity\"`"),
         ("struct A { #[net(follows = \"c\")] a: f32, b: f32 }", "field here: [\"b\"]"),
         ("struct A { #[net(follows = \"a\")] a: f32 }", "another replicated field"),
+        ("struct A { #[net(steps_with = \"c\")] a: f32, b: u8 }", "`steps_with` must name"),
+        ("struct A { #[net(pulse, button)] a: bool }", "exclude each other"),
         ("struct A { #[net(bits = 1)] #[net(bits = 2)] a: u8 }", "given twice"),
         ("struct A { #[net(owner_only, server_only)] a: u8 }", "exclude each other"),
         ("struct A { #[net(stepped, blend)] a: f32 }", "exclude each other"),

@@ -1,5 +1,8 @@
+//! A game's messages, and the library's own, as bytes.
+
 use super::CallError;
 use super::limited::deserialize_within_limits;
+use crate::base::EntityId;
 use crate::session::MAX_MESSAGE_BYTES;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -8,25 +11,44 @@ use serde::{Deserialize, Serialize};
 pub const MAX_CALL_BYTES: usize = 60_000;
 const _: () = assert!(MAX_CALL_BYTES + 64 <= MAX_MESSAGE_BYTES, "the call's own header needs room");
 
-/// Encodes a game's message, and refuses here what the other side would refuse there.
-pub(crate) fn encode<M: Serialize + DeserializeOwned>(message: &M) -> Result<Vec<u8>, CallError> {
+/// Encodes a game's message, and refuses here what the other side would refuse there. It also gives
+/// the entities that the message names.
+pub(crate) fn encode<M: Serialize + DeserializeOwned>(
+    message: &M,
+) -> Result<(Vec<u8>, Vec<EntityId>), CallError> {
     let bytes = postcard::to_stdvec(message).map_err(|_| CallError::Unreadable)?;
     if bytes.len() > MAX_CALL_BYTES {
         return Err(CallError::TooLarge);
     }
-    decode::<M>(&bytes).ok_or(CallError::Unreadable)?;
-    Ok(bytes)
+    let mut named = Vec::new();
+    decode_with_ids::<M>(&bytes, &mut |id| *named.push_mut(id)).ok_or(CallError::Unreadable)?;
+    Ok((bytes, named))
 }
 
 /// Decodes a game's message in bounded time and stack.
-pub(crate) fn decode<M: DeserializeOwned>(mut bytes: &[u8]) -> Option<M> {
-    take_value(&mut bytes).filter(|_| bytes.is_empty())
+pub(crate) fn decode<M: DeserializeOwned>(bytes: &[u8]) -> Option<M> {
+    decode_with_ids(bytes, &mut |id| id)
 }
 
-/// The same for a value at the front of `bytes`, which are moved past it.
+/// The same, with each entity's id passed through `replace`.
+pub(crate) fn decode_with_ids<M: DeserializeOwned>(
+    mut bytes: &[u8],
+    replace: &mut dyn FnMut(EntityId) -> EntityId,
+) -> Option<M> {
+    take_with_ids(&mut bytes, replace).filter(|_| bytes.is_empty())
+}
+
+/// Decodes a value at the front of `bytes`, which are moved past it.
 pub(crate) fn take_value<M: DeserializeOwned>(bytes: &mut &[u8]) -> Option<M> {
+    take_with_ids(bytes, &mut |id| id)
+}
+
+fn take_with_ids<M: DeserializeOwned>(
+    bytes: &mut &[u8],
+    replace: &mut dyn FnMut(EntityId) -> EntityId,
+) -> Option<M> {
     let mut deserializer = postcard::Deserializer::from_bytes(bytes);
-    let value = deserialize_within_limits(&mut deserializer).ok()?;
+    let value = deserialize_within_limits(&mut deserializer, replace).ok()?;
     *bytes = deserializer.finalize().ok()?;
     Some(value)
 }
@@ -54,7 +76,17 @@ mod tests {
     fn a_nested_message_comes_back() {
         let marks = [(1, Some((0.5, 'ß'))), (2, None)].into();
         let tree = Tree::Branch(Box::new(Tree::Leaf { name: "oak".into(), marks }));
-        assert_eq!(decode(&encode(&tree).unwrap()), Some(tree));
+        assert_eq!(decode(&encode(&tree).unwrap().0), Some(tree));
+    }
+
+    #[test]
+    fn ids_are_found_and_replaced_at_any_depth() {
+        let [a, b] = [1, 2].map(|index| EntityId::new(index, 7));
+        let (bytes, named) =
+            encode(&(Some(a), BTreeMap::from([(b, vec![a])]), (1u32, 7u32))).unwrap();
+        assert_eq!(named, [a, b, a]);
+        let swapped = decode_with_ids(&bytes, &mut |id| if id == a { b } else { a });
+        assert_eq!(swapped, Some((Some(b), BTreeMap::from([(a, vec![b])]), (1u32, 7u32))));
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! The messages on a session's game lane, in postcard. A game's own message is the `body` of one.
 
 use super::Rates;
-use crate::base::{EntityId, PlayerId};
+use crate::base::{EntityId, PlayerId, Tick};
 use serde::{Deserialize, Serialize};
 
 /// What a client says in the handshake, once it has checked the server's key.
@@ -42,20 +42,49 @@ pub(crate) enum ToServer<'a> {
     Rates(Rates),
     Call {
         epoch: u32,
+        /// If it names a predicted spawn: a tick by which the server has made that.
+        after: Option<Tick>,
         request: Option<u64>,
         target: Option<EntityId>,
         body: &'a [u8],
     },
 }
 
+/// `after` is the first snapshot that shows the world as it was when the message was sent.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum ToClient<'a> {
-    World { epoch: u32, level: &'a str },
-    Player { id: PlayerId, name: &'a str, is_bot: bool },
+    World {
+        epoch: u32,
+        level: &'a str,
+    },
+    Player {
+        id: PlayerId,
+        name: &'a str,
+        is_bot: bool,
+    },
     PlayerLeft(PlayerId),
-    LookThrough(Option<EntityId>),
-    Message { epoch: u32, body: &'a [u8] },
-    Confirmed { request: u64 },
-    Changed { request: u64, body: &'a [u8] },
-    Refused { request: u64, reason: &'a str },
+    LookThrough {
+        after: Tick,
+        entity: Option<EntityId>,
+    },
+    Message {
+        epoch: u32,
+        after: Option<Tick>,
+        body: &'a [u8],
+    },
+    Confirmed {
+        request: u64,
+        after: Tick,
+    },
+    Changed {
+        request: u64,
+        after: Tick,
+        body: &'a [u8],
+    },
+    Refused {
+        request: u64,
+        reason: &'a str,
+    },
+    /// The server stops. No later snapshot would make up for this one, so it travels reliably.
+    LastSnapshot(&'a [u8]),
 }

@@ -1,11 +1,15 @@
 //! Bounds the depth and the work of decoding a game's own types. Without it, a recursive message
 //! overflows the stack, and a list of empty values runs for as long as its length says.
+//! On the way it finds the entities that a value names.
 
+use crate::base::EntityId;
+use serde::de::value::SeqDeserializer;
 use serde::de::{
     Deserialize, DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess,
     VariantAccess, Visitor,
 };
-use std::cell::Cell;
+use std::any::type_name;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 
 pub(super) const MAX_DEPTH: u32 = 32;
@@ -13,8 +17,11 @@ pub(super) const MAX_VALUES: u32 = 200_000;
 
 pub(super) fn deserialize_within_limits<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     inner: D,
+    replace_id: &mut dyn FnMut(EntityId) -> EntityId,
 ) -> Result<T, D::Error> {
-    T::deserialize(Limited { inner, depth: 0, values: &Cell::new(0) })
+    let replace_id = RefCell::new(replace_id);
+    let replace_id = &|id| replace_id.borrow_mut()(id);
+    T::deserialize(Limited { inner, depth: 0, values: &Cell::new(0), replace_id })
 }
 
 /// Wraps each of serde's roles, so that every nested value passes through the count.
@@ -22,11 +29,12 @@ struct Limited<'a, T> {
     inner: T,
     depth: u32,
     values: &'a Cell<u32>,
+    replace_id: &'a dyn Fn(EntityId) -> EntityId,
 }
 
 impl<'a, T> Limited<'a, T> {
     fn wrap<U>(&self, inner: U) -> Limited<'a, U> {
-        Limited { inner, depth: self.depth, values: self.values }
+        Limited { inner, depth: self.depth, values: self.values, replace_id: self.replace_id }
     }
 
     fn enter<V, E: Error>(&self, visitor: V) -> Result<Limited<'a, V>, E> {
@@ -61,8 +69,22 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Limited<'_, D> {
         deserialize_newtype_struct(name: &'static str)
         deserialize_tuple(len: usize)
         deserialize_tuple_struct(name: &'static str, len: usize)
-        deserialize_struct(name: &'static str, fields: &'static [&'static str])
         deserialize_enum(name: &'static str, variants: &'static [&'static str])
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Self::Error> {
+        let visitor = self.enter(visitor)?;
+        // By the type, since a game may have a struct of the same name.
+        if type_name::<V::Value>() != type_name::<EntityId>() {
+            return self.inner.deserialize_struct(name, fields, visitor);
+        }
+        let id = (self.replace_id)(EntityId::deserialize(self.inner)?);
+        visitor.visit_seq(SeqDeserializer::new([id.index(), id.generation()].into_iter()))
     }
 
     fn is_human_readable(&self) -> bool {
@@ -152,9 +174,9 @@ impl<'a, 'de, A: EnumAccess<'de>> EnumAccess<'de> for Limited<'a, A> {
         self,
         seed: S,
     ) -> Result<(S::Value, Self::Variant), A::Error> {
-        let Self { inner, depth, values } = self;
+        let Self { inner, depth, values, replace_id } = self;
         let (tag, inner) = inner.variant_seed(seed)?;
-        Ok((tag, Limited { inner, depth, values }))
+        Ok((tag, Limited { inner, depth, values, replace_id }))
     }
 }
 

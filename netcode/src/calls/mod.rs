@@ -8,7 +8,9 @@ mod roster;
 mod types;
 
 pub use codec::MAX_CALL_BYTES;
-pub(crate) use codec::{decode, decode_control, encode, encode_control, take_value};
+pub(crate) use codec::{
+    decode, decode_control, decode_with_ids, encode, encode_control, take_value,
+};
 pub(crate) use control::{Hello, ToClient, ToServer, Welcome};
 pub use rates::Rates;
 pub(crate) use roster::{MAX_LOCAL_PLAYERS, player_name};

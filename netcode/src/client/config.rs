@@ -42,7 +42,8 @@ pub struct ClientConfig {
     pub session: SessionConfig,
     /// How long a request waits for its answer. Default 10 s.
     pub request_timeout: Duration,
-    /// The time in which the visible error of a correction halves. Zero snaps. Default 50 ms.
+    /// The time in which a visible gap halves, be it from a correction, a change of control or
+    /// parent, or a stall. Zero snaps. Default 50 ms.
     pub correction_half_life: Duration,
 }
 
@@ -73,7 +74,7 @@ impl ClientConfig {
     pub(super) fn hello(&self, input: &InputFormat) -> Result<Vec<u8>, ConfigError> {
         let (require, players) = (ConfigError::require, self.player_count());
         require(players <= MAX_LOCAL_PLAYERS, "names", "at most 16")?;
-        let row_fits = InputWriter::max_rows(input, players, MIN_PAYLOAD_BYTES) > 0;
+        let row_fits = InputWriter::has_room_for_a_row(input, players, MIN_PAYLOAD_BYTES);
         require(row_fits, "names", "so few that one input for each fits in a datagram")?;
         require(self.session.timeout >= Duration::from_secs(1), "session.timeout", "at least 1 s")?;
         let hello = encode_control(&Hello {

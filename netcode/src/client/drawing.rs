@@ -1,3 +1,5 @@
+//! What a game reads from its client to draw a frame.
+
 use super::Client;
 use super::replica::Replica;
 use crate::base::{EntityId, PlayerId, Tick};
@@ -8,7 +10,10 @@ impl<G: Game> Client<G> {
     /// interpolated a little in the past. `None` if the client does not hold it.
     pub fn entity(&self, id: EntityId) -> Option<G::Entity> {
         let replica = self.replica.as_ref()?;
-        Pose::placed::<G>(id, &replica.layout, &|id| replica.pose(id))
+        Some(match replica.drawn(id)? {
+            Drawn::Figure(entity, _) => entity.clone(),
+            Drawn::Pose(pose) => pose.entity::<G>(&replica.layout),
+        })
     }
 
     /// Every entity as it should be drawn now.
@@ -42,7 +47,10 @@ impl<G: Game> Client<G> {
 
     /// The player who owns an entity that is drawn.
     pub fn owner(&self, id: EntityId) -> Option<PlayerId> {
-        self.replica.as_ref()?.pose(id)?.base.trailer().owner
+        match self.replica.as_ref()?.drawn(id)? {
+            Drawn::Figure(_, owner) => owner,
+            Drawn::Pose(pose) => pose.base.trailer().owner,
+        }
     }
 
     /// Whether the server has stopped game time.
@@ -69,22 +77,24 @@ impl<G: Game> Client<G> {
     }
 }
 
+/// How an entity is drawn.
+pub(super) enum Drawn<'a, G: Game> {
+    /// The picture holds it, and its owner.
+    Figure(&'a G::Entity, Option<PlayerId>),
+    Pose(Pose<'a>),
+}
+
 impl<G: Game> Replica<G> {
-    /// The entities that may have a pose, each once.
+    /// The entities that may be drawn, each once.
     pub(super) fn ids(&self) -> impl Iterator<Item = EntityId> {
-        let provisional = self.prediction.ids().filter(|id| self.timeline.newest(*id).is_none());
+        let provisional = self.picture.ids().filter(|id| self.timeline.newest(*id).is_none());
         self.timeline.ids().chain(provisional)
     }
 
-    pub(super) fn pose(&self, id: EntityId) -> Option<Pose<'_>> {
-        let clocks = self.clocks.as_ref()?;
-        let (due, share) = clocks.input_tick();
-        let share = if due > self.prediction.tick() { 1.0 } else { share };
-        self.prediction.pose(id, share).or_else(|| {
-            // One that the prediction has destroyed must not turn up again in the past.
-            let is_predicted = self.timeline.newest(id)?.trailer().is_predicted();
-            let is_deferred = self.prediction.world().get(id).is_some();
-            self.timeline.pose(id, clocks.render()).filter(|_| !is_predicted || is_deferred)
-        })
+    pub(super) fn drawn(&self, id: EntityId) -> Option<Drawn<'_, G>> {
+        match self.picture.get(id) {
+            Some(figure) => figure.map(|(entity, owner)| Drawn::Figure(entity, owner)),
+            None => self.timeline.pose(id, self.clocks.as_ref()?.sight()).map(Drawn::Pose),
+        }
     }
 }

@@ -1,4 +1,6 @@
-use crate::base::{EntityId, PlayerId};
+//! What a client tells its game.
+
+use crate::base::{EntityId, PlayerId, Time};
 use crate::calls::{Outcome, RequestId};
 use crate::session::{DisconnectReason, SessionStats};
 use crate::sync::{Finding, Game};
@@ -8,6 +10,8 @@ use std::time::Duration;
 /// While a game leaves this many events unread, messages wait in the session, and events about the
 /// world, which are soon out of date, are dropped.
 const MAX_UNREAD: usize = 4096;
+/// A later sound or flash would belong to nothing that is on the screen.
+const EVENT_LIFE: Duration = Duration::from_millis(500);
 
 /// Something that happened on the client. What happens to entities is in
 /// [`changes`](crate::Client::changes).
@@ -42,7 +46,7 @@ pub enum ClientEvent<G: Game> {
         /// The name that the player had.
         name: String,
     },
-    /// A short-lived event is due to be shown.
+    /// A short-lived event is due to be shown. One that is half a second overdue is dropped.
     #[non_exhaustive]
     Event {
         /// What happens.
@@ -74,7 +78,7 @@ pub enum ClientEvent<G: Game> {
         /// The id that it had here.
         provisional: EntityId,
     },
-    /// The server sent a message.
+    /// The server sent a message. The world has caught up with it, so what it names is there.
     #[non_exhaustive]
     Message {
         /// What it says.
@@ -124,7 +128,7 @@ pub struct ClientStats {
     pub predicted_ticks: u64,
     /// Ticks stepped again, or to catch up.
     pub replayed_ticks: u64,
-    /// Snapshots that showed a prediction to be wrong.
+    /// Snapshots that showed a new error in the prediction: of a state, a spawn or an end.
     pub corrections: u64,
     /// How much earlier than the fastest packet would need that inputs are sent.
     pub input_lead: Duration,
@@ -132,7 +136,8 @@ pub struct ClientStats {
     pub view_delay: Duration,
 }
 
-pub(super) struct Events<G: Game>(VecDeque<ClientEvent<G>>);
+/// The unread events, each with the time after which it is of no use, if there is one.
+pub(super) struct Events<G: Game>(VecDeque<(ClientEvent<G>, Option<Time>)>);
 
 impl<G: Game> Default for Events<G> {
     fn default() -> Self {
@@ -142,7 +147,7 @@ impl<G: Game> Default for Events<G> {
 
 impl<G: Game> Events<G> {
     pub fn push(&mut self, event: ClientEvent<G>) {
-        self.0.push_back(event);
+        self.0.push_back((event, None));
     }
 
     pub fn push_if_room(&mut self, event: ClientEvent<G>) {
@@ -151,8 +156,16 @@ impl<G: Game> Events<G> {
         }
     }
 
-    pub fn pop(&mut self) -> Option<ClientEvent<G>> {
-        self.0.pop_front()
+    /// Queues a short-lived event that should have been shown `overdue` ago.
+    pub fn show(&mut self, event: G::Event, is_predicted: bool, overdue: Duration, now: Time) {
+        if let Some(left) = EVENT_LIFE.checked_sub(overdue).filter(|_| !self.is_full()) {
+            self.0.push_back((ClientEvent::Event { event, is_predicted }, Some(now + left)));
+        }
+    }
+
+    pub fn pop(&mut self, now: Time) -> Option<ClientEvent<G>> {
+        let mut unread = std::iter::from_fn(|| self.0.pop_front());
+        Some(unread.find(|(_, until)| until.is_none_or(|until| now <= until))?.0)
     }
 
     pub fn is_full(&self) -> bool {
@@ -160,6 +173,6 @@ impl<G: Game> Events<G> {
     }
 
     pub fn has_unread_world(&self) -> bool {
-        self.0.iter().any(|event| matches!(event, ClientEvent::WorldStarted { .. }))
+        self.0.iter().any(|(event, _)| matches!(event, ClientEvent::WorldStarted { .. }))
     }
 }

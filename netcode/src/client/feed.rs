@@ -1,8 +1,12 @@
+//! The changes to what is drawn, for a game that mirrors the world.
+
 use super::Client;
+use super::drawing::Drawn;
 use super::replica::Replica;
 use crate::base::EntityId;
+use crate::schema::{Numbers, Unrounded};
 use crate::snapshot::Removal;
-use crate::sync::{Game, MAX_ANCESTORS};
+use crate::sync::Game;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -25,6 +29,7 @@ pub enum Change {
 pub(super) struct Feed {
     told: Vec<(EntityId, u64)>,
     drawn: Vec<(EntityId, u64)>,
+    numbers: Unrounded,
     /// Shared with the iterator, so that it does not borrow the client.
     changes: Arc<Vec<Change>>,
 }
@@ -48,11 +53,13 @@ impl<G: Game> Client<G> {
     /// assert_eq!(sprites.len(), client.entities().count());
     /// ```
     pub fn changes(&mut self) -> impl Iterator<Item = Change> + use<G> {
-        let Feed { told, drawn, changes } = &mut self.feed;
+        let Feed { told, drawn, numbers, changes } = &mut self.feed;
         let replica = self.replica.as_deref();
         drawn.clear();
         if let Some(replica) = replica {
-            drawn.extend(replica.ids().filter_map(|id| Some((id, replica.fingerprint(id)?))));
+            drawn.extend(
+                replica.ids().filter_map(|id| Some((id, replica.fingerprint(id, numbers)?))),
+            );
         }
         drawn.sort_unstable();
         let find = |list: &[(EntityId, u64)], id| {
@@ -60,7 +67,7 @@ impl<G: Game> Client<G> {
         };
         let removal = |id| {
             let replica = replica?;
-            replica.timeline.removal(id, replica.clocks.as_ref()?.render().tick)
+            replica.timeline.removal(id, replica.clocks.as_ref()?.sight().at.tick)
         };
         let changes = Arc::make_mut(changes);
         changes.clear();
@@ -81,21 +88,24 @@ impl<G: Game> Client<G> {
 }
 
 impl<G: Game> Replica<G> {
-    /// Changes whenever the entity, or one of its ancestors, is drawn differently.
-    fn fingerprint(&self, mut id: EntityId) -> Option<u64> {
-        let mut hasher = DefaultHasher::new();
-        for _ in 0..=MAX_ANCESTORS {
-            let pose = self.pose(id)?;
-            (pose.base.kind, pose.base.words).hash(&mut hasher);
-            pose.with_shift(&self.layout, |shift| {
-                let moved = shift.iter().enumerate().filter(|(_, by)| **by != 0.0);
-                moved.for_each(|(field, by)| (field, by.to_bits()).hash(&mut hasher));
-            });
-            match pose.base.trailer().parent {
-                Some(parent) => id = parent,
-                None => return Some(hasher.finish()),
+    /// Changes whenever the entity is drawn differently. `numbers` is a buffer.
+    fn fingerprint(&self, id: EntityId, numbers: &mut Unrounded) -> Option<u64> {
+        let hash = |kind, owner, Numbers { words, shift }: Numbers<'_>| {
+            let mut hasher = DefaultHasher::new();
+            (kind, owner, words).hash(&mut hasher);
+            let moved = shift.iter().enumerate().filter(|(_, by)| **by != 0.0);
+            moved.for_each(|(field, by)| (field, by.to_bits()).hash(&mut hasher));
+            hasher.finish()
+        };
+        Some(match self.drawn(id)? {
+            Drawn::Figure(entity, owner) => {
+                numbers.set(entity, &self.layout.schema);
+                hash(numbers.kind, owner, numbers.numbers())
             }
-        }
-        None
+            Drawn::Pose(pose) => pose.with_shift(&self.layout, |shift| {
+                let (words, owner) = (pose.base.own_words(), pose.base.trailer().owner);
+                hash(pose.base.kind, owner, Numbers { words, shift })
+            }),
+        })
     }
 }

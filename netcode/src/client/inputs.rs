@@ -1,36 +1,43 @@
-use crate::base::{PlayerId, Tick};
+//! The inputs that a client has given.
+
+use crate::base::{PlayerId, Tick, Time};
 use crate::sync::{
-    Game, InputFormat, InputHeader, InputLog, InputWriter, PlayerInput, Sight, View,
+    Game, HeldInput, InputFormat, InputHeader, InputLog, InputWriter, PlayerInput, Shown, View,
+    World,
 };
 
 /// The inputs that a client has given, to send until they arrive and to replay after a correction.
 pub(super) struct Inputs {
     players: Vec<PlayerId>,
-    /// What the game has set for the next tick.
-    held: Vec<u32>,
-    /// What was drawn when it did.
-    sight: Option<Sight>,
+    tick_rate: u32,
+    /// What the game has set for each player, with what was drawn when it did.
+    held: Vec<HeldInput<Shown>>,
     /// Each row notes the clock's lead when it was made. A stand-in has none, and is never sent.
     log: InputLog<Option<f64>>,
     newest: Option<Tick>,
     sent: Option<Tick>,
     acknowledged: Option<Tick>,
     words: Vec<u32>,
+    views: Vec<View>,
 }
 
 impl Inputs {
-    pub fn new<G: Game>(format: &InputFormat, players: &[PlayerId], ticks: usize) -> Self {
-        let mut held = Vec::new();
-        players.iter().for_each(|_| format.write(&G::Input::default(), &mut held));
+    pub fn new<G: Game>(
+        format: &InputFormat,
+        players: &[PlayerId],
+        tick_rate: u32,
+        ticks: usize,
+    ) -> Self {
         Self {
             players: players.to_vec(),
-            held,
-            sight: None,
+            tick_rate,
+            held: vec![HeldInput::new(format, &G::Input::default()); players.len()],
             log: InputLog::new(ticks),
             newest: None,
             sent: None,
             acknowledged: None,
             words: Vec::new(),
+            views: Vec::new(),
         }
     }
 
@@ -43,13 +50,16 @@ impl Inputs {
         format: &InputFormat,
         player: PlayerId,
         input: &G::Input,
-        sight: Option<Sight>,
+        shown: Option<Shown>,
+        now: Time,
     ) {
         if let Some(place) = self.players.iter().position(|own| *own == player) {
-            let held = &mut self.held[place * format.width()..][..format.width()];
-            format.hold(input, held, &mut self.words);
-            self.sight = sight;
+            self.held[place].set(format, input, shown, now);
         }
+    }
+
+    pub fn drop_presses(&mut self) {
+        self.held.iter_mut().for_each(HeldInput::drop_presses);
     }
 
     pub fn has(&self, tick: Tick) -> bool {
@@ -61,15 +71,19 @@ impl Inputs {
     }
 
     /// Makes what the game has set the input of `tick`.
-    pub fn commit(&mut self, format: &InputFormat, tick: Tick, drawn: Option<Sight>, lead: f64) {
-        let view = self.sight.take().or(drawn).map(|sight| View::of(sight, tick));
-        self.log.put(tick, &self.held, view.unwrap_or_default(), Some(lead));
-        format.clear_pulses(&mut self.held);
+    pub fn commit(&mut self, tick: Tick, drawn: Shown, lead: f64, now: Time) {
+        self.words.clear();
+        self.views.clear();
+        for held in &mut self.held {
+            let shown = held.take(now, self.tick_rate, &mut self.words);
+            self.views.push(View::of(shown.unwrap_or(drawn), tick));
+        }
+        self.log.put(tick, &self.words, &self.views, Some(lead));
         self.newest = Some(tick);
     }
 
     /// Fills a tick whose input could not be in time with what the server uses in its place.
-    pub fn stand_in<G: Game>(&mut self, format: &InputFormat, tick: Tick, is_idle: bool) {
+    pub fn stand_in<G: Game>(&mut self, format: &InputFormat, tick: Tick) {
         self.words.clear();
         let last = self.log.get(tick - 1).or_else(|| self.log.get(self.newest?));
         match last {
@@ -79,25 +93,31 @@ impl Inputs {
                 .iter()
                 .for_each(|_| format.write(&G::Input::default(), &mut self.words)),
         }
-        let view = last.map(|last| last.view).unwrap_or_default();
+        self.views.clear();
+        self.views.extend(last.iter().flat_map(|last| &last.views));
         format.clear_pulses(&mut self.words);
-        if is_idle {
+        if self.newest.is_some_and(|last| tick.since(last) >= self.tick_rate.into()) {
             format.make_idle::<G>(&mut self.words);
         }
-        self.log.put(tick, &self.words, view, None);
+        self.log.put(tick, &self.words, &self.views, None);
     }
 
+    /// Puts each player's input for `tick` in `out`, with the ids that `world` knows.
     pub fn of_tick<G: Game>(
-        &self,
+        &mut self,
         format: &InputFormat,
         tick: Tick,
-    ) -> impl Iterator<Item = PlayerInput<G>> {
-        self.log.get(tick).into_iter().flat_map(move |row| {
-            let inputs = self.players.iter().zip(row.words.chunks(format.width()));
-            inputs.map(|(&player, words)| {
-                PlayerInput::new(player, format.read(words), Some(row.view))
-            })
-        })
+        world: &World<G>,
+        out: &mut Vec<PlayerInput<G>>,
+    ) {
+        out.clear();
+        let Some(row) = self.log.get(tick) else { return };
+        self.words.clone_from(&row.words);
+        world.confirm_ids(&mut self.words, &self.players);
+        for (place, words) in self.words.chunks(format.width()).enumerate() {
+            let view = row.views.get(place).copied();
+            out.push(PlayerInput::new(self.players[place], format.read(words), view));
+        }
     }
 
     /// Takes back the inputs after `tick`, when the clock has been set back.
@@ -134,15 +154,15 @@ impl Inputs {
         room: usize,
         out: &mut Vec<u8>,
     ) {
-        let mut writer = InputWriter::new(out, format, epoch, header);
-        let most = InputWriter::max_rows(format, self.players.len(), room) as u64;
+        let mut writer = InputWriter::new(out, format, epoch, header, room);
         let ticks = header.newest.iter().flat_map(|&newest| {
-            (0..self.unsent().saturating_add(copies).min(most).min(newest.0))
-                .map(move |back| newest - back)
+            (0..self.unsent().saturating_add(copies).min(newest.0)).map(move |back| newest - back)
         });
         let lacking = ticks.take_while(|tick| self.acknowledged.is_none_or(|known| *tick > known));
         for row in lacking.map_while(|tick| self.log.get(tick).filter(|row| row.note.is_some())) {
-            writer.row(&row.words, row.view);
+            if !writer.row(&row.words, &row.views) {
+                break;
+            }
         }
         writer.finish();
         self.sent = self.newest;

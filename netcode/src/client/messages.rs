@@ -1,11 +1,14 @@
+//! A client's calls, and the server's messages and answers.
+
+use super::ordering::Condition;
 use super::{Client, ClientEvent};
 use crate::base::{EntityId, printable};
 use crate::calls::{
-    CallError, Delivery, Outcome, RequestId, ToClient, ToServer, decode, decode_control, encode,
-    encode_control,
+    CallError, Delivery, Outcome, RequestId, ToClient, ToServer, decode, decode_control,
+    decode_with_ids, encode, encode_control,
 };
 use crate::session::{Lane, Session};
-use crate::sync::Game;
+use crate::sync::{Game, is_provisional};
 
 /// The most requests that wait at one time.
 const MAX_REQUESTS: usize = 1024;
@@ -67,15 +70,56 @@ impl<G: Game> Client<G> {
     }
 
     pub(super) fn receive_messages(&mut self) {
-        while !self.events.is_full()
+        self.release_messages(false);
+        // What a session that has ended still holds is bounded, and is delivered now or never.
+        while (self.dialer.is_closed() || !self.events.is_full() && !self.waiting.is_full())
             && !self.has_ended
             && self.joined.is_some()
             && let Some(bytes) =
                 self.dialer.session_mut().and_then(|session| session.receive(Lane::Game))
         {
-            if self.handle_message(&bytes).is_none() {
-                self.dialer.session_mut().into_iter().for_each(Session::report_malformed);
+            match decode_control(&bytes) {
+                Some(ToClient::LastSnapshot(payload)) => self.take_snapshot(payload, true),
+                // An unreliable message that names nothing has no place in the order.
+                Some(ToClient::Message { after: None, .. }) | None => self.deliver(&bytes),
+                Some(control) => {
+                    let ends_the_world = matches!(control, ToClient::World { .. });
+                    self.waiting.push(Self::condition(&control), self.now, bytes);
+                    self.release_messages(ends_the_world);
+                }
             }
+        }
+    }
+
+    /// Delivers the messages that need wait no longer, or `all`.
+    pub(super) fn release_messages(&mut self, all: bool) {
+        while let Some(bytes) = self.waiting.pop(self.replica.as_deref().filter(|_| !all), self.now)
+        {
+            self.deliver(&bytes);
+        }
+    }
+
+    fn condition(control: &ToClient<'_>) -> Condition {
+        let mut named = Vec::new();
+        let after = match *control {
+            ToClient::Message { after: Some(after), body, .. }
+            | ToClient::Changed { after, body, .. } => {
+                decode_with_ids::<G::Message>(body, &mut |id| *named.push_mut(id));
+                after
+            }
+            ToClient::LookThrough { after, entity } => {
+                named.extend(entity);
+                after
+            }
+            ToClient::Confirmed { after, .. } => after,
+            _ => Default::default(),
+        };
+        Condition { after, named }
+    }
+
+    fn deliver(&mut self, bytes: &[u8]) {
+        if self.handle_message(bytes).is_none() {
+            self.dialer.session_mut().into_iter().for_each(Session::report_malformed);
         }
     }
 
@@ -118,8 +162,11 @@ impl<G: Game> Client<G> {
             joined.zip(self.dialer.session_mut()).ok_or(CallError::NotConnected)?;
         // A game that has not heard of the new world yet still speaks of the old one.
         let epoch = if self.events.has_unread_world() { joined.known_epoch } else { joined.epoch };
-        let bytes =
-            encode_control(&ToServer::Call { epoch, request, target, body: &encode(message)? });
+        let (body, named) = encode(message)?;
+        // The server must have made a predicted spawn before it can tell which is meant.
+        let names_a_spawn = named.into_iter().chain(target).any(is_provisional);
+        let after = self.replica.as_ref().filter(|_| names_a_spawn).map(|it| it.prediction.tick());
+        let bytes = encode_control(&ToServer::Call { epoch, after, request, target, body: &body });
         let has_backlog = self.untold_ready.is_some() || self.untold_rates.is_some();
         match delivery {
             Delivery::Reliable if has_backlog => Err(CallError::QueueFull),
@@ -142,19 +189,20 @@ impl<G: Game> Client<G> {
                 let name = self.roster.remove(player)?.name;
                 self.events.push(ClientEvent::PlayerLeft { player, name });
             }
-            ToClient::LookThrough(entity) => self.joined.as_mut()?.eye = entity,
-            ToClient::Message { epoch, body } => {
+            ToClient::LookThrough { entity, .. } => self.joined.as_mut()?.eye = entity,
+            ToClient::Message { epoch, body, .. } => {
                 let message = decode(body)?;
                 if epoch == self.joined.as_ref()?.epoch || G::outlives_world(&message) {
                     self.events.push(ClientEvent::Message { message });
                 }
             }
-            ToClient::Confirmed { request } => {
+            ToClient::Confirmed { request, .. } => {
                 self.conclude(RequestId(request), Outcome::Confirmed)
             }
-            ToClient::Changed { request, body } => {
+            ToClient::Changed { request, body, .. } => {
                 self.conclude(RequestId(request), Outcome::Changed(decode(body)?));
             }
+            ToClient::LastSnapshot(_) => {}
             ToClient::Refused { request, reason } => {
                 self.conclude(
                     RequestId(request),

@@ -6,7 +6,9 @@ mod event;
 mod feed;
 mod inputs;
 mod messages;
+mod ordering;
 mod replica;
+mod stepping;
 
 pub use config::ClientConfig;
 pub use event::{ClientEvent, ClientStats};
@@ -15,14 +17,19 @@ pub use feed::Change;
 use crate::base::{EntityId, Node, Outbox, PeerAddr, PlayerId, PublicKey, Rng, Route, Time};
 use crate::calls::{Rates, RequestId, Roster, Welcome, decode_control};
 use crate::session::{Compatibility, Dialer, DialerEvent, DisconnectReason, SecretKey, Session};
-use crate::sync::{ConfigError, Game, Layout, Origin, Step};
+use crate::sync::{ConfigError, Game, InputHeader, InputWriter, Layout, Origin, Step};
 use event::Events;
 use feed::Feed;
+use ordering::Waiting;
 use replica::Replica;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
+
+/// A game may block for minutes once it hears of a new level, so the news that it has heard goes
+/// out at once, in this many packets.
+const LOADING_NOTICES: usize = 4;
 
 /// What the server said when it let this client in, and has said since.
 struct Joined {
@@ -74,11 +81,14 @@ pub struct Client<G: Game> {
     dialer: Dialer,
     now: Time,
     joined: Option<Joined>,
+    /// Why the session has ended, while the server's last tick is still to be drawn.
+    ending: Option<DisconnectReason>,
     has_ended: bool,
     /// `None` until the game is ready for the present world.
     replica: Option<Box<Replica<G>>>,
     roster: Roster,
     events: Events<G>,
+    waiting: Waiting,
     feed: Feed,
     requests: BTreeMap<RequestId, Time>,
     last_request: u64,
@@ -86,6 +96,7 @@ pub struct Client<G: Game> {
     /// each counts, so a server that takes nothing cannot make a backlog grow.
     untold_ready: Option<u32>,
     untold_rates: Option<Rates>,
+    untold_loading: Option<u32>,
     stats: ClientStats,
     payload: Vec<u8>,
 }
@@ -113,15 +124,18 @@ impl<G: Game> Client<G> {
             layout,
             now: Time::ZERO,
             joined: None,
+            ending: None,
             has_ended: false,
             replica: None,
             roster: Roster::default(),
             events: Events::default(),
+            waiting: Waiting::default(),
             feed: Feed::default(),
             requests: BTreeMap::new(),
             last_request: 0,
             untold_ready: None,
             untold_rates: None,
+            untold_loading: None,
             stats: ClientStats::default(),
             payload: Vec::new(),
         })
@@ -138,6 +152,7 @@ impl<G: Game> Client<G> {
     pub fn disconnect(&mut self) {
         self.dialer.close(self.now);
         self.handle_session_events();
+        self.end();
     }
 
     /// Whether the client is in.
@@ -153,7 +168,7 @@ impl<G: Game> Client<G> {
     /// The next thing that happened, if any.
     pub fn poll_event(&mut self) -> Option<ClientEvent<G>> {
         self.flush_effects();
-        self.events.pop()
+        self.events.pop(self.now)
     }
 
     /// With [`loads_levels`](ClientConfig::loads_levels): says that the level of the last
@@ -164,22 +179,21 @@ impl<G: Game> Client<G> {
         }
     }
 
-    /// Sets a player's input for the ticks from now on. Its `pulse` fields act in exactly one tick,
-    /// even if this is called again first.
+    /// Sets a player's input for the ticks from now on. Call it in each frame, after reading what the
+    /// input aims at: a shot is rewound to what is drawn now.
     ///
-    /// Call it after reading what the input aims at: a shot is rewound to what is drawn now.
+    /// A frame that sets a `pulse`, or presses a `button`, gives the next tick its whole input, even
+    /// if this is called again first. So a click keeps its own aim. A press in a pause is dropped.
     pub fn set_input(&mut self, player: PlayerId, input: &G::Input) {
         if let Some(replica) = &mut self.replica {
-            replica.set_input(player, input);
+            replica.set_input(player, input, self.now);
         }
     }
 
     /// The next tick to predict, or to replay after a correction. Call it until it gives `None`.
     pub fn next_tick(&mut self) -> Option<Step<'_, G>> {
-        self.replica
-            .as_mut()
-            .filter(|_| !self.has_ended)?
-            .next_tick(&mut self.events, &mut self.stats)
+        self.flush_effects();
+        self.replica.as_mut().filter(|_| !self.has_ended)?.next_tick(self.now, &mut self.stats)
     }
 
     /// Asks for other limits, and sends within them.
@@ -246,7 +260,7 @@ impl<G: Game> Client<G> {
 
     fn flush_effects(&mut self) {
         if let Some(replica) = &mut self.replica {
-            replica.flush_effects(&mut self.events);
+            replica.flush_effects(&mut self.events, self.now);
         }
     }
 
@@ -254,9 +268,43 @@ impl<G: Game> Client<G> {
         while let Some(event) = self.dialer.poll_event() {
             match event {
                 DialerEvent::Accepted { welcome } => self.join(&welcome),
-                DialerEvent::Closed { reason } => self.end(reason),
+                DialerEvent::Closed { reason } => {
+                    // What the server said before it closed comes first.
+                    self.receive_messages();
+                    self.ending = Some(reason).filter(|_| !self.has_ended);
+                }
             }
         }
+        if !self.replica.as_ref().is_some_and(|replica| replica.is_playing_out()) {
+            self.end();
+        }
+    }
+
+    fn take_snapshot(&mut self, payload: &[u8], is_final: bool) {
+        if let Some((replica, session)) = self.replica.as_mut().zip(self.dialer.session_mut()) {
+            // A snapshot shows that the level is behind both sides.
+            session.set_timeout(self.config.session.timeout);
+            replica.receive(
+                self.now,
+                payload,
+                is_final,
+                session,
+                &mut self.events,
+                &mut self.stats,
+            );
+        }
+    }
+
+    /// Tells the server that this client is alive and loading, so that it waits longer.
+    fn tell_of_loading(&mut self, out: &mut Outbox) {
+        let Some((epoch, session)) = self.untold_loading.take().zip(self.dialer.session_mut())
+        else {
+            return;
+        };
+        self.payload.clear();
+        let nothing = InputHeader { acks: None, newest: None };
+        InputWriter::new(&mut self.payload, &self.layout.input, epoch, nothing, 0).finish();
+        (0..LOADING_NOTICES).for_each(|_| session.send_payload(self.now, &self.payload, out));
     }
 
     fn join(&mut self, welcome: &[u8]) {
@@ -283,10 +331,9 @@ impl<G: Game> Client<G> {
         }
     }
 
-    fn end(&mut self, reason: DisconnectReason) {
-        if !self.has_ended {
-            // What the server said before it closed comes first.
-            self.receive_messages();
+    fn end(&mut self) {
+        if let Some(reason) = self.ending.take() {
+            self.release_messages(true);
             self.flush_effects();
             self.has_ended = true;
             self.abandon_requests();
@@ -306,6 +353,7 @@ impl<G: Game> Client<G> {
         if self.config.loads_levels {
             let timeout = joined.loading_timeout.max(self.config.session.timeout);
             self.dialer.session_mut().into_iter().for_each(|session| session.set_timeout(timeout));
+            self.untold_loading = Some(epoch);
         } else {
             self.enter_world();
         }
@@ -330,22 +378,29 @@ impl<G: Game> Node for Client<G> {
             payload.map(|payload| self.payload.extend_from_slice(payload.bytes)).is_some();
         self.handle_session_events();
         self.receive_messages();
-        let session = self.dialer.session_mut().filter(|_| has_payload);
-        if let Some((replica, session)) = self.replica.as_mut().zip(session) {
-            // A snapshot shows that the level is behind both sides.
-            session.set_timeout(self.config.session.timeout);
-            replica.receive(self.now, &self.payload, session, &mut self.events, &mut self.stats);
+        if has_payload {
+            let payload = std::mem::take(&mut self.payload);
+            self.take_snapshot(&payload, false);
+            self.payload = payload;
         }
     }
 
     fn update(&mut self, now: Time, out: &mut Outbox) {
         self.now = self.now.max(now);
+        // After a freeze on either side, the smoothed round trip still has the freeze in it.
+        let round_trip = self.dialer.session().map(|session| session.stats().min_round_trip);
+        // What a server's last snapshot has left to draw comes to rest also after the end.
+        if let Some(replica) = self.replica.as_mut().filter(|it| !self.has_ended || it.is_final) {
+            let (mut too_late, round_trip) = (Events::default(), round_trip.unwrap_or_default());
+            let events = if self.has_ended { &mut too_late } else { &mut self.events };
+            replica.advance(self.now, round_trip, &self.config, events);
+        }
         self.receive_messages();
         self.tell_server();
+        self.tell_of_loading(out);
         self.expire_requests();
         let session = self.dialer.session_mut().filter(|_| !self.has_ended);
         if let Some((replica, session)) = self.replica.as_mut().zip(session) {
-            replica.advance(self.now, session, &self.config, &mut self.events);
             replica.send(self.now, session, self.config.rates, &mut self.payload, out);
         }
         self.dialer.update(now, out);
@@ -354,7 +409,11 @@ impl<G: Game> Node for Client<G> {
 
     fn next_wake(&self) -> Option<Time> {
         let replica = self.replica.as_ref().filter(|_| !self.has_ended);
-        let others = [self.dialer.next_wake(), replica.and_then(|replica| replica.next_wake())];
+        let others = [
+            self.dialer.next_wake(),
+            replica.and_then(|replica| replica.next_wake()),
+            self.waiting.next_wake(),
+        ];
         others.into_iter().flatten().chain(self.requests.values().next().copied()).min()
     }
 }

@@ -1,27 +1,28 @@
+//! A client's copy of one world: it takes in snapshots, follows the clocks and sends inputs.
+
 use super::event::Events;
 use super::inputs::Inputs;
-use super::{ClientConfig, ClientEvent, ClientStats};
+use super::stepping::OwnTime;
+use super::{ClientConfig, ClientStats};
 use crate::base::{EntityId, Outbox, PlayerId, Tick, Time};
 use crate::calls::Rates;
 use crate::schema::restore;
 use crate::session::Session;
-use crate::snapshot::{DecodeError, Decoder};
+use crate::snapshot::{Acks, DecodeError, Decoder};
 use crate::sync::{
-    Clocks, Finding, Game, InputHeader, Layout, Prediction, Role, Sight, SnapshotHeader, State,
-    Step, Timeline, Timing, history_depth, max_extrapolation,
+    Clocks, Finding, Game, InputHeader, InputMove, Layout, Picture, PlayerInput, Prediction, Role,
+    SnapshotHeader, State, Timeline, Timing, history_depth, share_left,
 };
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
 /// The furthest that a client predicts past its newest snapshot.
-const MAX_LEAD_SECONDS: u32 = 4;
-/// After a longer freeze, the missed ticks get stand-ins: their inputs would all be late.
-const MAX_CATCH_UP_MILLIS: u32 = 250;
-/// How often the server is told how many snapshots arrive.
-const ARRIVALS_INTERVAL: Duration = Duration::from_millis(260);
+pub(super) const MAX_LEAD_SECONDS: u32 = 4;
 /// An older ack could be taken for another tick with the same low bits.
 const ACK_LIFE: Duration = Duration::from_secs(10);
+/// The most that the drawn moment may have to catch up with, and so the most that is kept.
+const MAX_BACKLOG_SECONDS: u64 = 12;
 const MAX_WAITING_EVENTS: usize = 4096;
 /// No server gets this far. At the end of their range ticks stop counting, and stepping up to one
 /// would never end.
@@ -32,21 +33,25 @@ pub(super) struct Replica<G: Game> {
     pub layout: Arc<Layout>,
     pub timeline: Timeline,
     pub prediction: Prediction<G>,
+    pub picture: Picture<G>,
+    pub own: OwnTime,
     /// `None` until the first snapshot.
     pub clocks: Option<Clocks>,
     pub is_paused: bool,
     pub paused_ticks: u64,
-    /// The newest snapshot that was made in a pause.
-    last_paused: Tick,
+    /// Whether the newest snapshot is the server's last.
+    pub is_final: bool,
     /// The drawn moment in the game's ticks. A pause must not set it back.
     pub render_tick: f64,
-    /// The newest snapshot.
+    /// The newest snapshot, and the newest after which no entity that a message names was owed.
     pub newest: Tick,
+    pub newest_with_named: Tick,
     newest_at: Time,
-    tick_rate: u32,
+    pub tick_rate: u32,
     epoch: u32,
     decoder: Decoder,
-    inputs: Inputs,
+    pub inputs: Inputs,
+    pub tick_inputs: Vec<PlayerInput<G>>,
     /// Events that wait for the drawn world to reach their tick, oldest first.
     waiting: VecDeque<(Tick, G::Event)>,
     /// The events in the last snapshot, which have been dealt with, and a buffer for the next.
@@ -54,33 +59,33 @@ pub(super) struct Replica<G: Game> {
     advanced_at: Time,
     /// The newest snapshot that a packet has acknowledged.
     acknowledged: Tick,
-    arrivals: u16,
-    arrivals_told_at: Time,
 }
 
 impl<G: Game> Replica<G> {
     pub fn new(layout: Arc<Layout>, tick_rate: u32, epoch: u32, players: &[PlayerId]) -> Self {
         let max_lead = (tick_rate * MAX_LEAD_SECONDS) as usize;
         Self {
-            timeline: Timeline::new(max_extrapolation(tick_rate)),
+            timeline: Timeline::new(tick_rate),
             prediction: Prediction::new(layout.clone(), tick_rate, max_lead),
+            picture: Picture::new(),
+            own: OwnTime::default(),
             clocks: None,
             is_paused: false,
             paused_ticks: 0,
-            last_paused: Tick(0),
+            is_final: false,
             render_tick: 0.0,
             newest: Tick(0),
+            newest_with_named: Tick(0),
             newest_at: Time::ZERO,
             tick_rate,
             epoch,
             decoder: Decoder::new(layout.schema.clone(), tick_rate, history_depth(tick_rate)),
-            inputs: Inputs::new::<G>(&layout.input, players, max_lead + 1),
+            inputs: Inputs::new::<G>(&layout.input, players, tick_rate, max_lead + 1),
+            tick_inputs: Vec::new(),
             waiting: VecDeque::new(),
             known_events: Default::default(),
             advanced_at: Time::ZERO,
             acknowledged: Tick(0),
-            arrivals: 0,
-            arrivals_told_at: Time::ZERO,
             layout,
         }
     }
@@ -89,6 +94,7 @@ impl<G: Game> Replica<G> {
         &mut self,
         now: Time,
         payload: &[u8],
+        is_final: bool,
         session: &mut Session,
         events: &mut Events<G>,
         stats: &mut ClientStats,
@@ -98,7 +104,6 @@ impl<G: Game> Replica<G> {
             Some((header, snapshot)) => self.decoder.decode(snapshot).map(|tick| (tick, *header)),
             None => Err(DecodeError::Malformed),
         };
-        self.arrivals = self.arrivals.wrapping_add(1);
         let (tick, header) = match decoded {
             Ok((tick, header)) if tick <= LAST_TICK => (tick, SnapshotHeader::from_bytes(header)),
             Err(DecodeError::Stale) => return,
@@ -109,6 +114,9 @@ impl<G: Game> Replica<G> {
         };
         stats.snapshots += 1;
         (self.newest, self.newest_at) = (tick, now);
+        if !header.owes_named {
+            self.newest_with_named = tick;
+        }
         let clocks = self.clocks.get_or_insert_with(|| {
             Clocks::new(now, tick, self.tick_rate, session.stats().round_trip)
         });
@@ -119,102 +127,72 @@ impl<G: Game> Replica<G> {
             clocks.input_arrived(lead, slack_ms);
         }
 
-        self.take_in_view(tick);
-        let (is_predicting, mut was_wrong) = (!self.is_paused, false);
-        self.prediction.compare(|finding| {
-            let is_correction = matches!(finding, Finding::Corrected { .. });
-            was_wrong |= is_correction && is_predicting;
-            if is_predicting || !is_correction {
+        if is_final {
+            clocks.end();
+        }
+        self.is_final |= is_final;
+        let follows_more = self.take_in_view(tick);
+        let is_predicting = !self.is_paused && !self.is_final;
+        let was_wrong = self.prediction.compare(|finding| {
+            if is_predicting || !matches!(finding, Finding::Corrected { .. }) {
                 events.push_if_room(finding.into());
             }
         });
-        stats.corrections += u64::from(was_wrong);
+        stats.corrections += u64::from(was_wrong && is_predicting);
+        if self.is_final {
+            self.prediction.distrust();
+        }
+        if follows_more {
+            self.redraw(false, 1.0);
+        }
     }
 
     /// Moves the clocks, and what follows them, on to `now`.
     pub fn advance(
         &mut self,
         now: Time,
-        session: &Session,
+        min_round_trip: Duration,
         config: &ClientConfig,
         events: &mut Events<G>,
     ) {
         let elapsed = now.since(std::mem::replace(&mut self.advanced_at, now));
         let Some(clocks) = &mut self.clocks else { return };
-        // After a freeze on either side, the smoothed round trip still has the freeze in it.
-        if clocks.update(now, session.stats().min_round_trip) {
-            let (due, _) = clocks.input_tick();
-            if due < self.prediction.tick() {
-                self.inputs.forget_after(due);
-                self.prediction.distrust();
-            }
+        let share_left = share_left(elapsed, config.correction_half_life);
+        let moved = clocks.update(now, min_round_trip, share_left, self.timeline.received());
+        let due = clocks.input_time().tick;
+        if moved == InputMove::Jumped && self.inputs.newest() > Some(due) {
+            self.inputs.forget_after(due);
+            self.prediction.distrust();
         }
-        self.prediction.fade_errors(elapsed, config.correction_half_life);
+
         let render = clocks.render();
-        let (drawn, fraction) = match self.is_paused {
+        let (drawn, fraction) = match self.is_paused || self.is_final && render.tick >= self.newest
+        {
             true => (self.newest, 0.0),
             false => (render.tick, render.since(render.tick)),
         };
         let render_tick = (drawn - self.paused_ticks).0 as f64 + f64::from(fraction);
         self.render_tick = self.render_tick.max(render_tick);
-        while let Some((_, event)) = self.waiting.pop_front_if(|(tick, _)| *tick <= render.tick) {
-            events.push_if_room(ClientEvent::Event { event, is_predicted: false });
+        let reached = clocks.sight().at.tick;
+        while let Some((tick, event)) = self.waiting.pop_front_if(|(tick, _)| *tick <= reached) {
+            events.show(event, false, clocks.overdue(tick), now);
+        }
+        if !elapsed.is_zero() || moved == InputMove::Jumped {
+            self.follow_input_clock(moved, share_left);
+        }
+        if self.is_final {
+            self.finish_ticks();
         }
     }
 
-    pub fn set_input(&mut self, player: PlayerId, input: &G::Input) {
-        self.inputs.set::<G>(&self.layout.input, player, input, self.sight());
+    /// Whether the server's last snapshot has come, and has not been drawn yet.
+    pub fn is_playing_out(&self) -> bool {
+        self.is_final && self.clocks.as_ref().is_some_and(|it| it.sight().at.tick < self.newest)
     }
 
-    pub fn next_tick(
-        &mut self,
-        events: &mut Events<G>,
-        stats: &mut ClientStats,
-    ) -> Option<Step<'_, G>> {
-        self.flush_effects(events);
-        if self.is_paused {
-            self.prediction.distrust();
-        }
-        self.prediction.restore_if_wrong();
-        let clocks = self
-            .clocks
-            .as_ref()
-            .filter(|_| !self.is_paused && !self.inputs.players().is_empty())?;
-        let due =
-            clocks.input_tick().0.min(self.newest + (self.tick_rate * MAX_LEAD_SECONDS).into());
-        let (tick, format) = (self.prediction.tick() + 1, &self.layout.input);
-        let is_known = self.inputs.has(tick);
-        if tick > due && !is_known {
-            return None;
-        }
-        let catch_up = u64::from((self.tick_rate * MAX_CATCH_UP_MILLIS).div_ceil(1000));
-        let is_keeping_up =
-            self.inputs.newest().is_some_and(|last| last < tick && due.since(last) <= catch_up);
-        let is_new = !is_known && (is_keeping_up || tick == due);
-        if is_new {
-            // A long frame let a snapshot overtake these ticks, so the server never times them.
-            let last = self.inputs.newest().filter(|_| is_keeping_up);
-            let overtaken = last.map_or(0, |last| tick.since(last + 1));
-            let lead = clocks.lead();
-            if let Some(clocks) = self.clocks.as_mut().filter(|_| overtaken > 0) {
-                clocks.input_arrived(lead + overtaken as f64, 0);
-            }
-            self.inputs.commit(format, tick, self.sight(), lead);
-            stats.predicted_ticks += 1;
-        } else {
-            if !is_known {
-                let silence =
-                    self.inputs.newest().map(|last| tick.since(last.max(self.last_paused)));
-                self.inputs.stand_in::<G>(format, tick, silence >= Some(self.tick_rate.into()));
-            }
-            stats.replayed_ticks += 1;
-        }
-        Some(self.prediction.step(self.inputs.of_tick(format, tick), !is_new, &self.timeline))
-    }
-
-    pub fn flush_effects(&mut self, events: &mut Events<G>) {
+    pub fn flush_effects(&mut self, events: &mut Events<G>, now: Time) {
         for event in self.prediction.take_effects() {
-            events.push_if_room(ClientEvent::Event { event, is_predicted: true });
+            events.show(event, true, Duration::ZERO, now);
         }
     }
 
@@ -235,19 +213,18 @@ impl<G: Game> Replica<G> {
         if !is_due || session.allowance(now) == 0 {
             return;
         }
-        let is_count_due = now.since(self.arrivals_told_at) >= ARRIVALS_INTERVAL;
-        if is_count_due {
-            self.arrivals_told_at = now;
-        }
-        let arrivals = is_count_due.then_some(self.arrivals);
         let acks = self.decoder.acks().filter(|_| now.since(self.newest_at) < ACK_LIFE);
+        // The older half of the mask pays only where a few lost packets would leave a hole.
+        let mask =
+            if self.newest.since(self.acknowledged) > 2 { u32::MAX } else { u16::MAX.into() };
+        let acks = acks.map(|acks| Acks { earlier: acks.earlier & mask, ..acks });
         // A copy that is too late for its tick is still worth one more, since it times the link.
         let copies = clocks.spare_input_ticks().max(spacing) + 1;
         payload.clear();
         self.inputs.write(
             &self.layout.input,
             self.epoch,
-            InputHeader { acks, arrivals, newest: self.inputs.newest_unsent() },
+            InputHeader { acks, newest: self.inputs.newest_unsent() },
             copies,
             session.payload_budget(),
             payload,
@@ -264,12 +241,10 @@ impl<G: Game> Replica<G> {
         self.clocks.as_ref().map(Clocks::timing).unwrap_or_default()
     }
 
-    fn sight(&self) -> Option<Sight> {
-        self.timeline.sight(self.clocks.as_ref()?.render())
-    }
-
-    /// Hands each part of the decoded snapshot to what keeps it.
-    fn take_in_view(&mut self, tick: Tick) {
+    /// Hands each part of the decoded snapshot to what keeps it. Returns whether the picture has
+    /// new entities to follow.
+    fn take_in_view(&mut self, tick: Tick) -> bool {
+        let mut follows_more = false;
         let removed = self.decoder.removed();
         self.timeline.begin(tick, removed);
         self.prediction.begin(tick, removed.iter().map(|(id, _)| *id));
@@ -279,8 +254,12 @@ impl<G: Game> Replica<G> {
             match self.layout.role(seen.kind) {
                 Role::Entity(kind) if seen.id.index() != Layout::GLOBALS.index() => {
                     let state = State { kind, words: seen.words };
-                    self.timeline.observe(seen.id, seen.as_of, state, seen.is_news);
-                    self.prediction.learn(seen.id, state, seen.as_of == tick, seen.is_news);
+                    let (is_current, trailer) = (seen.as_of == tick, state.trailer());
+                    self.timeline.observe(seen.id, tick, state, is_current, seen.is_news);
+                    self.prediction.learn(seen.id, state, is_current, seen.is_news);
+                    if trailer.is_predicted() || trailer.parent.is_some() {
+                        follows_more |= self.picture.follow(seen.id, tick, trailer.is_predicted());
+                    }
                 }
                 Role::Entity(_) => {}
                 Role::Event(kind) => {
@@ -295,18 +274,17 @@ impl<G: Game> Replica<G> {
                 }
                 Role::Globals(kind) => {
                     (self.is_paused, self.paused_ticks) = Layout::pause(seen.words);
-                    if self.is_paused {
-                        self.last_paused = tick;
-                    }
                     self.prediction.learn_globals(kind, seen.words, self.paused_ticks);
                 }
             }
         }
         self.timeline.finish();
         self.known_events.swap(0, 1);
-        // A second is kept, so that a replayed shot can still be rewound, or more for a slow view.
-        let render = self.clocks.as_ref().map_or(tick, |clocks| clocks.render().tick);
+        // What is kept lets a guess be given back, and a replayed shot be rewound.
         let second = u64::from(self.tick_rate);
-        self.timeline.forget_before(render.clamp(tick - 3 * second, tick - second));
+        let drawn = self.clocks.as_ref().map_or(tick, |clocks| clocks.sight().at.tick);
+        let oldest = drawn.clamp(tick - MAX_BACKLOG_SECONDS * second, tick - second / 2);
+        self.timeline.forget_before(oldest - second.max(2));
+        follows_more
     }
 }

@@ -73,7 +73,15 @@ impl Schema {
 
     /// SHA-256 of every name, encoding and attribute. Two peers can play only if theirs are equal.
     pub fn hash(&self) -> [u8; 32] {
-        Sha256::digest(super::stored::to_bytes(self)).into()
+        let mut hash = Sha256::new().chain_update(super::stored::to_bytes(self));
+        // The stored form leaves these out, since a recording is drawn by today's attributes.
+        for (field, place) in self.kinds.iter().flat_map(|kind| &kind.fields).zip(0..) {
+            let leaders = field.steps_with.iter().flat_map(|leader| [leader.start, leader.end]);
+            for mark in leaders.map(|index| index as u32).chain(field.button.then_some(u32::MAX)) {
+                hash.update([place, mark].map(u32::to_le_bytes).as_flattened());
+            }
+        }
+        hash.finalize().into()
     }
 }
 
@@ -83,7 +91,7 @@ fn check_kind(kind: &Kind) -> Result<(), SchemaError> {
         return Err(SchemaError::TooManyFields { kind: name(), fields: kind.fields.len() });
     }
     for (index, field) in kind.fields.iter().enumerate() {
-        if let Some(problem) = problem_of(field, index, kind.fields.len()) {
+        if let Some(problem) = problem_of(field, index, &kind.fields) {
             let field = printable(&field.name, SHOWN_NAME_BYTES);
             return Err(SchemaError::BadField { kind: name(), field, problem });
         }
@@ -97,7 +105,8 @@ fn check_kind(kind: &Kind) -> Result<(), SchemaError> {
     }
 }
 
-fn problem_of(field: &Field, index: usize, count: usize) -> Option<&'static str> {
+fn problem_of(field: &Field, index: usize, all: &[Field]) -> Option<&'static str> {
+    let count = all.len();
     if field.fault.is_some() {
         return field.fault;
     }
@@ -117,6 +126,12 @@ fn problem_of(field: &Field, index: usize, count: usize) -> Option<&'static str>
         && (usize::from(rate) >= count || usize::from(rate) == index)
     {
         return Some("it must follow another field of the same kind");
+    }
+    let is_seen_too = |leader: &[Field]| leader.iter().all(|it| it.audience <= field.audience);
+    if !field.steps_with.iter().all(|leader| all.get(leader.clone()).is_some_and(is_seen_too)) {
+        return Some(
+            "it must step with a field of the same kind that is sent to all who see this one",
+        );
     }
     if usize::from(field.tag_distance) > index || (field.starts_rotation && index + 4 > count) {
         return Some("it is part of an option, enum, list or quaternion whose rest is missing");

@@ -1,4 +1,5 @@
 use super::Hint;
+use std::ops::Range;
 
 /// A kind's index in its schema.
 pub type KindId = u16;
@@ -83,6 +84,10 @@ pub struct Field {
     pub pulse: bool,
     /// How it tends to move.
     pub hint: Hint,
+    /// Whether it is an input that is held, and whose press counts however short it is.
+    pub(crate) button: bool,
+    /// The fields whose change makes this one step, where it would blend.
+    pub(super) steps_with: Vec<Range<usize>>,
     /// The names of an enum's variants, if this is its tag.
     pub(crate) variants: Vec<String>,
     /// How many fields back the tag or length lies that says whether this one is in use, or 0.
@@ -103,6 +108,8 @@ impl Field {
             blends: false,
             pulse: false,
             hint: Hint::None,
+            button: false,
+            steps_with: Vec::new(),
             variants: Vec::new(),
             tag_distance: 0,
             starts_rotation: false,

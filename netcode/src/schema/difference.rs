@@ -1,37 +1,46 @@
+//! What lies between two states of a kind, for blending them.
+
 use super::numbers::{narrow, unit_rotation, wrap_angle};
-use super::{Encoding, Kind};
+use super::{Encoding, Field, Kind};
 
 impl Kind {
-    /// Writes `to - from` for each field that blends, in the field's own unit, and 0 for the rest.
+    /// Writes `share` of `to - from` for each field that blends, in the field's own unit, and 0 for
+    /// the rest. The result is a shift for [`restore_shifted`](super::restore_shifted).
     ///
-    /// Angles and quaternions go the short way round. Fields under an option, enum or list whose tag
-    /// or length differs give 0. A share of the result is a shift for
-    /// [`restore_shifted`](super::restore_shifted). Missing words read as zero.
-    pub(crate) fn difference(&self, from: &[u32], to: &[u32], out: &mut [f32]) {
-        out.fill(0.0);
-        let mut index = 0;
-        while index < self.fields.len().min(out.len()) {
-            let field = &self.fields[index];
-            if field.blends && self.tags_agree(index, from, to) {
-                if field.starts_rotation {
-                    let change = self.rotation_difference(index, from, to);
-                    out[index..].iter_mut().zip(change).for_each(|(out, change)| *out = change);
-                } else {
-                    let change = self.value(index, to) - self.value(index, from);
-                    let is_angle = matches!(field.encoding, Encoding::Angle { .. });
-                    out[index] = narrow(if is_angle { wrap_angle(change) } else { change });
-                }
+    /// Angles and quaternions go the short way round. Missing words read as zero. Recordings hold
+    /// rewinds that this arithmetic decided, so its rounding to `f32` must stay.
+    pub(crate) fn blend(&self, from: &[u32], to: &[u32], share: f32, shift: &mut [f64]) {
+        shift.fill(0.0);
+        for (index, field) in self.blending().filter(|(index, _)| self.connects(*index, from, to)) {
+            if field.starts_rotation {
+                let changes = self.rotation_difference(index, from, to);
+                let shares = changes.map(|change| f64::from(change * share));
+                shift[index..][..shares.len()].copy_from_slice(&shares);
+            } else {
+                let change = shortest(field, self.value(index, to) - self.value(index, from));
+                shift[index] = (narrow(change) * share).into();
             }
-            index += if field.starts_rotation { 4 } else { 1 };
         }
     }
 
-    fn value(&self, index: usize, words: &[u32]) -> f64 {
-        let word = words.get(index).copied().unwrap_or(0);
-        self.fields.get(index).map_or(0.0, |field| field.encoding.value(word))
+    /// The fields that blend, with a quaternion's first part standing for all four.
+    pub(super) fn blending(&self) -> impl Iterator<Item = (usize, &Field)> {
+        let mut next = 0;
+        let units = std::iter::from_fn(move || {
+            let (index, field) = (next, self.fields.get(next)?);
+            next += if field.starts_rotation { 4 } else { 1 };
+            Some((index, field))
+        });
+        units.filter(|(_, field)| field.blends)
     }
 
-    fn tags_agree(&self, mut index: usize, from: &[u32], to: &[u32]) -> bool {
+    /// Whether a field means the same in both states: the option, enum or list that it is in has
+    /// kept its tag or length, and what it steps with has not changed.
+    pub(super) fn connects(&self, mut index: usize, from: &[u32], to: &[u32]) -> bool {
+        let mut leaders = self.fields[index].steps_with.iter();
+        if leaders.any(|leader| from.get(leader.clone()) != to.get(leader.clone())) {
+            return false;
+        }
         loop {
             let distance = usize::from(self.fields[index].tag_distance);
             if distance == 0 || distance > index {
@@ -44,11 +53,24 @@ impl Kind {
         }
     }
 
+    pub(super) fn value(&self, index: usize, words: &[u32]) -> f64 {
+        let word = words.get(index).copied().unwrap_or(0);
+        self.fields.get(index).map_or(0.0, |field| field.encoding.value(word))
+    }
+
+    pub(super) fn rotation(&self, first: usize, words: &[u32]) -> [f64; 4] {
+        unit_rotation([0, 1, 2, 3].map(|i| self.value(first + i, words)))
+    }
+
     fn rotation_difference(&self, first: usize, from: &[u32], to: &[u32]) -> [f32; 4] {
-        let rotation = |words| unit_rotation([0, 1, 2, 3].map(|i| self.value(first + i, words)));
-        let (from, to) = (rotation(from), rotation(to));
+        let (from, to) = (self.rotation(first, from), self.rotation(first, to));
         // A quaternion and its negative are one rotation; the nearer of the two is the short way.
         let side = 1f64.copysign(from.iter().zip(to).map(|(from, to)| from * to).sum());
         [0, 1, 2, 3].map(|i| (to[i] * side - from[i]) as f32)
     }
+}
+
+/// A change of the field's value, the short way round if it is an angle.
+pub(super) fn shortest(field: &Field, change: f64) -> f64 {
+    if matches!(field.encoding, Encoding::Angle { .. }) { wrap_angle(change) } else { change }
 }

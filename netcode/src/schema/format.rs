@@ -14,6 +14,7 @@ pub struct Format {
     pub(super) audience: Audience,
     pub(super) blends: Option<bool>,
     pub(super) pulse: bool,
+    pub(super) button: bool,
     pub(super) hint: Hint,
     /// Follows from the range, step and bits. Kept, so that no tick has to work it out.
     pub(super) grid: Option<Encoding>,
@@ -80,6 +81,7 @@ impl Format {
         audience: Audience::Everyone,
         blends: None,
         pulse: false,
+        button: false,
         hint: Hint::None,
         grid: None,
     };
@@ -127,6 +129,11 @@ impl Format {
     /// Marks an input that acts for one tick.
     pub const fn pulse(self) -> Self {
         Self { pulse: true, ..self }
+    }
+
+    /// Marks an input that is held, and whose press acts even if it is over before the next tick.
+    pub const fn button(self) -> Self {
+        Self { button: true, ..self }
     }
 
     /// Tells the coder that an integer holds a tick near the present.

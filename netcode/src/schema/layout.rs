@@ -30,6 +30,7 @@ impl Layout {
             field.audience = field.audience.max(format.audience);
             field.blends &= format.blends != Some(false);
             field.pulse |= format.pulse;
+            field.button |= format.button;
         }
         start..self.fields.len()
     }
@@ -69,6 +70,12 @@ impl Layout {
         let tag = self.fields.len();
         self.tagged(names.len() as u32, describe);
         self.fields[tag].variants = names.iter().map(|&name| name.into()).collect();
+    }
+
+    /// Makes the fields in `followers` step, where they would blend, when one in `leader` changes.
+    pub fn steps_with(&mut self, followers: Range<usize>, leader: Range<usize>) {
+        let fields = self.fields.get_mut(followers).unwrap_or_default().iter_mut();
+        fields.filter(|field| field.blends).for_each(|field| field.steps_with.push(leader.clone()));
     }
 
     /// Hints that each number in `moving` changes by its counterpart in `rates` each second.

@@ -13,6 +13,8 @@ use super::{Format, Kind, KindId, Layout, Reader, Shape, Writer};
 /// | `max_len = n` | The most bytes of a `String` or items of a `Vec`. Required |
 /// | `owner_only`, `group_only`, `server_only` | Who is sent it. Others read zero, `None` or the first variant |
 /// | `blend`, `stepped` | Whether it blends between snapshots. Floats, vectors, angles and quaternions do unless told |
+/// | `steps_with = "clip"` | Does not blend across a change of that field, as an animation's time must not |
+/// | `button` | An input that is held. A press acts even if it is over before the next tick |
 /// | `pulse` | An input that acts for one tick, and reads zero when the server repeats an input |
 /// | `follows = "velocity"` | Saves bytes: the field changes by that field's value each second |
 /// | `timestamp` | Saves bytes: the integer holds a tick near the present. A `Tick` has it already |
@@ -170,7 +172,7 @@ pub struct Quantised {
 /// Appends one word for each field of the value's kind. NaN counts as zero.
 #[inline]
 pub fn quantise<T: Replicate>(value: &T, words: &mut Vec<u32>) -> Quantised {
-    let mut writer = Writer { words, clamped: 0 };
+    let mut writer = Writer { words, clamped: 0, remainders: None };
     let kind = value.write(&mut writer);
     Quantised { kind, clamped: writer.clamped }
 }
@@ -183,6 +185,6 @@ pub fn restore<T: Replicate>(kind: KindId, words: &[u32]) -> T {
 
 /// Like [`restore`], but adds `shift[i]` to each field `i` that blends, with no rounding to its step.
 #[inline]
-pub(crate) fn restore_shifted<T: Replicate>(kind: KindId, words: &[u32], shift: &[f32]) -> T {
+pub(crate) fn restore_shifted<T: Replicate>(kind: KindId, words: &[u32], shift: &[f64]) -> T {
     T::read(kind, &mut Reader::new(words, shift))
 }

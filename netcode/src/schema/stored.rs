@@ -8,6 +8,7 @@
 use super::{Audience, Encoding, Field, Hint, Kind, Schema};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::ops::Range;
 
 pub fn serialize<S: Serializer>(schema: &Schema, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(schema.kinds().iter().cloned().map(|Kind { name, fields }| {
@@ -21,6 +22,19 @@ pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Schema,
     let kinds = kinds
         .map(|(name, fields)| Kind { name, fields: fields.into_iter().map(|it| it.0).collect() });
     Schema::new(kinds.collect()).map_err(Error::custom)
+}
+
+/// Whether two schemas give every word the same meaning. Pulses and buttons make no difference, as
+/// they have done their work before an input reaches a step.
+pub fn mean_the_same(a: &Schema, b: &Schema) -> bool {
+    let meaning = |schema: &Schema| {
+        let mut kinds = schema.kinds().to_vec();
+        for field in kinds.iter_mut().flat_map(|kind| &mut kind.fields) {
+            (field.pulse, field.button, field.steps_with) = Default::default();
+        }
+        kinds
+    };
+    meaning(a) == meaning(b)
 }
 
 pub(super) fn to_bytes(schema: &Schema) -> Vec<u8> {
@@ -44,6 +58,10 @@ struct FieldForm {
     pulse: bool,
     #[serde(with = "HintForm")]
     hint: Hint,
+    #[serde(skip)]
+    button: bool,
+    #[serde(skip)]
+    steps_with: Vec<Range<usize>>,
     variants: Vec<String>,
     tag_distance: u16,
     starts_rotation: bool,

@@ -73,9 +73,8 @@ fn through_words<T: Replicate>(value: &T) -> (T, u32) {
 
 fn halfway(from: &Player, to: &Player) -> Player {
     let (from, to) = (words_of(from), words_of(to));
-    let mut shift = vec![f32::NAN; from.len()];
-    Player::kinds()[0].difference(&from, &to, &mut shift);
-    shift.iter_mut().for_each(|shift| *shift /= 2.0);
+    let mut shift = vec![f64::NAN; from.len()];
+    Player::kinds()[0].blend(&from, &to, 0.5, &mut shift);
     restore_shifted(0, &from, &shift)
 }
 
@@ -277,4 +276,40 @@ fn hints_for_state_from_another_engine_have_attributes() {
     let hints: Vec<_> = Ported::kinds()[0].fields.iter().map(|field| field.hint).collect();
     let grid = Hint::AngleGrid { turn: 360.0, steps: 65536 };
     assert_eq!(hints, [Hint::SampleTime, Hint::None, grid, grid]);
+}
+
+#[derive(Replicate, Clone, Debug, PartialEq)]
+struct Animation {
+    clip: Option<u8>,
+    #[net(steps_with = "clip")]
+    time: f32,
+    weight: f32,
+}
+
+#[test]
+fn a_field_blends_only_while_the_one_that_it_steps_with_stays() {
+    let halfway = |clip| {
+        let (mut from, mut to) = (Vec::new(), Vec::new());
+        quantise(&[Animation { clip: Some(1), time: 3.0, weight: 0.0 }], &mut from);
+        quantise(&[Animation { clip, time: 1.0, weight: 1.0 }], &mut to);
+        let mut shift = vec![0.0; from.len()];
+        <[Animation; 1]>::kinds()[0].blend(&from, &to, 0.5, &mut shift);
+        let [Animation { time, weight, .. }] = restore_shifted(0, &from, &shift);
+        (time, weight)
+    };
+    assert_eq!([Some(1), Some(2), None].map(halfway), [(2.0, 0.5), (3.0, 0.5), (3.0, 0.5)]);
+}
+
+#[test]
+fn stepping_with_a_field_changes_the_hash_and_needs_that_field_to_be_sent() {
+    let mut kinds = Animation::kinds();
+    let hash = Schema::new(kinds.clone()).unwrap().hash();
+    kinds[0].fields[0].audience = Audience::Owner;
+    assert!(
+        matches!(Schema::new(kinds), Err(SchemaError::BadField { field, .. }) if field == "time")
+    );
+
+    let mut kinds = Animation::kinds();
+    kinds[0].fields[2].steps_with.clear();
+    assert_ne!(Schema::new(kinds).unwrap().hash(), hash);
 }

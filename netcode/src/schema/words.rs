@@ -6,6 +6,8 @@ use super::{Encoding, FieldType, Format};
 pub struct Writer<'a> {
     pub(super) words: &'a mut Vec<u32>,
     pub(super) clamped: u32,
+    /// If set, it gets what rounding and clamping take from each number.
+    pub(super) remainders: Option<&'a mut Vec<f64>>,
 }
 
 impl Writer<'_> {
@@ -19,8 +21,19 @@ impl Writer<'_> {
     #[inline]
     pub fn number(&mut self, encoding: Encoding, value: f64) {
         let (word, clamped) = encoding.word(value);
+        if self.remainders.is_some() {
+            self.keep_remainder(value - encoding.value(word));
+        }
         self.words.push(word);
         self.clamped += u32::from(clamped);
+    }
+
+    #[cold]
+    fn keep_remainder(&mut self, remainder: f64) {
+        if let Some(remainders) = &mut self.remainders {
+            remainders.resize(self.words.len(), 0.0);
+            remainders.push(if remainder.is_finite() { remainder } else { 0.0 });
+        }
     }
 
     /// Writes zeros for fields that are not in use.
@@ -34,12 +47,12 @@ impl Writer<'_> {
 #[derive(Debug)]
 pub struct Reader<'a> {
     words: &'a [u32],
-    shift: &'a [f32],
+    shift: &'a [f64],
     next: usize,
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(words: &'a [u32], shift: &'a [f32]) -> Self {
+    pub(super) fn new(words: &'a [u32], shift: &'a [f64]) -> Self {
         Self { words, shift, next: 0 }
     }
 
@@ -87,6 +100,6 @@ impl<'a> Reader<'a> {
     /// The next word's shift.
     #[inline]
     pub(super) fn shift(&self) -> f64 {
-        self.shift.get(self.next).filter(|shift| shift.is_finite()).map_or(0.0, |&s| s.into())
+        self.shift.get(self.next).filter(|shift| shift.is_finite()).copied().unwrap_or(0.0)
     }
 }

@@ -54,7 +54,9 @@ pub struct ServerConfig {
     pub seat_hold: Duration,
     /// The most that any client is sent. Default: no limit.
     pub rates: Rates,
-    /// The furthest that a shot is rewound, up to 1 s. Zero turns rewinding off. Default 500 ms.
+    /// The furthest that a shot is rewound, up to 1 s. An entity that was drawn later than the rest,
+    /// for want of room in the snapshots, is followed as far again. Zero turns rewinding off.
+    /// Default 500 ms.
     pub max_rewind: Duration,
     /// Calls taken from one client in a second; the rest wait. Default 200.
     pub calls_per_second: u32,

@@ -1,9 +1,11 @@
+//! The server's messages and answers, and its clients' calls.
+
 use super::peer::Peer;
 use super::{Server, ServerEvent};
-use crate::base::{ConnectionId, EntityId, printable};
+use crate::base::{ConnectionId, EntityId, Tick, printable};
 use crate::calls::{
-    Answer, CallError, Caller, Delivery, Recipients, Request, ToClient, ToServer, decode,
-    decode_control, encode, encode_control,
+    Answer, CallError, Caller, Delivery, Recipients, Request, ToClient, ToServer, decode_control,
+    decode_with_ids, encode, encode_control,
 };
 use crate::session::{DisconnectReason, Lane, Session};
 use crate::sync::Game;
@@ -15,10 +17,13 @@ const MAX_BACKLOG_BYTES: usize = 256 * 1024;
 const MAX_UNREAD_EVENTS: usize = 4096;
 /// A client may send this much of its rate of calls at once.
 const CALL_BURST: Duration = Duration::from_secs(1);
+/// The longest that a call waits for the tick of a predicted spawn that it names.
+const MAX_CALL_WAIT: Duration = Duration::from_secs(1);
 const MAX_REFUSAL_BYTES: usize = 1024;
 
 impl<G: Game> Server<G> {
-    /// Sends a message.
+    /// Sends a message. A client hands it out once it has the world as it is now, and draws the
+    /// entities that the message names. An unreliable one that names none does not wait.
     ///
     /// For one client, a full queue is an error. For several, a reliable message waits for those
     /// whose queue is full, and a client that falls 256 KiB further behind is disconnected.
@@ -28,8 +33,10 @@ impl<G: Game> Server<G> {
         delivery: Delivery,
         message: &G::Message,
     ) -> Result<(), CallError> {
-        let bytes =
-            encode_control(&ToClient::Message { epoch: self.epoch, body: &encode(message)? });
+        let (body, named) = encode(message)?;
+        let waits = delivery == Delivery::Reliable || !named.is_empty();
+        let after = waits.then(|| self.next_snapshot());
+        let bytes = encode_control(&ToClient::Message { epoch: self.epoch, after, body: &body });
         let single = match to {
             Recipients::Connection(connection) => connection,
             Recipients::Player(player) => match self.connection_of(player) {
@@ -37,11 +44,12 @@ impl<G: Game> Server<G> {
                 None if self.roster().get(player).is_some() => return Ok(()),
                 None => return Err(CallError::NotConnected),
             },
-            _ => return self.send_to_many(to, delivery, &bytes),
+            _ => return self.send_to_many(to, delivery, &bytes, &named),
         };
-        let peer = self.peers.get(&single).filter(|peer| !peer.is_console);
+        let peer = self.peers.get_mut(&single).filter(|peer| !peer.is_console);
         let (peer, session) =
             peer.zip(self.sessions.session_mut(single)).ok_or(CallError::NotConnected)?;
+        peer.named.add(&named, after.unwrap_or_default());
         match delivery {
             Delivery::Reliable if !peer.backlog.is_empty() => Err(CallError::QueueFull),
             Delivery::Reliable => Ok(session.send(Lane::Game, &bytes)?),
@@ -52,11 +60,19 @@ impl<G: Game> Server<G> {
     /// Ends a request. If a changed message cannot be sent, the request is refused with the error.
     pub fn answer(&mut self, request: Request, answer: Answer<G::Message>) {
         let Request { connection, id: request } = request;
+        let after = self.next_snapshot();
         let reason = match answer {
-            Answer::Confirm => return self.tell(connection, &ToClient::Confirmed { request }),
+            Answer::Confirm => {
+                return self.tell(connection, &ToClient::Confirmed { request, after });
+            }
             Answer::Change(message) => match encode(&message) {
-                Ok(body) => {
-                    return self.tell(connection, &ToClient::Changed { request, body: &body });
+                Ok((body, named)) => {
+                    self.peers
+                        .get_mut(&connection)
+                        .into_iter()
+                        .for_each(|it| it.named.add(&named, after));
+                    return self
+                        .tell(connection, &ToClient::Changed { request, after, body: &body });
                 }
                 Err(error) => error.to_string(),
             },
@@ -65,15 +81,21 @@ impl<G: Game> Server<G> {
         self.tell(connection, &ToClient::Refused { request, reason: &reason });
     }
 
+    /// The first snapshot that shows the world as it is now.
+    pub(super) fn next_snapshot(&self) -> Tick {
+        self.simulation.snapshot_tick() + u64::from(self.world().has_changes())
+    }
+
     pub(super) fn tell(&mut self, connection: ConnectionId, control: &ToClient<'_>) {
         let peer = self.peers.get_mut(&connection);
         if let Some((peer, session)) = peer.zip(self.sessions.session_mut(connection)) {
-            peer.send_or_keep(session, &encode_control(control));
+            peer.tell(session, control);
         }
     }
 
     pub(super) fn tell_all(&mut self, control: &ToClient<'_>) {
-        let sent = self.send_to_many(Recipients::All, Delivery::Reliable, &encode_control(control));
+        let sent =
+            self.send_to_many(Recipients::All, Delivery::Reliable, &encode_control(control), &[]);
         debug_assert!(sent.is_ok(), "reliable messages to many are kept");
     }
 
@@ -114,8 +136,9 @@ impl<G: Game> Server<G> {
         to: Recipients,
         delivery: Delivery,
         bytes: &[u8],
+        named: &[EntityId],
     ) -> Result<(), CallError> {
-        let world = self.simulation.world();
+        let (world, after) = (self.simulation.world(), self.next_snapshot());
         for (&connection, peer) in &mut self.peers {
             let in_group =
                 |group| peer.players.iter().any(|&p| world.player_group(p) == Some(group));
@@ -128,6 +151,7 @@ impl<G: Game> Server<G> {
             let Some(session) = session.filter(|_| is_addressed && !peer.is_console) else {
                 continue;
             };
+            peer.named.add(named, after);
             match delivery {
                 Delivery::Reliable => peer.send_or_keep(session, bytes),
                 Delivery::Unreliable => {
@@ -143,12 +167,22 @@ impl<G: Game> Server<G> {
     }
 
     fn next_message(&mut self, connection: ConnectionId) -> Option<Vec<u8>> {
-        let peer = self.peers.get(&connection)?;
+        let peer = self.peers.get_mut(&connection)?;
         let session = self.sessions.session_mut(connection)?;
-        let must_wait =
-            peer.calls_paid_until > self.now + CALL_BURST || self.events.len() >= MAX_UNREAD_EVENTS;
         // What was acknowledged to a client that has left is delivered now or never.
-        if must_wait && session.is_open() { None } else { session.receive(Lane::Game) }
+        let may_wait = session.is_open();
+        if peer.early_call.is_none() {
+            let must_wait = peer.calls_paid_until > self.now + CALL_BURST
+                || self.events.len() >= MAX_UNREAD_EVENTS;
+            let bytes = if must_wait && may_wait { None } else { session.receive(Lane::Game) }?;
+            let Some(ToServer::Call { after: Some(tick), .. }) = decode_control(&bytes) else {
+                return Some(bytes);
+            };
+            peer.early_call = Some((bytes, tick, self.now + MAX_CALL_WAIT));
+        }
+        let stepped = self.simulation.snapshot_tick();
+        let is_due = |(_, tick, until): &mut (_, Tick, _)| *tick <= stepped || self.now >= *until;
+        Some(peer.early_call.take_if(|call| is_due(call) || !may_wait)?.0)
     }
 
     /// `None` if it is malformed.
@@ -165,11 +199,14 @@ impl<G: Game> Server<G> {
                 peer.asked_rates = rates;
                 self.apply_rates(connection);
             }
-            ToServer::Call { epoch, request, target, body } => {
+            ToServer::Call { epoch, request, target, body, .. } => {
                 let cost = Duration::from_secs(1) / self.config.calls_per_second;
                 peer.calls_paid_until = peer.calls_paid_until.max(self.now) + cost;
                 let request = request.map(|id| Request { connection, id });
-                self.handle_call(connection, epoch, request, target, decode(body)?);
+                let world = self.simulation.world();
+                let mut confirm = |id| world.confirmed_id(id, &peer.players).unwrap_or(id);
+                let (target, message) = (target.map(confirm), decode_with_ids(body, &mut confirm)?);
+                self.handle_call(connection, epoch, request, target, message);
             }
         }
         Some(())
@@ -208,6 +245,10 @@ impl<G: Game> Server<G> {
 const WORLD_ENDED: &str = "the world has ended";
 
 impl Peer {
+    pub(super) fn tell(&mut self, session: &mut Session, control: &ToClient<'_>) {
+        self.send_or_keep(session, &encode_control(control));
+    }
+
     fn send_or_keep(&mut self, session: &mut Session, bytes: &[u8]) {
         let is_sent = self.backlog.is_empty() && session.send(Lane::Game, bytes).is_ok();
         if !is_sent && self.backlog_bytes <= MAX_BACKLOG_BYTES {

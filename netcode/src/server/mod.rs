@@ -2,11 +2,12 @@
 
 mod audience;
 mod config;
-mod congestion;
 mod event;
 mod interest;
 mod joining;
+mod ledger;
 mod messages;
+mod named;
 mod nearby;
 mod pacing;
 mod peer;
@@ -91,8 +92,6 @@ pub struct Server<G: Game> {
     level: String,
     paused: bool,
     stopped: bool,
-    /// Ticks that have been stepped since the last pause, which is as far as a rewind reaches.
-    ticks_since_pause: u64,
     has_unsent_tick: bool,
     stats: ServerStats,
     /// Snapshots wait here for the next `update`.
@@ -130,7 +129,6 @@ impl<G: Game> Server<G> {
             level: String::new(),
             paused: false,
             stopped: false,
-            ticks_since_pause: u64::MAX,
             has_unsent_tick: false,
             stats: ServerStats::default(),
             outbox: Outbox::default(),
@@ -210,14 +208,7 @@ impl<G: Game> Server<G> {
         self.has_unsent_tick = false;
         self.selection.reset();
         self.void_unread_calls();
-        for (&connection, peer) in &mut self.peers {
-            peer.leave_world();
-            if let Some(session) =
-                self.sessions.session_mut(connection).filter(|_| peer.loads_levels)
-            {
-                session.set_timeout(self.config.loading_timeout());
-            }
-        }
+        self.peers.values_mut().for_each(Peer::leave_world);
         let level = self.level.clone();
         self.tell_all(&ToClient::World { epoch: self.epoch, level: &level });
     }
@@ -227,7 +218,8 @@ impl<G: Game> Server<G> {
         &self.level
     }
 
-    /// Stops or resumes game time. Sessions, messages and snapshots go on, but no tick is stepped.
+    /// Stops or resumes game time. Sessions, messages and snapshots go on, but no tick is stepped,
+    /// and what is pressed meanwhile is dropped.
     pub fn set_paused(&mut self, paused: bool) {
         self.paused = paused;
     }
@@ -247,7 +239,8 @@ impl<G: Game> Server<G> {
     pub fn look_through(&mut self, connection: ConnectionId, entity: Option<EntityId>) {
         if let Some(peer) = self.peers.get_mut(&connection).filter(|peer| peer.eye != entity) {
             peer.eye = entity;
-            self.tell(connection, &ToClient::LookThrough(entity));
+            let after = self.next_snapshot();
+            self.tell(connection, &ToClient::LookThrough { after, entity });
         }
     }
 
@@ -259,16 +252,19 @@ impl<G: Game> Server<G> {
         }
     }
 
-    /// Ends a session and tells the client why. Its players leave.
+    /// Ends a session, and tells the client why after the messages that it has been sent. Its
+    /// players leave.
     pub fn disconnect(&mut self, connection: ConnectionId, reason: DisconnectReason) {
         self.sessions.close(self.now, connection, reason.clone());
         self.forget(connection, reason);
     }
 
-    /// Tells every client that the server stops, and lets nobody else in. Drive the server until
-    /// [`is_stopped`](Self::is_stopped), so that the news gets through loss.
+    /// Sends every client the last tick, tells it that the server stops, and lets nobody else in.
+    /// Drive the server until [`is_stopped`](Self::is_stopped), so that all this gets through loss.
     pub fn stop(&mut self) {
-        self.stopped = true;
+        if !std::mem::replace(&mut self.stopped, true) {
+            self.send_last_snapshots();
+        }
         let connections: Vec<_> =
             self.peers.keys().chain(self.applicants.keys()).copied().collect();
         for connection in connections {

@@ -24,7 +24,7 @@ impl Pacing {
     }
 
     /// Whether the schedule's last tick goes to this client.
-    pub fn is_due(&mut self, now: Time, schedule: &mut Schedule, session: &mut Session) -> bool {
+    pub fn is_due(&mut self, now: Time, schedule: &mut Schedule, session: &Session) -> bool {
         self.next_snapshot <= schedule.last_tick()
             && session.allowance(now) > 0
             && !schedule.sheds_snapshot()
@@ -43,7 +43,7 @@ impl Pacing {
     }
 
     /// Notes that the snapshot of `tick` has left.
-    pub fn sent(&mut self, _: Time, tick: Tick, _: usize, rates: Rates, _: &mut Session) {
+    pub fn sent(&mut self, tick: Tick, rates: Rates) {
         self.next_snapshot = tick + rates.ticks_between_snapshots(self.tick_rate).into();
         self.spacing.note(tick);
     }

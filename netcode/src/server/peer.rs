@@ -1,12 +1,16 @@
+//! What the server keeps for one client.
+
 use super::audience::Chosen;
+use super::ledger::Ledger;
+use super::named::Named;
 use super::pacing::{Pacing, Spacing};
 use super::snapshots::Draft;
 use super::{ConnectionStats, ServerConfig};
-use crate::base::{EntityId, PlayerId, PublicKey, Time};
+use crate::base::{ConnectionId, EntityId, PlayerId, PublicKey, Tick, Time};
 use crate::calls::{Hello, Rates};
 use crate::snapshot::Encoder;
-use crate::sync::{Game, InputQueue, Simulation};
-use std::collections::VecDeque;
+use crate::sync::{Game, InputQueue, Sight, Sighting, Simulation, Witness, Witnesses};
+use std::collections::{BTreeMap, VecDeque};
 
 /// What the server keeps for one client.
 pub(super) struct Peer {
@@ -25,6 +29,9 @@ pub(super) struct Peer {
     pub backlog_bytes: usize,
     /// The time at which the calls taken so far would have been within the rate.
     pub calls_paid_until: Time,
+    /// A call that names a predicted spawn, the tick that it waits for, and how long at most.
+    pub early_call: Option<(Vec<u8>, Tick, Time)>,
+    pub named: Named,
     pub stats: ConnectionStats,
 }
 
@@ -33,6 +40,7 @@ pub(super) struct Play {
     pub draft: Draft,
     pub inputs: InputQueue,
     pub chosen: Chosen,
+    pub ledger: Ledger,
     pub pacing: Pacing,
     /// Between its input packets. What it merely claims buys it no longer a rewind.
     pub input_spacing: Spacing,
@@ -53,6 +61,8 @@ impl Peer {
             backlog: VecDeque::new(),
             backlog_bytes: 0,
             calls_paid_until: Time::ZERO,
+            early_call: None,
+            named: Named::default(),
             stats: ConnectionStats::default(),
         }
     }
@@ -68,6 +78,7 @@ impl Peer {
             draft: Draft::new(Encoder::new(simulation.history())),
             inputs: InputQueue::new::<G>(&layout.input, self.players.len(), config.tick_rate),
             chosen: Chosen::default(),
+            ledger: Ledger::new(config.tick_rate),
             pacing: Pacing::new(self.rates, config.tick_rate),
             input_spacing: Spacing::expecting(self.rates.ticks_between_inputs(config.tick_rate)),
         }));
@@ -76,5 +87,29 @@ impl Peer {
     pub fn leave_world(&mut self) {
         self.play = None;
         self.eye = None;
+        self.named = Named::default();
+    }
+}
+
+impl Witness for Peer {
+    fn sighting(
+        &self,
+        id: EntityId,
+        predictor: Option<PlayerId>,
+        sight: &Sight,
+    ) -> Sighting<Sight> {
+        match &self.play {
+            _ if predictor.is_some_and(|player| self.players.contains(&player)) => {
+                Sighting::Predicted
+            }
+            Some(play) => play.ledger.sighting(id, play.draft.encoder.is_relevant(id), sight),
+            None => Sighting::Unseen,
+        }
+    }
+}
+
+impl Witnesses for BTreeMap<ConnectionId, Peer> {
+    fn of(&self, player: PlayerId) -> Option<&dyn Witness> {
+        Some(self.values().find(|peer| peer.players.contains(&player))?)
     }
 }

@@ -1,9 +1,11 @@
+//! Who is in the match, and where each player's inputs come from.
+
 use super::peer::Peer;
 use super::{Server, ServerEvent};
 use crate::base::{ConnectionId, PlayerId, PublicKey, Time};
 use crate::calls::{Roster, ToClient};
 use crate::session::DisconnectReason;
-use crate::sync::{Game, InputFormat};
+use crate::sync::{Game, HeldInput, InputFormat};
 use std::collections::BTreeMap;
 
 /// Where a player's inputs come from.
@@ -21,7 +23,7 @@ pub(super) enum Holder {
 pub(super) struct Seat {
     pub holder: Holder,
     /// The input while no client gives one.
-    pub input: Vec<u32>,
+    pub input: HeldInput<()>,
 }
 
 #[derive(Default)]
@@ -50,8 +52,9 @@ impl Seats {
             peer.play.iter().flat_map(|play| play.inputs.current().0.chunks(format.width()));
         for (player, last) in peer.players.iter().zip(inputs) {
             if let Some(seat) = self.by_player.get_mut(player) {
-                seat.input.copy_from_slice(last);
-                format.make_idle::<G>(&mut seat.input);
+                let mut idle = last.to_vec();
+                format.make_idle::<G>(&mut idle);
+                seat.input.replace(format, &idle);
             }
         }
     }
@@ -77,7 +80,7 @@ impl<G: Game> Server<G> {
         if let Some(seat) =
             self.seats.by_player.get_mut(&bot).filter(|seat| seat.holder == Holder::Bot)
         {
-            format.hold(input, &mut seat.input, &mut self.words);
+            seat.input.set(format, input, None, self.now);
         }
     }
 
@@ -101,8 +104,7 @@ impl<G: Game> Server<G> {
 
     /// Seats a player, new or returning, and tells the clients that are in.
     pub(super) fn seat(&mut self, player: PlayerId, name: &str, holder: Holder) {
-        let mut input = Vec::new();
-        self.simulation.layout().input.write(&G::Input::default(), &mut input);
+        let input = HeldInput::new(&self.simulation.layout().input, &G::Input::default());
         self.seats.by_player.insert(player, Seat { holder, input });
         let is_bot = holder == Holder::Bot;
         self.seats.roster.insert(player, name, is_bot);

@@ -1,9 +1,13 @@
+//! Drafts, encodes and sends each client's snapshot.
+
+use super::audience::Selection;
 use super::peer::Peer;
 use super::{Server, Viewer};
-use crate::base::{Outbox, Time};
+use crate::base::{ConnectionId, Outbox, Time};
+use crate::calls::{MAX_CALL_BYTES, ToClient};
 use crate::session::Session;
 use crate::snapshot::{Acks, Candidate, Encoded, Encoder, History};
-use crate::sync::{Game, Layout, SnapshotHeader};
+use crate::sync::{Game, Layout, Simulation, SnapshotHeader};
 use std::fmt;
 
 type RunJobs = dyn FnMut(&mut [SnapshotJob<'_>]) + Send + Sync;
@@ -55,7 +59,7 @@ pub(super) struct Draft {
     candidates: Vec<Candidate>,
     /// Set while a snapshot waits to be encoded.
     budget: Option<usize>,
-    /// Empty unless a snapshot is under way.
+    /// Empty unless a snapshot is under way. It starts with room for the header.
     payload: Vec<u8>,
     last: Encoded,
 }
@@ -70,6 +74,11 @@ impl Draft {
         if let Some(earlier) = self.acks.replace(acks) {
             self.encoder.acknowledge(history, earlier);
         }
+    }
+
+    fn begin(&mut self, budget: usize) {
+        self.budget = Some(budget);
+        self.payload.resize(SnapshotHeader::BYTES, 0);
     }
 
     fn encode(&mut self, history: &History) {
@@ -105,54 +114,56 @@ impl<G: Game> Server<G> {
         }
         for (&connection, peer) in &mut self.peers {
             if let Some(session) = self.sessions.session_mut(connection) {
-                peer.send_draft(self.now, history, session, &mut self.outbox);
+                peer.send_draft(self.now, history, self.epoch, session, &mut self.outbox);
+            }
+        }
+    }
+
+    /// Sends every client the world as the last tick left it: whole, and as a reliable message.
+    pub(super) fn send_last_snapshots(&mut self) {
+        self.send_snapshots();
+        // The last tick may have had its snapshot, which can be lost or can leave things out.
+        self.simulation.hold_history();
+        let history = self.simulation.history();
+        for (&connection, peer) in &mut self.peers {
+            let Some(session) = self.sessions.session_mut(connection) else { continue };
+            peer.choose(
+                connection,
+                session,
+                &self.simulation,
+                &mut self.selection,
+                &mut self.candidates,
+            );
+            let Some(play) = &mut peer.play else { continue };
+            play.draft.candidates.clone_from(&self.candidates);
+            play.draft.begin(MAX_CALL_BYTES);
+            if let Some(payload) = peer.finish_draft(history, self.epoch).map(std::mem::take) {
+                peer.tell(session, &ToClient::LastSnapshot(&payload));
             }
         }
     }
 
     /// Decides who is due a snapshot, of what, and how large.
     fn draft_snapshots(&mut self) {
-        let (simulation, now) = (&self.simulation, self.now);
-        let (world, tick) = (simulation.world(), simulation.snapshot_tick());
+        let (simulation, candidates) = (&self.simulation, &mut self.candidates);
         for (&connection, peer) in &mut self.peers {
-            let session = self.sessions.session_mut(connection);
+            let session = self.sessions.session(connection);
             let Some((play, session)) = peer.play.as_mut().zip(session) else { continue };
-            if !play.pacing.is_due(now, &mut self.schedule, session) {
+            if !play.pacing.is_due(self.now, &mut self.schedule, session) {
                 continue;
             }
-            let viewer = Viewer {
-                connection,
-                players: &peer.players,
-                eye: peer.eye.or_else(|| world.body_id(*peer.players.first()?)),
-                round_trip: session.stats().round_trip,
-            };
-            let (draft, candidates) = (&mut play.draft, &mut self.candidates);
-            if draft.last.unplaced > 0 {
-                play.chosen.forget();
-            }
-            self.selection.choose(
-                simulation,
-                &viewer,
-                &mut play.chosen,
-                &mut draft.encoder,
-                candidates,
-            );
+            peer.choose(connection, session, simulation, &mut self.selection, candidates);
+            let Some(play) = &mut peer.play else { continue };
 
-            let mut budget = session.payload_budget() - SnapshotHeader::BYTES;
+            let (draft, mut budget) =
+                (&mut play.draft, session.payload_budget() - SnapshotHeader::BYTES);
             let share = play.pacing.share(peer.rates, session);
             // What did not fit last time gets a whole datagram, which a longer wait then pays for.
             if let Some(share) = share.filter(|_| !draft.last.is_blocked) {
                 let floor = required_bytes(simulation.layout(), simulation.history(), candidates);
                 budget = budget.min(share.max(floor));
             }
-            draft.budget = Some(budget);
-
-            let (newest_input, slack_ms) = play.inputs.report();
-            let input_ack = newest_input.map(|newest| newest.0.wrapping_sub(tick.0) as i64);
-            draft
-                .payload
-                .extend(SnapshotHeader { epoch: self.epoch, input_ack, slack_ms }.to_bytes());
-            peer.stats.input_slack_ms = slack_ms.unwrap_or(peer.stats.input_slack_ms);
+            draft.begin(budget);
 
             // With no other threads it is encoded at once, while the candidates are in the cache.
             std::mem::swap(&mut draft.candidates, candidates);
@@ -165,24 +176,69 @@ impl<G: Game> Server<G> {
 }
 
 impl Peer {
+    /// Puts what this client's next snapshot may hold in `candidates`.
+    fn choose<G: Game>(
+        &mut self,
+        connection: ConnectionId,
+        session: &Session,
+        simulation: &Simulation<G>,
+        selection: &mut Selection<G>,
+        candidates: &mut Vec<Candidate>,
+    ) {
+        let Some(play) = &mut self.play else { return };
+        let viewer = Viewer {
+            connection,
+            players: &self.players,
+            eye: self.eye.or_else(|| simulation.world().body_id(*self.players.first()?)),
+            round_trip: session.stats().round_trip,
+        };
+        if play.draft.last.unplaced > 0 {
+            play.chosen.forget();
+        }
+        selection.choose(
+            simulation,
+            &viewer,
+            &mut play.chosen,
+            &mut play.draft.encoder,
+            candidates,
+        );
+        self.named.put_first(candidates);
+    }
+
+    /// Completes the snapshot that is under way, if there is one, and gives its payload.
+    fn finish_draft(&mut self, history: &History, epoch: u32) -> Option<&mut Vec<u8>> {
+        let play = self.play.as_mut().filter(|play| !play.draft.payload.is_empty())?;
+        let (draft, tick) = (&mut play.draft, history.newest());
+        draft.encode(history);
+        play.ledger.sent(tick, draft.encoder.contents());
+
+        let (newest_input, slack_ms) = play.inputs.report();
+        let input_ack = newest_input.map(|newest| newest.0.wrapping_sub(tick.0) as i64);
+        let owes_named = self.named.are_owed(tick, &draft.encoder);
+        let header = SnapshotHeader { epoch, input_ack, slack_ms, owes_named };
+        draft.payload[..SnapshotHeader::BYTES].copy_from_slice(&header.to_bytes());
+
+        self.stats.input_slack_ms = slack_ms.unwrap_or(self.stats.input_slack_ms);
+        self.stats.snapshots += 1;
+        self.stats.snapshots_deferring += u64::from(draft.last.deferred > 0);
+        self.stats.snapshot_bytes += (draft.payload.len() - SnapshotHeader::BYTES) as u64;
+        Some(&mut draft.payload)
+    }
+
     fn send_draft(
         &mut self,
         now: Time,
         history: &History,
+        epoch: u32,
         session: &mut Session,
         out: &mut Outbox,
     ) {
-        let Some(play) = self.play.as_mut().filter(|play| !play.draft.payload.is_empty()) else {
-            return;
-        };
-        play.draft.encode(history);
-        session.send_payload(now, &play.draft.payload, out);
-        let (tick, bytes) = (history.newest(), play.draft.payload.len());
-        play.draft.payload.clear();
-        play.pacing.sent(now, tick, bytes, self.rates, session);
-        self.stats.snapshots += 1;
-        self.stats.snapshots_deferring += u64::from(play.draft.last.deferred > 0);
-        self.stats.snapshot_bytes += (bytes - SnapshotHeader::BYTES) as u64;
+        let Some(payload) = self.finish_draft(history, epoch) else { return };
+        session.send_payload(now, payload, out);
+        payload.clear();
+        if let Some(play) = &mut self.play {
+            play.pacing.sent(history.newest(), self.rates);
+        }
     }
 }
 

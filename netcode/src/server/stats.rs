@@ -14,7 +14,7 @@ pub struct ServerStats {
     pub overloaded_ticks: u64,
     /// Players' inputs that arrived in time.
     pub inputs_applied: u64,
-    /// Ticks that a player had no input for, between two that had one.
+    /// Ticks that a player had no input for, once its client had begun to give them.
     pub inputs_missed: u64,
     /// Datagrams that were damaged, repeated, forged or for no session.
     pub rejections: Rejections,
@@ -58,6 +58,8 @@ pub struct ConnectionStats {
     pub input_slack_ms: i64,
     /// How far its last input would rewind the world.
     pub rewind: Duration,
+    /// Its inputs whose view was beyond the limits on rewinding, and was held to them.
+    pub views_limited: u64,
     /// The bytes a second that snapshots, messages and downloads are held to because the path is full.
     pub congestion_limit: Option<u32>,
 }

@@ -1,9 +1,13 @@
+//! The server's ticks, and the inputs that they take.
+
 use super::peer::{Peer, Play};
 use super::seats::Holder;
 use super::{Server, ServerConfig};
 use crate::base::ConnectionId;
 use crate::session::Session;
-use crate::sync::{Game, InputReader, PlayerInput, Step, Taken, ViewLimits, max_extrapolation};
+use crate::sync::{
+    Game, InputReader, PlayerInput, Step, Taken, ViewLimits, max_extrapolation, max_guess_span,
+};
 use crate::wire::Truncated;
 use std::time::Duration;
 
@@ -11,32 +15,27 @@ impl<G: Game> Server<G> {
     /// The next tick, if one is due. Call it until it gives `None`.
     ///
     /// A server that has fallen behind catches up with at most a quarter of a second. One that
-    /// keeps falling behind sends only the newest of the ticks that it steps in a row.
+    /// keeps falling behind sends only the newest of the ticks that it steps in a row, and may give
+    /// `None` early, to leave time for snapshots.
     pub fn next_tick(&mut self) -> Option<Step<'_, G>> {
         loop {
             self.send_snapshots();
             self.schedule.advance(self.now)?;
             self.has_unsent_tick = true;
+            self.gather_inputs();
             if !self.paused {
                 break;
             }
-            self.ticks_since_pause = 0;
-            self.peers
-                .values_mut()
-                .flat_map(|peer| &mut peer.play)
-                .for_each(|play| play.inputs.pause());
             self.simulation.idle();
         }
-        self.gather_inputs();
-        self.ticks_since_pause = self.ticks_since_pause.saturating_add(1);
         self.stats.ticks += 1;
-        Some(self.simulation.step(&self.inputs))
+        Some(self.simulation.step_for(&self.inputs, Some(&self.peers)))
     }
 
     /// Takes in `self.payload`, which came in packet `number`.
     pub(super) fn receive_inputs(&mut self, connection: ConnectionId, number: u64) {
-        let play = self.peers.get_mut(&connection).and_then(|peer| peer.play.as_mut());
-        let Some((play, session)) = play.zip(self.sessions.session_mut(connection)) else { return };
+        let peer = self.peers.get_mut(&connection);
+        let Some((peer, session)) = peer.zip(self.sessions.session_mut(connection)) else { return };
         let (format, tick) = (&self.simulation.layout().input, self.schedule.last_tick());
         let mut read = || -> Result<(), Truncated> {
             let Some((mut rows, header)) =
@@ -44,9 +43,16 @@ impl<G: Game> Server<G> {
             else {
                 return Ok(());
             };
+            let Some(play) = &mut peer.play else {
+                // Only a client that has heard of the new world gets the time to load it.
+                if peer.loads_levels {
+                    session.set_timeout(self.config.loading_timeout());
+                }
+                return Ok(());
+            };
             if let Some(acks) = header.acks {
+                play.ledger.acknowledged(acks);
                 play.draft.acknowledge(self.simulation.history(), acks);
-                play.pacing.acknowledged(self.now, acks, header.arrivals, session);
             }
             match header.newest {
                 Some(newest) => {
@@ -61,35 +67,52 @@ impl<G: Game> Server<G> {
         }
     }
 
+    /// Takes each player's input for the tick. In a pause they are taken too, and go unused.
     fn gather_inputs(&mut self) {
         let (format, tick) = (&self.simulation.layout().input, self.schedule.last_tick());
+        let max_rewind = self.config.max_rewind.as_secs_f32() * self.config.tick_rate as f32;
         self.inputs.clear();
         for (&connection, peer) in &mut self.peers {
             let Peer { play: Some(play), players, stats, rates, .. } = peer else { continue };
             let Some(session) = self.sessions.session(connection) else { continue };
             let input_spacing = rates.ticks_between_inputs(self.config.tick_rate);
             let limits = view_limits(&self.config, session, play, input_spacing);
-            if let Taken::Arrived { missed_before } = play.inputs.take::<G>(tick, format, limits) {
-                let count = players.len() as u64;
-                stats.inputs_applied += count;
-                stats.inputs_missed += count * missed_before;
-                self.stats.inputs_applied += count;
-                self.stats.inputs_missed += count * missed_before;
+            let taken = play.inputs.take::<G>(tick, format, limits);
+            if self.paused {
+                play.inputs.pause();
+                continue;
             }
-            let (words, view) = play.inputs.current();
-            let rewinds = !self.config.max_rewind.is_zero();
-            let view = view.filter(|view| rewinds && view.reach() <= self.ticks_since_pause);
-            stats.rewind = self.config.duration(view.map_or(0.0, |view| view.age_ticks()));
-            for (&player, words) in players.iter().zip(words.chunks(format.width())) {
-                self.inputs.push(PlayerInput::new(player, format.read(words), view));
+            let count = players.len() as u64;
+            match taken {
+                Taken::Arrived { is_limited } => {
+                    stats.inputs_applied += count;
+                    self.stats.inputs_applied += count;
+                    stats.views_limited += u64::from(is_limited);
+                }
+                Taken::Missed => {
+                    stats.inputs_missed += count;
+                    self.stats.inputs_missed += count;
+                }
+                Taken::NotDue => {}
+            }
+            play.ledger.oldest = tick - (2.0 * max_rewind) as u64;
+
+            let (words, views) = play.inputs.current();
+            words.clone_into(&mut self.words);
+            self.simulation.world().confirm_ids(&mut self.words, players);
+            for (place, words) in self.words.chunks(format.width()).enumerate() {
+                let view = views.get(place).copied().filter(|_| max_rewind > 0.0);
+                stats.rewind = self.config.duration(view.map_or(0.0, |view| view.age_ticks()));
+                self.inputs.push(PlayerInput::new(players[place], format.read(words), view));
             }
         }
         for (&player, seat) in &mut self.seats.by_player {
             let is_playing =
                 |connection| self.peers.get(&connection).is_some_and(|p| p.play.is_some());
             if !matches!(seat.holder, Holder::Client(connection) if is_playing(connection)) {
-                self.inputs.push(PlayerInput::new(player, format.read(&seat.input), None));
-                format.clear_pulses(&mut seat.input);
+                self.words.clear();
+                seat.input.take(self.now, self.config.tick_rate, &mut self.words);
+                self.inputs.push(PlayerInput::new(player, format.read(&self.words), None));
             }
         }
         self.inputs.sort_unstable_by_key(|input| input.player);
@@ -119,7 +142,11 @@ fn view_limits(
     ViewLimits {
         age: (seconds * tick_rate + packets * spacing)
             .min(config.max_rewind.as_secs_f32() * tick_rate),
-        span: (6.0 * play.pacing.spacing.ticks).min(tick_rate / 2.0).ceil() as u16,
+        // The tick that was drawn, the wait for a tick to take the click, and the tick after.
+        own_age: 4.0 + FRAME_SECONDS * tick_rate,
+        span: (6.0 * play.pacing.spacing.ticks).clamp(tick_rate / 5.0, tick_rate / 2.0).ceil()
+            as u32,
         extrapolation: max_extrapolation(config.tick_rate),
+        guess_reach: 2 * max_guess_span(config.tick_rate),
     }
 }

@@ -100,7 +100,7 @@ impl<'a, D: Direction> Walk<'a, D> {
     }
 
     /// Codes the runs of the baseline's entities that have no news, as many as fit in `max_bytes`.
-    /// `quiet` has a bit for each, and a reader passes them clear.
+    /// `quiet` has a bit for each, and a reader passes them clear. It is left as a reader finds it.
     pub fn quiet_runs(&mut self, quiet: &mut BitVec, max_bytes: usize) -> Result<(), Overrun> {
         let stream = &mut self.channel.stream;
         let mut at = 0;
@@ -111,6 +111,7 @@ impl<'a, D: Direction> Walk<'a, D> {
                 len = skipped.map_or(1, |skipped| quiet[at + skipped..].leading_ones());
             }
             if !stream.even(skipped.is_some()) {
+                quiet[at..].fill(false);
                 self.channel.charge(Account::Roster);
                 return Ok(());
             }

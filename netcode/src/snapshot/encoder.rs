@@ -1,7 +1,8 @@
 use super::baseline::{Baseline, Moment};
-use super::batch::{Batch, MAX_DATAGRAM_WEIGHT};
+use super::batch::{Batch, MAX_DATAGRAM_WEIGHT, USUAL_VIEW};
 use super::body::{Preamble, Walk};
 use super::candidate::Candidate;
+use super::contents::Contents;
 use super::costs::{Account, Costs, Meter};
 use super::header::{self, Acks, Label, LearnedMask};
 use super::history::History;
@@ -61,6 +62,7 @@ pub struct Encoder {
     tracker: Tracker,
     /// Whether the last snapshot deferred news, so that a complete body is not worth a try.
     is_behind: bool,
+    contents: Contents,
     meter: Option<Meter>,
 }
 
@@ -78,6 +80,7 @@ impl Encoder {
             in_flight: InFlight::default(),
             tracker: Tracker::new(),
             is_behind: false,
+            contents: Contents { toggled: Vec::with_capacity(USUAL_VIEW), runs: Vec::new() },
             meter: None,
         }
     }
@@ -181,6 +184,11 @@ impl Encoder {
             }
             false => &due.records,
         };
+        self.contents.toggled.clone_from(&due.toggled);
+        self.contents.runs.clear();
+        if preamble.is_partial {
+            self.contents.note_partial(&self.baseline, &packer.quiet, &due.records, records);
+        }
         self.tracker.sent(tick, records);
         self.in_flight.push(
             moment,
@@ -232,6 +240,21 @@ impl Encoder {
     fn skip(&mut self, oldest: Sent) {
         self.newest_skipped = Some(oldest.moment.tick);
         self.in_flight.forget_oldest();
+    }
+
+    /// What the newest snapshot tells its client.
+    pub(crate) fn contents(&self) -> &Contents {
+        &self.contents
+    }
+
+    /// Whether the entity was relevant to the newest snapshot.
+    pub(crate) fn is_relevant(&self, id: EntityId) -> bool {
+        self.tracker.is_relevant(id)
+    }
+
+    /// Whether the client has acknowledged a snapshot that holds the entity, and none since without.
+    pub(crate) fn is_acknowledged(&self, id: EntityId) -> bool {
+        self.baseline.find(id.index()).is_some_and(|known| known.is_present && known.id == id)
     }
 
     /// The entities that must be among the next candidates to stay relevant.

@@ -26,7 +26,7 @@ pub struct Acks {
 }
 
 impl Acks {
-    pub(super) fn contains(self, tick: Tick) -> bool {
+    pub(crate) fn contains(self, tick: Tick) -> bool {
         match self.newest.0.checked_sub(tick.0) {
             Some(0) => true,
             Some(age @ 1..=32) => self.earlier >> (age - 1) & 1 == 1,

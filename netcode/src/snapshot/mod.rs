@@ -32,6 +32,7 @@ mod baseline;
 mod batch;
 mod body;
 mod candidate;
+mod contents;
 mod contexts;
 mod costs;
 mod decoder;
@@ -55,6 +56,7 @@ mod view;
 
 pub use batch::Removal;
 pub use candidate::Candidate;
+pub(crate) use contents::{Contents, Standing};
 pub use costs::{Costs, FieldCost, KindCost};
 pub use decoder::{DecodeError, Decoder};
 pub use encoder::{Encoded, Encoder};

@@ -70,7 +70,8 @@ impl Walk<'_, RangeWriter<'_>> {
 
 #[derive(Debug, Default)]
 pub(super) struct Packer {
-    quiet: BitVec,
+    /// A bit for each of the baseline's entities: whether the body says that it has no news.
+    pub quiet: BitVec,
     /// Each due record's bundle and position, with the bundles together.
     members: Vec<(Option<u32>, u32)>,
     parcels: Vec<Parcel>,

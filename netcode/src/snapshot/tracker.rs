@@ -83,6 +83,8 @@ pub(super) struct Due {
     pub claims: Vec<Claim>,
     /// Relevant entities for which the client's view has no place.
     pub unplaced: usize,
+    /// The entities that have become relevant, or have ceased to be, sorted by index.
+    pub toggled: Vec<EntityId>,
 }
 
 #[derive(Debug)]
@@ -127,6 +129,7 @@ impl Tracker {
         merge(tracks, newcomers, |track| track.id.index());
         due.records.clear();
         due.claims.clear();
+        due.toggled.clear();
         due.unplaced = 0;
 
         let mut pass = Refresh { history, now: history.newest(), due, weight, any_ended: false };
@@ -185,6 +188,14 @@ impl Tracker {
 
     pub fn unsettle_all(&mut self) {
         self.newcomers.extend(self.settled.drain(..).filter_map(|mut settled| settled.take()));
+    }
+
+    /// Whether the entity was relevant at the last refresh.
+    pub fn is_relevant(&self, id: EntityId) -> bool {
+        match self.tracks.binary_search_by_key(&id.index(), |track| track.id.index()) {
+            Ok(at) => self.tracks[at].id == id && self.tracks[at].access.is_some(),
+            Err(_) => self.settled(id.index()) == Some(id),
+        }
     }
 
     /// The relevant entities that were not settled at the last refresh.
@@ -267,6 +278,9 @@ impl Refresh<'_> {
                 // The client shows a destroyed entity until this one arrives.
                 track.credit += MAX_PRIORITY;
             }
+            if track.id != id || track.access.is_none() {
+                self.due.toggled.extend(track.access.map(|_| track.id).into_iter().chain([id]));
+            }
             (track.id, track.access, track.stirred) = (id, Some(access), self.now);
         }
         track.bundle = candidate.bundle;
@@ -279,6 +293,7 @@ impl Refresh<'_> {
     fn withdraw(&mut self, track: &mut Track) {
         track.is_calm = false;
         if track.access.take().is_some() {
+            self.due.toggled.push(track.id);
             (track.stirred, track.credit) = (self.now, MAX_PRIORITY);
         }
         if track.sent_before == Tick(0) || track.stirred < track.learned_before {

@@ -1,8 +1,14 @@
-use super::links::MAX_ANCESTORS;
+//! An entity at a moment between its states.
+
+use super::placement::Local;
+use super::sight::{Guess, Moment, PARTS, Sight};
 use super::trailer::Trailer;
 use super::{Game, Layout};
-use crate::base::EntityId;
-use crate::schema::{KindId, restore, restore_shifted};
+use crate::base::Tick;
+use crate::schema::{Kind, KindId, Numbers, restore_shifted};
+
+/// Over more ticks the two parents may have turned too far for a blend between them.
+const MAX_REPARENTING_TICKS: u64 = 8;
 
 /// One state of an entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,19 +23,69 @@ impl<'a> From<(KindId, &'a [u32])> for State<'a> {
     }
 }
 
-impl State<'_> {
+impl<'a> State<'a> {
     pub fn trailer(self) -> Trailer {
         Trailer::of(self.words)
     }
 
     /// The game's words, without the trailer.
-    pub fn own_words(&self) -> &[u32] {
+    pub fn own_words(self) -> &'a [u32] {
         &self.words[..self.words.len().saturating_sub(Trailer::WORDS)]
     }
 
-    /// Whether the entity moved from here to `later`, as opposed to jumping or becoming another kind.
-    pub fn leads_to(self, later: Self) -> bool {
-        self.kind == later.kind && !self.trailer().jumps_to(later.trailer())
+    /// Stays the same while the entity is neither teleported nor turned into another kind.
+    pub fn stretch(self) -> (KindId, u8) {
+        (self.kind, self.trailer().teleports)
+    }
+
+    /// Whether the entity's own fields moved from here to `later`, in the same parent's space.
+    fn leads_to(self, later: Self) -> bool {
+        self.stretch() == later.stretch() && self.trailer().parent == later.trailer().parent
+    }
+}
+
+/// A guess, with the states that it goes by.
+#[derive(Clone, Copy, Debug)]
+struct Extrapolation<'a> {
+    words: [&'a [u32]; 3],
+    /// The share of each of the two moves between them that the guess lasts.
+    shares: [f64; 2],
+}
+
+impl<'a> Extrapolation<'a> {
+    fn of(
+        guess: Guess,
+        base: State<'_>,
+        state: impl Fn(Tick) -> Option<State<'a>>,
+    ) -> Option<Self> {
+        let [a, b, c] = guess.ticks;
+        if guess.parts == 0 || a >= b || b >= c {
+            return None;
+        }
+        let (earlier, previous, last) = (state(a)?, state(b)?, state(c)?);
+        let is_moving = earlier != previous && previous != last;
+        let holds = earlier.leads_to(previous) && previous.leads_to(last);
+        let share = |ticks: u64| f64::from(guess.parts) / f64::from(PARTS) / ticks as f64;
+        (is_moving && holds && last.stretch() == base.stretch()).then(|| Self {
+            words: [earlier.words, previous.words, last.words],
+            shares: [share(b.since(a)).min(1.0), share(c.since(b))],
+        })
+    }
+
+    /// Each field goes on at the lesser of its last two speeds, and not at all if it has turned
+    /// round. So steady motion is carried on, and a one-off change is not.
+    fn add_to(self, kind: &Kind, base: &[u32], sum: &mut [f64]) {
+        let [earlier, previous, last] = self.words.map(Numbers::of);
+        with_zeros(2 * sum.len(), |moves| {
+            let (first, second) = moves.split_at_mut(sum.len());
+            kind.offset(earlier, previous, first);
+            kind.offset(previous, last, second);
+            kind.carry_offset(last.words, base, second);
+            for (sum, (first, second)) in sum.iter_mut().zip(first.iter().zip(second)) {
+                let (first, second) = (first * self.shares[0], *second * self.shares[1]);
+                *sum += second.clamp(first.min(0.0), first.max(0.0));
+            }
+        });
     }
 }
 
@@ -39,82 +95,114 @@ impl State<'_> {
 pub(crate) struct Pose<'a> {
     /// Gives the fields that step.
     pub base: State<'a>,
+    /// The moment, unless it is one of the prediction's.
+    pub moment: Option<Moment>,
     /// Two states, and the share of their difference that the blending fields add to the base.
     motion: Option<(&'a [u32], &'a [u32], f32)>,
-    /// What is left of a correction, for each field.
-    error: &'a [f32],
+    /// The next state if it has another parent, and how much of the way to it has been gone.
+    reparenting: Option<(State<'a>, f32)>,
+    /// Whether it stands until its next state, and then jumps.
+    is_leaving: bool,
+    extrapolations: [Option<Extrapolation<'a>>; 2],
 }
 
 impl<'a> Pose<'a> {
     pub fn still(base: State<'a>) -> Self {
-        Self { base, motion: None, error: &[] }
-    }
-
-    /// `share` of the way from one state to the next. From 1 on, it extrapolates past the next.
-    pub fn between(from: State<'a>, to: State<'a>, share: f32) -> Self {
-        let (base, share) = if share < 1.0 { (from, share) } else { (to, share - 1.0) };
-        let moves = share > 0.0 && from != to && from.leads_to(to);
-        Self { base, motion: moves.then_some((from.words, to.words, share)), error: &[] }
-    }
-
-    /// The later state, with its blending fields taken `share` of the way back to the earlier.
-    pub fn short_of(earlier: State<'a>, later: State<'a>, share: f32) -> Self {
-        let moves = share > 0.0 && earlier != later && earlier.leads_to(later);
-        let motion = moves.then_some((later.words, earlier.words, share));
-        Self { base: later, motion, error: &[] }
-    }
-
-    pub fn with_error(self, error: &'a [f32]) -> Self {
-        Self { error, ..self }
-    }
-
-    /// The entity as the game's type, relative to its parent if it has one.
-    pub fn entity<G: Game>(self, layout: &Layout) -> G::Entity {
-        if self.motion.is_none() && self.error.is_empty() {
-            return restore(self.base.kind, self.base.words);
+        Self {
+            base,
+            moment: None,
+            motion: None,
+            reparenting: None,
+            is_leaving: false,
+            extrapolations: [None; 2],
         }
-        self.with_shift(layout, |shift| restore_shifted(self.base.kind, self.base.words, shift))
+    }
+
+    /// `share` of the way from one state to the next. Only the rewinds in a recording of format 1
+    /// go past the next.
+    pub fn between(from: State<'a>, to: State<'a>, share: f32) -> Self {
+        let (base, rest) = if share < 1.0 { (from, share) } else { (to, share - 1.0) };
+        let mut pose = Self { is_leaving: from.stretch() != to.stretch(), ..Self::still(base) };
+        if rest > 0.0 && from != to {
+            if from.leads_to(to) {
+                pose.motion = Some((from.words, to.words, rest));
+            } else if from.stretch() == to.stretch() && share < 1.0 {
+                pose.reparenting = Some((to, share));
+            }
+        }
+        pose
+    }
+
+    /// An interpolated entity, given its state at each snapshot.
+    pub fn interpolated(sight: &Sight, state: impl Fn(Tick) -> Option<State<'a>>) -> Option<Self> {
+        let mut pose = match (state(sight.from), state(sight.to)) {
+            (Some(from), Some(to)) if sight.from < sight.to => {
+                let share = sight.at.since(sight.from) / sight.to.since(sight.from) as f32;
+                let mut pose = Self::between(from, to, share);
+                pose.is_leaving |= pose.reparenting.is_some()
+                    && sight.to.since(sight.from) > MAX_REPARENTING_TICKS;
+                pose
+            }
+            (from, to) => Self::still(if sight.at.tick < sight.to { from } else { to }?),
+        };
+        pose.moment = Some(sight.at);
+        pose.extrapolations =
+            sight.guesses.map(|guess| Extrapolation::of(guess, pose.base, &state));
+        Some(pose)
+    }
+
+    /// A predicted entity, given its state at each tick. It is counted back from the later tick,
+    /// so that fields which step show that tick's result at once.
+    pub fn predicted(at: Moment, state: impl Fn(Tick) -> Option<State<'a>>) -> Option<Self> {
+        let later = state(at.ceiling())?;
+        let earlier = state(at.tick).filter(|earlier| *earlier != later && earlier.leads_to(later));
+        let back = 1.0 - at.since(at.tick);
+        let motion = earlier.map(|earlier| (later.words, earlier.words, back));
+        Some(Self { motion, ..Self::still(later) })
+    }
+
+    /// The entity as the game's type, before its parent places it.
+    pub fn local<G: Game>(self, layout: &Layout) -> Local<G> {
+        let next = self.reparenting.map(|(base, share)| {
+            (Self { base, ..self }.entity::<G>(layout), base.trailer().parent, share)
+        });
+        let (entity, parent) = (self.entity::<G>(layout), self.base.trailer().parent);
+        Local { entity, parent, moment: self.moment.filter(|_| !self.is_leaving), next }
     }
 
     /// Calls `read` with what each field adds to its base value.
-    pub fn with_shift<T>(self, layout: &Layout, read: impl FnOnce(&[f32]) -> T) -> T {
-        /// Kinds with more fields than this are rare enough to allocate.
-        const ON_STACK: usize = 128;
-
-        let (mut small, mut large) = ([0.0; ON_STACK], Vec::new());
-        let shift = small.get_mut(..self.base.words.len()).unwrap_or_else(|| {
-            large.resize(self.base.words.len(), 0.0);
-            &mut large
-        });
-        if let Some((from, to, share)) = self.motion {
-            layout.kind(self.base.kind).difference(from, to, shift);
-            shift.iter_mut().for_each(|field| *field *= share);
+    pub fn with_shift<T>(&self, layout: &Layout, read: impl FnOnce(&[f64]) -> T) -> T {
+        let is_guessed = self.extrapolations.iter().any(Option::is_some);
+        if self.motion.is_none() && !is_guessed {
+            return read(&[]);
         }
-        shift.iter_mut().zip(self.error).for_each(|(field, error)| *field += error);
-        read(shift)
+        let (kind, words) = (layout.kind(self.base.kind), self.base.words);
+        with_zeros(words.len(), |shift| {
+            if let Some((from, to, share)) = self.motion {
+                kind.blend(from, to, share, shift);
+            }
+            if is_guessed {
+                with_zeros(words.len(), |sum| {
+                    self.extrapolations.iter().flatten().for_each(|it| it.add_to(kind, words, sum));
+                    kind.add_offset(words, sum, shift);
+                });
+            }
+            read(shift)
+        })
     }
 
-    /// The entity in world space, or `None` if it or one of its ancestors has no pose.
-    pub fn placed<G: Game>(
-        id: EntityId,
-        layout: &Layout,
-        pose_of: &impl Fn(EntityId) -> Option<Self>,
-    ) -> Option<G::Entity> {
-        placed::<G>(id, MAX_ANCESTORS, &|id| {
-            pose_of(id).map(|pose| (pose.entity::<G>(layout), pose.base.trailer().parent))
-        })
+    pub fn entity<G: Game>(&self, layout: &Layout) -> G::Entity {
+        let State { kind, words } = self.base;
+        self.with_shift(layout, |shift| restore_shifted(kind, words, shift))
     }
 }
 
-/// Applies [`Game::place`] down a chain of at most `ancestors` parents.
-pub(super) fn placed<G: Game>(
-    id: EntityId,
-    ancestors: usize,
-    with_parent: &impl Fn(EntityId) -> Option<(G::Entity, Option<EntityId>)>,
-) -> Option<G::Entity> {
-    let (mut entity, parent) = with_parent(id)?;
-    if let Some(parent) = parent {
-        G::place(&mut entity, &placed::<G>(parent, ancestors.checked_sub(1)?, with_parent)?);
+fn with_zeros<T>(count: usize, work: impl FnOnce(&mut [f64]) -> T) -> T {
+    /// Kinds with more fields than this are rare enough to allocate.
+    const ON_STACK: usize = 128;
+
+    match [0.0; ON_STACK].get_mut(..count) {
+        Some(zeros) => work(zeros),
+        None => work(&mut vec![0.0; count]),
     }
-    Some(entity)
 }

@@ -1,5 +1,7 @@
+//! The predicted entities at the end of one tick.
+
 use super::blend::State;
-use super::world::provisional_id;
+use super::provisional::provisional_id;
 use crate::base::{EntityId, Tick};
 use crate::schema::KindId;
 use std::ops::Range;

@@ -58,7 +58,9 @@ pub trait Game: Sized + 'static {
 
     /// Whether a prediction that differs from the server's state is wrong enough to be replayed.
     ///
-    /// A game whose physics cannot repeat itself bit for bit allows a small error here.
+    /// A game whose physics cannot repeat itself bit for bit allows a small error here. That holds
+    /// only for the fields that this looks at: a change to any other is always taken over. To find
+    /// out which they are, the library also asks about made-up states with one field far off.
     fn needs_correction(_predicted: &Self::Entity, _actual: &Self::Entity) -> bool {
         true
     }

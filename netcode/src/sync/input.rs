@@ -1,3 +1,6 @@
+//! Inputs as words, and a ring of them.
+
+use super::sightings::Sightings;
 use super::{Game, View};
 use crate::base::{PlayerId, Tick};
 use crate::schema::{Field, KindId, Replicate, Schema, SchemaError, quantise, restore};
@@ -11,12 +14,14 @@ pub struct PlayerInput<G: Game> {
     pub input: G::Input,
     /// What the player saw, held to the server's limits. `None` for the present.
     pub view: Option<View>,
+    /// Once the server has stepped the tick: where its rewinds found that the view was not all.
+    pub(crate) sightings: Option<Arc<Sightings>>,
 }
 
 impl<G: Game> PlayerInput<G> {
     /// An input with these parts.
     pub fn new(player: PlayerId, input: G::Input, view: Option<View>) -> Self {
-        Self { player, input, view }
+        Self { player, input, view, sightings: None }
     }
 
     /// Each player with its input, in an iterator that shares the list and so borrows nothing.
@@ -30,7 +35,7 @@ impl<G: Game> PlayerInput<G> {
 
 impl<G: Game> Clone for PlayerInput<G> {
     fn clone(&self) -> Self {
-        Self::new(self.player, self.input.clone(), self.view)
+        Self { input: self.input.clone(), sightings: self.sightings.clone(), ..*self }
     }
 }
 
@@ -100,20 +105,6 @@ impl InputFormat {
         inputs.drain(..end);
     }
 
-    /// Overwrites `held`, but keeps a pulse that no tick has used yet. `new` is a buffer.
-    pub fn hold<T: Replicate>(&self, input: &T, held: &mut [u32], new: &mut Vec<u32>) {
-        new.clear();
-        self.write(input, new);
-        if held[0] == new[0] {
-            for position in self.pulses(new[0]) {
-                if new[position] == 0 {
-                    new[position] = held[position];
-                }
-            }
-        }
-        held.copy_from_slice(new);
-    }
-
     fn pulses(&self, kind: u32) -> impl Iterator<Item = usize> {
         let fields = self.fields(kind).unwrap_or_default().iter().enumerate();
         fields.filter(|(_, field)| field.pulse).map(|(index, _)| 1 + index)
@@ -125,7 +116,8 @@ impl InputFormat {
 pub(crate) struct InputRow<T> {
     tick: Option<Tick>,
     pub words: Vec<u32>,
-    pub view: View,
+    /// One for each player.
+    pub views: Vec<View>,
     pub note: T,
 }
 
@@ -148,12 +140,12 @@ impl<T: Clone + Default> InputLog<T> {
         Some(&self.rows[(tick.0 % self.capacity()) as usize]).filter(|row| row.tick == Some(tick))
     }
 
-    pub fn put(&mut self, tick: Tick, words: &[u32], view: View, note: T) {
+    pub fn put(&mut self, tick: Tick, words: &[u32], views: &[View], note: T) {
         let position = (tick.0 % self.capacity()) as usize;
         let row = &mut self.rows[position];
-        row.words.clear();
-        row.words.extend_from_slice(words);
-        (row.tick, row.view, row.note) = (Some(tick), view, note);
+        words.clone_into(&mut row.words);
+        views.clone_into(&mut row.views);
+        (row.tick, row.note) = (Some(tick), note);
     }
 
     pub fn forget_after(&mut self, last: Tick) {

@@ -1,5 +1,6 @@
 //! The payloads of play: a client's inputs and acks, and the server's three bytes before a snapshot.
 
+use super::view_coding::{MAX_VIEW_BITS, read_view, write_view};
 use super::{InputFormat, View};
 use crate::base::{Tick, expand_counter};
 use crate::snapshot::Acks;
@@ -8,6 +9,7 @@ use crate::wire::{BitReader, BitWriter, Truncated};
 /// Enough to tell the world that ends from the one that starts; ticks tell all others apart.
 const EPOCH_BITS: u32 = 3;
 const TICK_BITS: u32 = 16;
+/// The mask of earlier snapshots has two halves.
 const ACK_MASK_BITS: u32 = 16;
 /// The most ticks of input in one packet.
 const MAX_ROWS: usize = 64;
@@ -28,12 +30,15 @@ pub(crate) struct SnapshotHeader {
     pub input_ack: Option<i64>,
     /// Of the inputs that were new since the last snapshot, how early the latest one was.
     pub slack_ms: Option<i64>,
+    /// Whether an entity that a message has named is relevant, and did not fit.
+    pub owes_named: bool,
 }
 
 impl SnapshotHeader {
     pub const BYTES: usize = 3;
-    const ACK_BITS: u32 = 10;
+    const ACK_BITS: u32 = 9;
     const SLACK_BITS: u32 = 11;
+    const OWES_NAMED_BIT: u32 = EPOCH_BITS + Self::ACK_BITS + Self::SLACK_BITS;
 
     pub fn to_bytes(self) -> [u8; Self::BYTES] {
         // The lowest value of each field stands for `None`.
@@ -43,7 +48,8 @@ impl SnapshotHeader {
         };
         let packed = low(self.epoch.into(), EPOCH_BITS)
             | field(self.input_ack, Self::ACK_BITS) << EPOCH_BITS
-            | field(self.slack_ms, Self::SLACK_BITS) << (EPOCH_BITS + Self::ACK_BITS);
+            | field(self.slack_ms, Self::SLACK_BITS) << (EPOCH_BITS + Self::ACK_BITS)
+            | u64::from(self.owes_named) << Self::OWES_NAMED_BIT;
         let [a, b, c, ..] = packed.to_le_bytes();
         [a, b, c]
     }
@@ -55,6 +61,7 @@ impl SnapshotHeader {
             epoch: low(packed, EPOCH_BITS) as u32,
             input_ack: field(packed >> EPOCH_BITS, Self::ACK_BITS),
             slack_ms: field(packed >> (EPOCH_BITS + Self::ACK_BITS), Self::SLACK_BITS),
+            owes_named: packed >> Self::OWES_NAMED_BIT != 0,
         }
     }
 
@@ -67,8 +74,6 @@ impl SnapshotHeader {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct InputHeader {
     pub acks: Option<Acks>,
-    /// How many snapshots have arrived, late ones too. It goes only with acks.
-    pub arrivals: Option<u16>,
     /// The tick of the first row. Each further row is for the tick before.
     pub newest: Option<Tick>,
 }
@@ -77,7 +82,10 @@ pub(crate) struct InputHeader {
 pub(crate) struct InputWriter<'a> {
     bits: BitWriter<'a>,
     format: &'a InputFormat,
-    previous: Option<(&'a [u32], View)>,
+    room_bits: usize,
+    rows: usize,
+    previous: Option<&'a [u32]>,
+    last_view: Option<View>,
 }
 
 impl<'a> InputWriter<'a> {
@@ -86,52 +94,57 @@ impl<'a> InputWriter<'a> {
         format: &'a InputFormat,
         epoch: u32,
         header: InputHeader,
+        room_bytes: usize,
     ) -> Self {
         let mut bits = BitWriter::new(out);
         bits.bits(low(epoch.into(), EPOCH_BITS), EPOCH_BITS);
         bits.bit(header.acks.is_some());
         if let Some(acks) = header.acks {
             bits.bits(low(acks.newest.0, TICK_BITS), TICK_BITS);
-            let missing = low((!acks.earlier).into(), ACK_MASK_BITS);
-            bits.bit(missing != 0);
-            bits.bits(missing, if missing == 0 { 0 } else { ACK_MASK_BITS });
-            bits.bit(header.arrivals.is_some());
-            header.arrivals.into_iter().for_each(|count| bits.bits(count.into(), 16));
+            let (newer, older) = (acks.earlier as u16, acks.earlier >> ACK_MASK_BITS);
+            bits.bit(newer != u16::MAX);
+            if newer != u16::MAX {
+                bits.bits(newer.into(), ACK_MASK_BITS);
+                bits.bit(older != 0);
+                bits.bits(older.into(), if older == 0 { 0 } else { ACK_MASK_BITS });
+            }
         }
         bits.bit(header.newest.is_some());
         if let Some(newest) = header.newest {
             bits.bits(low(newest.0, TICK_BITS), TICK_BITS);
         }
-        Self { bits, format, previous: None }
+        Self { bits, format, room_bits: 8 * room_bytes, rows: 0, previous: None, last_view: None }
     }
 
-    /// How many rows for this many players are sure to fit in a packet of `bytes`.
-    pub fn max_rows(format: &InputFormat, players: usize, bytes: usize) -> usize {
-        const HEADER_BYTES: usize = 10;
-        const VIEW_BYTES: usize = 14;
-        let input_bits = 1 + format.kind_bits() as usize + format.max_bits() + 2 * format.width();
-        let row_bytes = VIEW_BYTES + (players * input_bits).div_ceil(8);
-        (bytes.saturating_sub(HEADER_BYTES) / row_bytes).min(MAX_ROWS)
+    /// Whether a packet of `bytes` is sure to hold one row for this many players.
+    pub fn has_room_for_a_row(format: &InputFormat, players: usize, bytes: usize) -> bool {
+        const HEADER_BITS: usize = 72;
+        HEADER_BITS + Self::row_bits(format, players, 1) <= 8 * bytes
     }
 
-    pub fn row(&mut self, words: &'a [u32], view: View) {
-        let Self { bits, format, previous } = self;
+    /// The most that a row with this many different views takes, with the end of the packet.
+    fn row_bits(format: &InputFormat, players: usize, views: usize) -> usize {
+        let input_bits = 2 + format.kind_bits() as usize + format.max_bits() + 2 * format.width();
+        2 + views * MAX_VIEW_BITS + players * input_bits
+    }
+
+    /// Adds a row if it is sure to fit. The first always does, if need be with one view for all.
+    pub fn row(&mut self, words: &'a [u32], views: &[View]) -> bool {
+        let Self { bits, format, room_bits, rows, previous, last_view } = self;
+        let different = views.chunk_by(View::eq).count();
+        let fits = bits.len_bits() + Self::row_bits(format, views.len(), different) <= *room_bits;
+        if *rows == MAX_ROWS || !fits && *rows > 0 {
+            return false;
+        }
         bits.bit(true);
-        match previous {
-            Some((_, newer)) => bits.signed(i64::from(view.age) - i64::from(newer.age)),
-            None => bits.bits(view.age.into(), 16),
-        }
-        let usual = View::between_neighbours(view.age);
-        bits.bit(view != usual);
-        if view != usual {
-            bits.signed(i64::from(view.from) - i64::from(usual.from));
-            bits.signed(i64::from(view.to) - i64::from(usual.to));
-        }
         for (player, input) in words.chunks(format.width()).enumerate() {
-            let newer = previous.map(|(words, _)| &words[player * format.width()..][..input.len()]);
+            let view = views[if fits { player } else { 0 }];
+            write_view(bits, view, last_view.replace(view));
+            let newer = previous.map(|words| &words[player * format.width()..][..input.len()]);
             write_input(bits, format, input, newer);
         }
-        *previous = Some((words, view));
+        (*previous, *rows) = (Some(words), *rows + 1);
+        true
     }
 
     pub fn finish(mut self) {
@@ -201,14 +214,15 @@ impl<'a> InputReader<'a> {
             return Ok(None);
         }
         let expand = |short| Tick(expand_counter(short, TICK_BITS, now.0));
-        let mut header = InputHeader { acks: None, arrivals: None, newest: None };
+        let mut header = InputHeader { acks: None, newest: None };
         if bits.bit()? {
             let newest = expand(bits.bits(TICK_BITS)?);
-            let missing = if bits.bit()? { bits.bits(ACK_MASK_BITS)? } else { 0 };
-            header.acks = Some(Acks { newest, earlier: low(!missing, ACK_MASK_BITS) as u32 });
+            let mut earlier = u16::MAX.into();
             if bits.bit()? {
-                header.arrivals = Some(bits.bits(16)? as u16);
+                earlier = bits.bits(ACK_MASK_BITS)?;
+                earlier |= if bits.bit()? { bits.bits(ACK_MASK_BITS)? << ACK_MASK_BITS } else { 0 };
             }
+            header.acks = Some(Acks { newest, earlier: earlier as u32 });
         }
         if bits.bit()? {
             header.newest = Some(expand(bits.bits(TICK_BITS)?));
@@ -216,28 +230,19 @@ impl<'a> InputReader<'a> {
         Ok(Some((Self { bits, format, view: None, rows: 0 }, header)))
     }
 
-    /// Reads the next row over `words`, which must still hold the one before.
-    pub fn row(&mut self, words: &mut [u32]) -> Result<Option<View>, Truncated> {
-        let Self { bits, format, view: newer, rows } = self;
+    /// Reads the next row, if there is one, over `words`, which must still hold the one before.
+    pub fn row(&mut self, words: &mut [u32], views: &mut Vec<View>) -> Result<bool, Truncated> {
+        let Self { bits, format, view, rows } = self;
         if *rows == MAX_ROWS || !bits.bit()? {
-            return Ok(None);
+            return Ok(false);
+        }
+        views.clear();
+        for input in words.chunks_mut(format.width()) {
+            views.push(*view.insert(read_view(bits, *view)?));
+            read_input(bits, format, input, *rows > 0)?;
         }
         *rows += 1;
-        let moved = |from: u16, by: i64| from.wrapping_add(by as u16);
-        let age = match newer {
-            Some(newer) => moved(newer.age, bits.signed()?),
-            None => bits.bits(16)? as u16,
-        };
-        let mut view = View::between_neighbours(age);
-        if bits.bit()? {
-            view.from = moved(view.from, bits.signed()?);
-            view.to = moved(view.to, bits.signed()?);
-        }
-        for input in words.chunks_mut(format.width()) {
-            read_input(bits, format, input, newer.is_some())?;
-        }
-        *newer = Some(view);
-        Ok(Some(view))
+        Ok(true)
     }
 }
 

@@ -1,4 +1,6 @@
-use super::view::PARTS;
+//! One connection's inputs on the server, from their arrival to their ticks.
+
+use super::sight::PARTS;
 use super::{Game, InputFormat, InputLog, InputReader, Schedule, View, ViewLimits};
 use crate::base::{Tick, Time};
 use crate::wire::Truncated;
@@ -9,10 +11,12 @@ const AHEAD_SECONDS: u32 = 2;
 /// Where a tick's input came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Taken {
-    /// The client's own, after this many ticks that had to do without.
-    Arrived { missed_before: u64 },
-    /// A stand-in.
-    Repeated,
+    /// The client's own. Its view may have had to be held to the limits.
+    Arrived { is_limited: bool },
+    /// A stand-in for one that is late or lost.
+    Missed,
+    /// A stand-in, before the client has begun to give inputs.
+    NotDue,
 }
 
 /// One connection's inputs, waiting for their ticks. A tick takes exactly one, so a client gains
@@ -22,9 +26,9 @@ pub(crate) struct InputQueue {
     waiting: InputLog<()>,
     /// The inputs of the last tick.
     current: Vec<u32>,
-    /// The last view that arrived, held to the limits.
-    view: Option<View>,
-    /// Ticks since an input arrived or a pause ended.
+    /// The last views that arrived, held to the limits; one for each player, or none yet.
+    views: Vec<View>,
+    /// Ticks since an input arrived.
     silent_ticks: u64,
     /// Until an input has arrived, at the start or after a pause, none counts as missed.
     is_flowing: bool,
@@ -33,6 +37,7 @@ pub(crate) struct InputQueue {
     newest_tick: Option<Tick>,
     least_slack_ms: Option<i64>,
     row: Vec<u32>,
+    row_views: Vec<View>,
 }
 
 impl InputQueue {
@@ -43,7 +48,8 @@ impl InputQueue {
             waiting: InputLog::new((tick_rate * AHEAD_SECONDS) as usize),
             row: current.clone(),
             current,
-            view: None,
+            views: Vec::with_capacity(players),
+            row_views: Vec::with_capacity(players),
             silent_ticks: 0,
             is_flowing: false,
             idle_after: tick_rate.into(),
@@ -73,7 +79,7 @@ impl InputQueue {
             (self.newest_packet, self.newest_tick) = (Some(number), Some(newest));
         }
         let mut tick = newest;
-        while let Some(view) = rows.row(&mut self.row)? {
+        while rows.row(&mut self.row, &mut self.row_views)? {
             let is_new = is_latest && known.is_none_or(|known| tick > known);
             // With nothing known before, older rows may be copies, which say nothing of timing.
             if is_new && (known.is_some() || tick == newest) {
@@ -82,7 +88,7 @@ impl InputQueue {
             }
             let is_in_time = tick > ran && tick <= ran + self.waiting.capacity();
             if is_in_time && (is_new || self.waiting.get(tick).is_none()) {
-                self.waiting.put(tick, &self.row, view, ());
+                self.waiting.put(tick, &self.row, &self.row_views, ());
             }
             tick = tick - 1;
         }
@@ -97,27 +103,30 @@ impl InputQueue {
             if self.silent_ticks == self.idle_after {
                 format.make_idle::<G>(&mut self.current);
             }
-            return Taken::Repeated;
+            return if self.is_flowing { Taken::Missed } else { Taken::NotDue };
         };
-        let missed_before = if self.is_flowing { self.silent_ticks } else { 0 };
-        (self.silent_ticks, self.is_flowing) = (0, true);
         // A view may stand still, but it never goes back. The part allows for rounding.
-        let standing =
-            |last: View| last.age_ticks() + (missed_before + 1) as f32 + 0.5 / PARTS as f32;
-        let age = self.view.map_or(limits.age, standing).min(limits.age);
-        self.view = Some(row.view.held_to(ViewLimits { age, ..limits }));
+        let standing = (self.silent_ticks + 1) as f32 + 0.5 / PARTS as f32;
+        (self.silent_ticks, self.is_flowing) = (0, true);
+        let has_views = !self.views.is_empty();
+        self.views.resize(row.views.len(), View::default());
+        for (view, claim) in self.views.iter_mut().zip(&row.views) {
+            let age =
+                if has_views { limits.age.min(view.age_ticks() + standing) } else { limits.age };
+            *view = claim.held_to(ViewLimits { age, ..limits });
+        }
         self.current.copy_from_slice(&row.words);
-        Taken::Arrived { missed_before }
+        Taken::Arrived { is_limited: self.views != row.views }
     }
 
-    /// The words of each player's input, and the view that goes with them.
-    pub fn current(&self) -> (&[u32], Option<View>) {
-        (&self.current, self.view)
+    /// The words of each player's input, and the views that go with them.
+    pub fn current(&self) -> (&[u32], &[View]) {
+        (&self.current, &self.views)
     }
 
-    /// Ticks in a pause take no input, and miss none.
+    /// Says that the tick which was just taken fell in a pause, where a game need give no inputs.
     pub fn pause(&mut self) {
-        (self.silent_ticks, self.is_flowing, self.view) = (0, false, None);
+        self.is_flowing = false;
     }
 
     /// The newest input's tick, and the least slack since the last call.

@@ -136,11 +136,11 @@ impl<G: Game> World<G> {
     }
 
     /// Says that the child's position is relative to `parent` from now on: see [`Game::place`].
-    /// A client that is sent the child is sent the parent too, and draws the child only with it,
-    /// so detach or destroy children along with their parent.
+    /// A client that is sent the child is sent the parent too. Detach or destroy children along with
+    /// their parent: an orphan stays where it was last drawn, if it was, and is not rewound.
     ///
     /// Only the child's own chain is checked. If it has descendants that get more than 8 ancestors
-    /// this way, those are neither drawn nor rewound.
+    /// this way, those are orphans too.
     pub fn attach(&mut self, child: EntityId, parent: Option<EntityId>) -> Result<(), LinkError> {
         if let Some(parent) = parent {
             self.slot(parent).ok_or(LinkError::NoSuchEntity(parent))?;

@@ -1,18 +1,23 @@
+//! A client's world, stepped ahead of the snapshots and put back when they prove it wrong.
+
 use super::blend::State;
+use super::comparison::{Difference, compare};
 use super::frame::{Frame, lasting_id};
 use super::newcomers::Newcomers;
-use super::smoothing::Smoothing;
+use super::provisional::{provisional_id, replace_ids};
 use super::step::Spawns;
 use super::trailer::Control;
-use super::world::{Slot, provisional_id};
-use super::{Game, Layout, PlayerInput, Pose, Step, Timeline, World};
+use super::world::Slot;
+use super::{Game, Layout, Moment, PlayerInput, Pose, Step, Timeline, World};
 use crate::base::{EntityId, Tick};
 use crate::schema::{KindId, quantise, restore};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
-use std::time::Duration;
 
 /// The most entities that one client predicts. More would not fit in a snapshot.
 const MAX_PREDICTED: usize = 512;
+/// Drift is taken over from the server at most this often in a second, as that costs a resimulation.
+const DRIFT_RESTORES_A_SECOND: u32 = 4;
 
 /// What comparing a snapshot with the prediction showed.
 pub(crate) enum Finding<G: Game> {
@@ -46,10 +51,15 @@ pub(crate) struct Prediction<G: Game> {
     /// The snapshot's entities that the world does not have yet.
     newcomers: Newcomers<Slot<G>>,
     must_restore: bool,
-    /// What was drawn before the replay that is under way.
-    shown: Frame,
-    smoothing: Smoothing,
+    has_paused: bool,
+    /// The snapshot that the frames were last put back to.
+    restored_to: Tick,
+    /// Hashes of the errors that have been reported since then, so that each is reported once.
+    known_errors: Vec<u64>,
     unconfirmed: Vec<Unconfirmed>,
+    /// The spawns that have been confirmed since then: their provisional and their real ids.
+    confirmed: Vec<(EntityId, EntityId)>,
+    probe: Vec<u32>,
     words: Vec<u32>,
 }
 
@@ -68,8 +78,11 @@ impl<G: Game> Prediction<G> {
             truth: Frame::default(),
             newcomers: Newcomers::default(),
             must_restore: false,
-            shown: Frame::default(),
-            smoothing: Smoothing::default(),
+            has_paused: false,
+            restored_to: Tick(0),
+            known_errors: Vec::new(),
+            confirmed: Vec::new(),
+            probe: Vec::new(),
             unconfirmed: Vec::new(),
             words: Vec::new(),
         }
@@ -92,8 +105,10 @@ impl<G: Game> Prediction<G> {
 
     pub fn learn_globals(&mut self, kind: KindId, words: &[u32], paused_ticks: u64) {
         self.world.globals = restore(kind, words);
-        self.must_restore |= paused_ticks != self.paused_ticks;
-        self.paused_ticks = paused_ticks;
+        if std::mem::replace(&mut self.paused_ticks, paused_ticks) != paused_ticks {
+            // The frames went on through a pause that the client did not know of.
+            (self.must_restore, self.has_paused) = (true, true);
+        }
     }
 
     /// `is_current` is false for an entity that this snapshot deferred, which cannot be predicted.
@@ -111,19 +126,18 @@ impl<G: Game> Prediction<G> {
         }
     }
 
-    /// Holds the snapshot against what was predicted for its tick.
-    pub fn compare(&mut self, mut report: impl FnMut(Finding<G>)) {
+    /// Holds the snapshot against what was predicted for its tick. Returns whether it shows an
+    /// error that was not known.
+    pub fn compare(&mut self, mut report: impl FnMut(Finding<G>)) -> bool {
         self.newcomers.merge_into(&mut self.world.slots, |slot| slot.id);
-        let Some(tick) = self.truth.tick else { return };
-        let position = self.ring_position(tick);
-        // Until the replay has run, the frames still hold the error that is known already.
-        let predicted = Some(&self.frames[position])
+        let Some(tick) = self.truth.tick else { return false };
+        let predicted = Some(&self.frames[self.ring_position(tick)])
             .filter(|frame| frame.tick == Some(tick) && tick <= self.tick);
-        let was_known_wrong = self.must_restore;
 
         self.unconfirmed.retain(|spawn| {
             let provisional = provisional_id(spawn.token);
             if let Some((id, _)) = self.truth.find(provisional) {
+                self.confirmed.push((provisional, id));
                 report(Finding::Confirmed { provisional, id });
                 return false;
             }
@@ -135,28 +149,70 @@ impl<G: Game> Prediction<G> {
             spawn.tick > tick
         });
 
-        let Some(predicted) = predicted else {
+        let Some(predicted) = predicted.filter(|_| !self.has_paused) else {
             self.must_restore = true;
-            return;
+            return false;
         };
-        self.must_restore |= predicted.len() != self.truth.len();
+        // Until the restore the frames still hold the errors that are known, and later snapshots
+        // show them again.
+        let restored = &self.frames[self.ring_position(self.restored_to)];
+        let known_before = self.known_errors.len();
+        let mut is_new = |error: u64| {
+            let is_new = !self.known_errors.contains(&error);
+            self.known_errors.extend(is_new.then_some(error));
+            is_new
+        };
+        let mut must_restore = predicted.len() != self.truth.len();
+        let may_drift =
+            tick.since(self.restored_to) < (self.tick_rate / DRIFT_RESTORES_A_SECOND).into();
         for (id, actual) in self.truth.iter() {
-            let Some((predicted_id, guess)) = predicted.find(lasting_id(id, actual)) else {
-                self.must_restore = true;
+            let found = predicted.get(id).map(|state| (id, state));
+            let Some((predicted_id, guess)) =
+                found.or_else(|| predicted.find(lasting_id(id, actual)))
+            else {
+                must_restore = true;
+                // Control is the server's to give, but spawns and ends are the prediction's to foresee.
+                let was_predicted = restored.get(id).is_some();
+                if actual.trailer().control == Control::Spawned || was_predicted {
+                    is_new(error_hash(id, &[], &[]));
+                }
                 continue;
             };
-            self.must_restore |= predicted_id != id || guess.trailer() != actual.trailer();
-            if guess.kind != actual.kind || guess.own_words() != actual.own_words() {
-                let predicted = restore(guess.kind, guess.words);
-                let actual = restore(actual.kind, actual.words);
-                if G::needs_correction(&predicted, &actual) {
-                    self.must_restore = true;
-                    if !was_known_wrong {
+            guess.words.clone_into(&mut self.words);
+            replace_ids(&mut self.words, |provisional, at| {
+                let real = EntityId::new(*actual.words.get(at)?, *actual.words.get(at + 1)?);
+                match self.truth.find(provisional) {
+                    Some((id, _)) => Some(id),
+                    // No snapshot tells the id of a spawn that ended before one could hold it.
+                    None => (real.index() != 0 && self.world.get(real).is_none()).then_some(real),
+                }
+            });
+            must_restore |= predicted_id != id || self.words != guess.words;
+            let guess = State { words: &self.words, ..guess };
+            must_restore |= guess.trailer() != actual.trailer();
+            let is_misplaced = guess.trailer().parent != actual.trailer().parent;
+            match compare::<G>(&self.world.layout, guess, actual, &mut self.probe) {
+                Difference::Tolerated if !is_misplaced => {}
+                Difference::Drift if !is_misplaced => must_restore |= !may_drift,
+                _ => {
+                    must_restore = true;
+                    if is_new(error_hash(id, guess.words, actual.words)) {
+                        let [predicted, actual] =
+                            [guess, actual].map(|it| restore(it.kind, it.words));
                         report(Finding::Corrected { id, predicted, actual });
                     }
                 }
             }
         }
+        for (id, guess) in predicted.iter() {
+            let is_there =
+                self.truth.get(id).is_some() || self.truth.find(lasting_id(id, guess)).is_some();
+            if !is_there && self.world.slot(id).is_none_or(|slot| slot.trailer.is_predicted()) {
+                is_new(error_hash(id, &[], &[]));
+            }
+        }
+        self.must_restore |= must_restore;
+        self.known_errors.len() > known_before
     }
 
     /// Makes the next step start from the newest snapshot.
@@ -164,13 +220,25 @@ impl<G: Game> Prediction<G> {
         self.must_restore = true;
     }
 
-    /// Puts the predicted entities back to the newest snapshot, if they were wrong.
-    pub fn restore_if_wrong(&mut self) {
+    /// Whether the predicted entities are known to be wrong, or to be others than the server's.
+    pub fn must_restore(&self) -> bool {
+        self.must_restore
+    }
+
+    /// Whether this is the real id of a spawn that the prediction still holds by its provisional one.
+    pub fn awaits_renaming(&self, id: EntityId) -> bool {
+        self.confirmed.iter().any(|(_, real)| *real == id)
+    }
+
+    /// Puts the predicted entities back to the newest snapshot if they were wrong, and returns
+    /// whether it did. `rename` is told the provisional and the real id of each confirmed spawn.
+    pub fn restore_if_wrong(&mut self, mut rename: impl FnMut(EntityId, EntityId)) -> bool {
         let Some(tick) = self.truth.tick.filter(|_| std::mem::take(&mut self.must_restore)) else {
-            return;
+            return false;
         };
-        let current = self.ring_position(self.tick);
-        self.shown.copy_from(&self.frames[current]);
+        self.confirmed.drain(..).for_each(|(provisional, id)| rename(provisional, id));
+        self.known_errors.clear();
+        (self.restored_to, self.has_paused) = (tick, false);
         self.unconfirmed.iter_mut().for_each(|spawn| spawn.stands = false);
 
         let world = &mut self.world;
@@ -196,18 +264,18 @@ impl<G: Game> Prediction<G> {
         self.restored = Some(self.world.tick);
         let position = self.ring_position(tick);
         self.frames[position].copy_from(&self.truth);
-        self.smooth_if_caught_up();
+        true
     }
 
     pub fn step<'a>(
         &'a mut self,
-        inputs: impl Iterator<Item = PlayerInput<G>>,
+        inputs: &[PlayerInput<G>],
         replaying: bool,
         timeline: &'a Timeline,
     ) -> Step<'a, G> {
         let kept = Arc::make_mut(&mut self.inputs);
         kept.clear();
-        kept.extend(inputs);
+        kept.extend_from_slice(inputs);
         self.tick = self.tick + 1;
         self.world.tick = self.tick - self.paused_ticks;
         self.replaying = replaying;
@@ -220,25 +288,21 @@ impl<G: Game> Prediction<G> {
         self.world.emitted.drain(..).map(|(event, _)| event)
     }
 
-    pub fn fade_errors(&mut self, elapsed: Duration, half_life: Duration) {
-        self.smoothing.fade(elapsed, half_life);
-    }
-
     /// The predicted entities, in order.
     pub fn ids(&self) -> impl Iterator<Item = EntityId> {
         self.frame(self.tick).into_iter().flat_map(Frame::iter).map(|(id, _)| id)
     }
 
-    /// A predicted entity, `share` of the way from the tick before the last to the last.
-    pub fn pose(&self, id: EntityId, share: f32) -> Option<Pose<'_>> {
-        let last = self.frame(self.tick)?.get(id)?;
-        let lasting = lasting_id(id, last);
-        let pose = match self.frame(self.tick - 1).and_then(|frame| frame.find(lasting)) {
-            // Counted back from the last tick, so that stepping fields show its result at once.
-            Some((_, before)) => Pose::short_of(before, last, 1.0 - share),
-            None => Pose::still(last),
-        };
-        Some(pose.with_error(self.smoothing.error(lasting)))
+    /// A predicted entity at a moment up to the last tick.
+    pub fn pose(&self, id: EntityId, at: Moment) -> Option<Pose<'_>> {
+        let later = self.frame(at.ceiling())?.get(id)?;
+        let lasting = lasting_id(id, later);
+        Pose::predicted(at, |tick| Some(self.frame(tick)?.find(lasting)?.1))
+    }
+
+    /// The snapshot that it was last put back to. Frames before that may have been wrong.
+    pub fn restored_to(&self) -> Tick {
+        self.restored_to
     }
 
     pub(super) fn await_confirmation(&mut self, token: u32) {
@@ -251,7 +315,7 @@ impl<G: Game> Prediction<G> {
     /// Ends a step: quantises the predicted entities as the server does, and keeps the result.
     pub(super) fn record(&mut self) {
         self.restored = None;
-        let (before, position) = (self.ring_position(self.tick - 1), self.ring_position(self.tick));
+        let position = self.ring_position(self.tick);
         self.frames[position].start(self.tick);
         for slot in self.world.slots.iter_mut().filter(|slot| slot.trailer.is_predicted()) {
             let Some(entity) = &mut slot.entity else { continue };
@@ -260,20 +324,7 @@ impl<G: Game> Prediction<G> {
             self.world.layout.hide_server_fields(kind, &mut self.words);
             *entity = restore(kind, &self.words);
             self.words.extend(slot.trailer.words());
-            let state = State { kind, words: &self.words };
-            let jumped = self.frames[before].get(slot.id).is_some_and(|old| !old.leads_to(state));
-            if jumped && !self.replaying {
-                self.smoothing.snap(lasting_id(slot.id, state));
-            }
-            self.frames[position].push(slot.id, state);
-        }
-        self.smooth_if_caught_up();
-    }
-
-    fn smooth_if_caught_up(&mut self) {
-        if self.shown.tick.take_if(|shown| *shown <= self.tick) == Some(self.tick) {
-            let after = &self.frames[self.ring_position(self.tick)];
-            self.smoothing.absorb(&self.world.layout, &self.shown, after);
+            self.frames[position].push(slot.id, State { kind, words: &self.words });
         }
     }
 
@@ -284,4 +335,12 @@ impl<G: Game> Prediction<G> {
     fn ring_position(&self, tick: Tick) -> usize {
         (tick.0 % self.frames.len() as u64) as usize
     }
+}
+
+/// Stands for how an entity's prediction is off, whatever it has done since.
+fn error_hash(id: EntityId, predicted: &[u32], actual: &[u32]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    id.hash(&mut hasher);
+    predicted.iter().zip(actual).for_each(|(a, b)| a.wrapping_sub(*b).hash(&mut hasher));
+    hasher.finish()
 }

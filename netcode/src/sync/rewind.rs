@@ -1,15 +1,20 @@
-use super::blend::{State, placed};
-use super::links::MAX_ANCESTORS;
-use super::{Game, Moment, Pose, Sight, Timeline, World};
+//! Lag compensation: the world as a shooter saw it.
+
+use super::blend::State;
+use super::placement::Local;
+use super::sightings::{Sighting, Witness};
+use super::{
+    Game, Layout, PlayerInput, Pose, Prediction, Shown, Simulation, Timeline, View, World,
+};
 use crate::base::{EntityId, PlayerId};
-use crate::snapshot::History;
 use std::fmt;
 
-#[derive(Clone, Copy)]
-pub(super) enum Past<'a> {
+/// Where past states come from.
+pub(super) enum Past<'a, G: Game> {
     Present,
-    History(&'a History, Sight),
-    Timeline(&'a Timeline, Moment),
+    /// With no witness, the input says what there is to know.
+    History(&'a Simulation<G>, Option<&'a dyn Witness>, &'a PlayerInput<G>),
+    Timeline(&'a Prediction<G>, &'a Timeline),
 }
 
 /// The world as one player was shown it. Entities are rebuilt when asked for, so nothing is moved
@@ -31,23 +36,34 @@ pub(super) enum Past<'a> {
 pub struct Rewound<'a, G: Game> {
     world: &'a World<G>,
     player: PlayerId,
-    past: Past<'a>,
+    past: Past<'a, G>,
+    shown: Shown,
 }
 
 impl<'a, G: Game> Rewound<'a, G> {
-    pub(super) fn new(world: &'a World<G>, player: PlayerId, past: Past<'a>) -> Self {
-        Self { world, player, past }
+    pub(super) fn new(
+        world: &'a World<G>,
+        player: PlayerId,
+        past: Past<'a, G>,
+        shown: Shown,
+    ) -> Self {
+        Self { world, player, past, shown }
     }
 
-    /// The entity as it was drawn, or `None` if it was not there yet.
+    /// The entity as it was drawn, or `None` if it was not. That holds for the player's own body
+    /// too, so a shot can start where its aim did.
     pub fn get(&self, id: EntityId) -> Option<G::Entity> {
-        placed::<G>(id, MAX_ANCESTORS, &|id| {
-            let pose = match self.past {
-                Past::History(history, sight) if !self.is_own(id) => pose_in(history, id, sight),
-                Past::Timeline(timeline, at) if !self.is_own(id) => timeline.pose(id, at),
-                _ => return Some((self.world.get(id)?.clone(), self.world.parent(id))),
-            }?;
-            Some((pose.entity::<G>(&self.world.layout), pose.base.trailer().parent))
+        Local::<G>::in_world(id, &self.world.layout, &|id| match self.past {
+            Past::Present => self.present(id),
+            Past::History(simulation, witness, input) => {
+                self.in_history(simulation, self.sighting(simulation, witness, input, id), id)
+            }
+            Past::Timeline(prediction, _) if self.predictor(id).is_some() => {
+                self.own(id, prediction.pose(id, self.shown.own))
+            }
+            Past::Timeline(_, timeline) => {
+                Some(timeline.pose(id, &self.shown.others)?.local(&self.world.layout))
+            }
         })
     }
 
@@ -65,21 +81,85 @@ impl<'a, G: Game> Rewound<'a, G> {
         others.filter_map(|(id, _)| Some((id, self.get(id)?)))
     }
 
-    /// A player sees what it predicts in the present.
-    fn is_own(&self, id: EntityId) -> bool {
-        let trailer = self.world.slot(id).map(|slot| slot.trailer);
-        trailer.is_some_and(|trailer| trailer.is_predicted() && trailer.owner == Some(self.player))
+    fn predictor(&self, id: EntityId) -> Option<PlayerId> {
+        let trailer = self.world.slot(id)?.trailer;
+        trailer.owner.filter(|_| trailer.is_predicted())
     }
-}
 
-fn pose_in(history: &History, id: EntityId, sight: Sight) -> Option<Pose<'_>> {
-    let state = |tick| history.get(id, tick).map(State::from);
-    match (state(sight.from), state(sight.to)) {
-        (Some(from), Some(to)) if sight.from < sight.to => {
-            let share = sight.at.since(sight.from) / sight.to.since(sight.from) as f32;
-            Some(Pose::between(from, to, share))
+    fn is_own(&self, id: EntityId) -> bool {
+        self.predictor(id) == Some(self.player)
+    }
+
+    fn present(&self, id: EntityId) -> Option<Local<G>> {
+        let (entity, parent) = (self.world.get(id)?.clone(), self.world.parent(id));
+        Some(Local { entity, parent, moment: None, next: None })
+    }
+
+    /// What the player has only just spawned has no past.
+    fn own(&self, id: EntityId, pose: Option<Pose<'_>>) -> Option<Local<G>> {
+        match pose {
+            Some(pose) => Some(pose.local(&self.world.layout)),
+            None => self.present(id).filter(|_| self.is_own(id)),
         }
-        (from, to) => if sight.at.tick < sight.to { from } else { to }.map(Pose::still),
+    }
+
+    fn sighting(
+        &self,
+        simulation: &Simulation<G>,
+        witness: Option<&dyn Witness>,
+        input: &PlayerInput<G>,
+        id: EntityId,
+    ) -> Sighting<View> {
+        let Shown { others, own } = self.shown;
+        let witness = match witness {
+            _ if id == Layout::GLOBALS => return Sighting::Unseen,
+            Some(witness) => witness,
+            None => {
+                let sightings = input.sightings.as_ref();
+                return sightings.map_or(Sighting::AsViewed, |it| it.get(self.player, id));
+            }
+        };
+        let mut sighting = witness.sighting(id, self.predictor(id), &others);
+        let oldest = match sighting {
+            Sighting::AsViewed => Some(others.oldest()),
+            Sighting::Apart(sight) => Some(sight.oldest()),
+            Sighting::Predicted => Some(own.tick),
+            Sighting::Unseen | Sighting::Present => None,
+        };
+        if oldest.is_some_and(|oldest| oldest < simulation.recorded_alike_since()) {
+            sighting = Sighting::Present;
+        } else if self.is_own(id) {
+            sighting = Sighting::AsViewed;
+        }
+        let now = simulation.snapshot_tick();
+        let sighting = sighting.map(|others| View::of(Shown { others, own }, now));
+        simulation.note_sighting((self.player, id, sighting));
+        sighting
+    }
+
+    fn in_history(
+        &self,
+        simulation: &Simulation<G>,
+        sighting: Sighting<View>,
+        id: EntityId,
+    ) -> Option<Local<G>> {
+        let (now, Shown { others, own }) = (simulation.snapshot_tick(), self.shown);
+        let state = |tick| simulation.history().get(id, tick).map(State::from);
+        // The server that wrote format 1 took own entities as they were in the tick, and let a
+        // change of parent jump.
+        let is_format_1 = own.tick == now;
+        let sight = match sighting {
+            Sighting::Unseen => return None,
+            Sighting::Present => return self.present(id),
+            Sighting::AsViewed if self.is_own(id) && is_format_1 => return self.present(id),
+            Sighting::AsViewed if !self.is_own(id) => others,
+            Sighting::AsViewed | Sighting::Predicted => {
+                return self.own(id, Pose::predicted(own, state));
+            }
+            Sighting::Apart(view) => view.shown(now).others,
+        };
+        let local = Pose::interpolated(&sight, state)?.local(&self.world.layout);
+        Some(Local { moment: local.moment.filter(|_| !is_format_1), ..local })
     }
 }
 

@@ -1,3 +1,6 @@
+//! The server's world and its history.
+
+use super::sightings::{Entry, Sightings, Witnesses};
 use super::step::Spawns;
 use super::{Game, Layout, PlayerInput, Role, Step, World};
 use crate::base::{EntityId, PlayerId, Tick};
@@ -5,7 +8,7 @@ use crate::schema::{SchemaError, quantise, restore};
 use crate::snapshot::History;
 use sha2::{Digest, Sha256};
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// How far back the history reaches, for baselines and for rewinding.
 const HISTORY_SECONDS: u32 = 2;
@@ -53,9 +56,13 @@ pub struct Simulation<G: Game> {
     pub(super) history: History,
     pub(crate) inputs: Arc<Vec<PlayerInput<G>>>,
     pub(super) spawns: Spawns,
+    /// What this tick's rewinds have been told so far, and what the last tick's were.
+    asked: Mutex<Vec<Entry>>,
+    sightings: Arc<Sightings>,
     origin: Origin,
     /// Snapshots are numbered on through a pause, so they run this far ahead of the world's ticks.
     paused_ticks: u64,
+    recorded_alike_since: Tick,
     /// The id that the history holds at each index.
     recorded: Vec<Option<EntityId>>,
     changed: Vec<EntityId>,
@@ -78,8 +85,11 @@ impl<G: Game> Simulation<G> {
             world: World::new(layout, origin.tick, Some(origin.generation)),
             inputs: Arc::default(),
             spawns: Spawns::default(),
+            asked: Mutex::default(),
+            sightings: Arc::default(),
             origin,
             paused_ticks: 0,
+            recorded_alike_since: Tick(0),
             recorded: Vec::new(),
             changed: Vec::new(),
             events: VecDeque::new(),
@@ -106,12 +116,21 @@ impl<G: Game> Simulation<G> {
 
     /// Starts the next tick with these inputs. It ends when the step is dropped.
     pub fn step(&mut self, inputs: &[PlayerInput<G>]) -> Step<'_, G> {
+        self.step_for(inputs, None)
+    }
+
+    /// The same on a live server, whose rewinds go by what its clients were sent.
+    pub(crate) fn step_for<'a>(
+        &'a mut self,
+        inputs: &[PlayerInput<G>],
+        clients: Option<&'a dyn Witnesses>,
+    ) -> Step<'a, G> {
         let kept = Arc::make_mut(&mut self.inputs);
         kept.clear();
         kept.extend_from_slice(inputs);
         self.world.tick = self.world.tick + 1;
         self.spawns.clear();
-        Step::on_server(self)
+        Step::on_server(self, clients)
     }
 
     /// The inputs of the last step.
@@ -174,9 +193,28 @@ impl<G: Game> Simulation<G> {
         self.values_clamped
     }
 
+    /// The first tick from which running a recording again is sure to give the same history.
+    pub(super) fn recorded_alike_since(&self) -> Tick {
+        self.recorded_alike_since
+    }
+
+    pub(super) fn note_sighting(&self, entry: Entry) {
+        self.asked.lock().unwrap_or_else(PoisonError::into_inner).push(entry);
+    }
+
+    /// Makes the history go on by a tick in which nothing changes, and leaves the world as it is.
+    /// A client that is sent this tick comes to rest on the last.
+    pub(crate) fn hold_history(&mut self) {
+        self.history.begin(self.snapshot_tick() + 1);
+    }
+
     /// Lets a tick go by in a pause: a snapshot is made, but the world's time stands still.
     pub(crate) fn idle(&mut self) {
         self.paused_ticks += 1;
+        // A recording makes a change from before or in a pause only at the pause's end.
+        if self.world.has_changes() || self.recorded_alike_since == self.snapshot_tick() {
+            self.recorded_alike_since = self.snapshot_tick() + 1;
+        }
         self.record(true);
     }
 
@@ -188,6 +226,17 @@ impl<G: Game> Simulation<G> {
         self.record_entities();
         // After the entities, which may have left the indices that new events take.
         self.record_events();
+        self.record_sightings();
+    }
+
+    fn record_sightings(&mut self) {
+        let asked = self.asked.get_mut().unwrap_or_else(PoisonError::into_inner);
+        if !asked.is_empty() {
+            Arc::make_mut(&mut self.sightings).sum_up(asked);
+            for input in Arc::make_mut(&mut self.inputs) {
+                input.sightings = Some(self.sightings.clone());
+            }
+        }
     }
 
     fn record_globals(&mut self, paused: bool) {
@@ -196,6 +245,7 @@ impl<G: Game> Simulation<G> {
         self.values_clamped += u64::from(quantised.clamped);
         let kind = self.world.layout.kind_id(Role::Globals(quantised.kind));
         self.world.globals = restore(quantised.kind, &self.words);
+        self.world.are_globals_dirty = false;
         self.words.extend(Layout::pause_words(paused, self.paused_ticks));
         self.history.set(Layout::GLOBALS, kind, &self.words);
     }

@@ -1,70 +1,103 @@
-use super::Layout;
-use super::frame::{Frame, lasting_id};
-use crate::base::EntityId;
+//! The gap between where an entity was drawn and where it belongs, which fades.
+
+use super::{Game, Layout};
+use crate::schema::{KindId, Unrounded};
 use std::time::Duration;
 
-/// An error below this share of its first size is not worth drawing.
-const NEGLIGIBLE: f32 = 0.002;
+/// A gap ends when this share of it would be left, after eleven half-lives.
+const NEGLIGIBLE: f64 = 0.0005;
 
-struct Error {
-    id: EntityId,
-    fields: Vec<f32>,
-    share_left: f32,
+/// The share of a gap that is left after a while.
+pub(crate) fn share_left(elapsed: Duration, half_life: Duration) -> f64 {
+    if half_life.is_zero() { 0.0 } else { 0.5f64.powf(elapsed.div_duration_f64(half_life)) }
 }
 
-/// What is drawn goes on from where it was before a correction, and closes the gap over time.
+/// Buffers that serve one gap after another.
 #[derive(Default)]
-pub(super) struct Smoothing {
-    errors: Vec<Error>,
-    spare: Vec<Vec<f32>>,
-    difference: Vec<f32>,
+pub(super) struct Scratch {
+    numbers: [Unrounded; 2],
+    offset: Vec<f64>,
 }
 
-impl Smoothing {
-    /// Takes up the difference between two predictions of one tick.
-    pub fn absorb(&mut self, layout: &Layout, before: &Frame, after: &Frame) {
-        for (id, new) in after.iter() {
-            let id = lasting_id(id, new);
-            let Some((_, old)) = before.find(id).filter(|(_, old)| *old != new) else { continue };
-            if !old.leads_to(new) {
-                self.snap(id);
-                continue;
-            }
-            self.difference.clear();
-            self.difference.resize(new.words.len(), 0.0);
-            layout.kind(new.kind).difference(new.words, old.words, &mut self.difference);
-            let position =
-                self.errors.iter().position(|error| error.id == id).unwrap_or_else(|| {
-                    let mut fields = self.spare.pop().unwrap_or_default();
-                    fields.clear();
-                    self.errors.push(Error { id, fields, share_left: 1.0 });
-                    self.errors.len() - 1
-                });
-            let error = &mut self.errors[position];
-            error.share_left = 1.0;
-            error.fields.resize(new.words.len(), 0.0);
-            error.fields.iter_mut().zip(&self.difference).for_each(|(sum, more)| *sum += more);
+/// An offset in the world, and the state that it was last added to.
+#[derive(Default)]
+pub(super) struct Gap {
+    /// Empty while there is no gap.
+    offset: Vec<f64>,
+    kind: KindId,
+    words: Vec<u32>,
+    share_left: f64,
+}
+
+impl Gap {
+    pub fn is_open(&self) -> bool {
+        !self.offset.is_empty()
+    }
+
+    pub fn close(&mut self) {
+        self.offset.clear();
+    }
+
+    /// Makes the gap lead from `new` to where it led from `old`. Of what that adds, `share` is left.
+    pub fn absorb<G: Game>(
+        &mut self,
+        layout: &Layout,
+        (old, new): (&G::Entity, &G::Entity),
+        share: f64,
+        Scratch { numbers: [before, after], offset }: &mut Scratch,
+    ) {
+        before.set(old, &layout.schema);
+        after.set(new, &layout.schema);
+        if before == after {
+            return;
+        }
+        if before.kind != after.kind {
+            return self.close();
+        }
+        let kind = layout.kind(after.kind);
+        offset.resize(kind.fields.len(), 0.0);
+        if share < 1.0 {
+            kind.offset(before.numbers(), after.numbers(), offset);
+            offset.iter_mut().for_each(|field| *field *= 1.0 - share);
+            before.add(offset, &layout.schema);
+        }
+        if self.is_open() && self.kind == before.kind {
+            before.add(&self.offset, &layout.schema);
+        }
+        self.offset.resize(kind.fields.len(), 0.0);
+        kind.offset(after.numbers(), before.numbers(), &mut self.offset);
+        after.numbers().words.clone_into(&mut self.words);
+        (self.kind, self.share_left) = (after.kind, 1.0);
+    }
+
+    pub fn fade(&mut self, share: f64) {
+        // Less the negligible share, so that even a huge gap ends at zero and not with a jump.
+        let drawn = self.share_left - NEGLIGIBLE;
+        self.share_left *= share;
+        let scale = (self.share_left - NEGLIGIBLE) / drawn;
+        self.offset.iter_mut().for_each(|field| *field *= scale);
+        if self.share_left <= NEGLIGIBLE || self.offset.iter().all(|field| *field == 0.0) {
+            self.close();
         }
     }
 
-    /// Drops an entity's error at once.
-    pub fn snap(&mut self, id: EntityId) {
-        let snapped = self.errors.extract_if(.., |error| error.id == id);
-        self.spare.extend(snapped.map(|error| error.fields));
-    }
-
-    pub fn fade(&mut self, elapsed: Duration, half_life: Duration) {
-        let halvings = elapsed.as_secs_f32() / half_life.as_secs_f32();
-        let kept = if half_life.is_zero() { 0.0 } else { 0.5f32.powf(halvings) };
-        let faded = self.errors.extract_if(.., |error| {
-            error.fields.iter_mut().for_each(|field| *field *= kept);
-            error.share_left *= kept;
-            error.share_left < NEGLIGIBLE
-        });
-        self.spare.extend(faded.map(|error| error.fields));
-    }
-
-    pub fn error(&self, id: EntityId) -> &[f32] {
-        self.errors.iter().find(|error| error.id == id).map_or(&[], |error| &error.fields)
+    /// The entity with the gap added.
+    pub fn apply<G: Game>(
+        &mut self,
+        layout: &Layout,
+        entity: &G::Entity,
+        Scratch { numbers: [numbers, _], .. }: &mut Scratch,
+    ) -> G::Entity {
+        if self.is_open() {
+            numbers.set(entity, &layout.schema);
+            if numbers.kind == self.kind {
+                let words = numbers.numbers().words;
+                layout.kind(self.kind).carry_offset(&self.words, words, &mut self.offset);
+                words.clone_into(&mut self.words);
+                return numbers.moved_by(&self.offset, &layout.schema);
+            }
+            self.close();
+        }
+        entity.clone()
     }
 }

@@ -1,4 +1,7 @@
+//! One tick, as the game's rules are handed it.
+
 use super::rewind::Past;
+use super::sightings::Witnesses;
 use super::{Game, PlayerInput, Prediction, Rewound, Simulation, Timeline, World};
 use crate::base::{EntityId, PlayerId, Tick};
 use sha2::{Digest, Sha256};
@@ -7,7 +10,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 enum Side<'a, G: Game> {
-    Server(&'a mut Simulation<G>),
+    Server(&'a mut Simulation<G>, Option<&'a dyn Witnesses>),
     Client(&'a mut Prediction<G>, &'a Timeline),
 }
 
@@ -45,8 +48,11 @@ pub struct Step<'a, G: Game> {
 }
 
 impl<'a, G: Game> Step<'a, G> {
-    pub(super) fn on_server(simulation: &'a mut Simulation<G>) -> Self {
-        Self { tick_rate: simulation.origin().tick_rate(), side: Side::Server(simulation) }
+    pub(super) fn on_server(
+        simulation: &'a mut Simulation<G>,
+        clients: Option<&'a dyn Witnesses>,
+    ) -> Self {
+        Self { tick_rate: simulation.origin().tick_rate(), side: Side::Server(simulation, clients) }
     }
 
     pub(super) fn on_client(prediction: &'a mut Prediction<G>, timeline: &'a Timeline) -> Self {
@@ -79,7 +85,7 @@ impl<'a, G: Game> Step<'a, G> {
     /// the end of this tick. A game restores its own state, such as a physics engine's, to match.
     pub fn restored(&self) -> Option<Tick> {
         match &self.side {
-            Side::Server(_) => None,
+            Side::Server(..) => None,
             Side::Client(prediction, _) => prediction.restored,
         }
     }
@@ -116,25 +122,26 @@ impl<'a, G: Game> Step<'a, G> {
         }
     }
 
-    /// The other entities as `player` saw them when giving this tick's input, to test a shot against.
-    /// For a bot, or with rewinding turned off, that is the present.
+    /// The world as it was drawn in the frame in which `player` gave this tick's input, to test a
+    /// shot against. For a bot, or with rewinding turned off, that is the present.
     pub fn rewind(&self, player: PlayerId) -> Rewound<'_, G> {
-        let view = self.input_of(player).and_then(|input| input.view);
-        let past = match (&self.side, view) {
-            (_, None) => Past::Present,
-            (Side::Server(simulation), Some(view)) => {
-                Past::History(&simulation.history, view.sight(simulation.snapshot_tick()))
+        let input = self.input_of(player).and_then(|input| Some((input, input.view?)));
+        let (past, shown) = match (&self.side, input) {
+            (_, None) => (Past::Present, Default::default()),
+            (Side::Server(simulation, clients), Some((input, view))) => {
+                let witness = clients.and_then(|clients| clients.of(player));
+                (Past::History(simulation, witness, input), view.shown(simulation.snapshot_tick()))
             }
-            (Side::Client(prediction, timeline), Some(view)) => {
-                Past::Timeline(timeline, view.sight(prediction.tick()).at)
+            (Side::Client(prediction, timeline), Some((_, view))) => {
+                (Past::Timeline(prediction, timeline), view.shown(prediction.tick()))
             }
         };
-        Rewound::new(self, player, past)
+        Rewound::new(self, player, past, shown)
     }
 
     fn player_inputs(&self) -> &Arc<Vec<PlayerInput<G>>> {
         match &self.side {
-            Side::Server(simulation) => &simulation.inputs,
+            Side::Server(simulation, _) => &simulation.inputs,
             Side::Client(prediction, _) => &prediction.inputs,
         }
     }
@@ -146,7 +153,7 @@ impl<'a, G: Game> Step<'a, G> {
     fn spawn_caused_by(&mut self, cause: Cause, owner: PlayerId, entity: G::Entity) -> EntityId {
         let (tick, is_local) = (self.tick(), self.input_of(owner).is_some());
         let token = match &mut self.side {
-            Side::Server(simulation) => simulation.spawns.token(cause, tick),
+            Side::Server(simulation, _) => simulation.spawns.token(cause, tick),
             Side::Client(..) if !is_local => return EntityId::default(),
             Side::Client(prediction, _) => {
                 let token = prediction.spawns.token(cause, tick);
@@ -163,7 +170,7 @@ impl<G: Game> Deref for Step<'_, G> {
 
     fn deref(&self) -> &World<G> {
         match &self.side {
-            Side::Server(simulation) => &simulation.world,
+            Side::Server(simulation, _) => &simulation.world,
             Side::Client(prediction, _) => &prediction.world,
         }
     }
@@ -172,7 +179,7 @@ impl<G: Game> Deref for Step<'_, G> {
 impl<G: Game> DerefMut for Step<'_, G> {
     fn deref_mut(&mut self) -> &mut World<G> {
         match &mut self.side {
-            Side::Server(simulation) => &mut simulation.world,
+            Side::Server(simulation, _) => &mut simulation.world,
             Side::Client(prediction, _) => &mut prediction.world,
         }
     }
@@ -181,7 +188,7 @@ impl<G: Game> DerefMut for Step<'_, G> {
 impl<G: Game> Drop for Step<'_, G> {
     fn drop(&mut self) {
         match &mut self.side {
-            Side::Server(simulation) => simulation.record(false),
+            Side::Server(simulation, _) => simulation.record(false),
             Side::Client(prediction, _) => prediction.record(),
         }
     }

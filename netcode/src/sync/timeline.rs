@@ -1,35 +1,32 @@
+//! A client's store of every entity's recent states, from which it interpolates.
+
 use super::blend::State;
+use super::coverage::{Coverage, Mention, Received, WAIT_MEMORY_SECONDS};
 use super::newcomers::Newcomers;
-use super::{Moment, Pose, Sight};
+use super::{Pose, Sight};
 use crate::base::{EntityId, Tick};
 use crate::snapshot::Removal;
 use std::collections::VecDeque;
 use std::ops::Range;
 
-/// One state, and the snapshots that said the entity was in it.
+/// One state, and the first snapshot that had it.
 struct Sample {
     first: Tick,
-    /// The last snapshot that had the state before this one.
-    previous_last: Tick,
     kind: u16,
     /// Its place among all the words that its track has ever held.
     words: Range<usize>,
 }
 
-/// One entity's recent states. A snapshot that deferred it leaves a gap, which is blended across.
+/// One entity's recent states.
 ///
 /// A snapshot only appends to its lists and never reads them, as they have mostly left the cache.
 #[derive(Default)]
 struct Track {
     id: EntityId,
-    /// The last snapshot that had the newest state.
-    last: Tick,
-    is_in_view: bool,
+    coverage: Coverage,
     samples: VecDeque<Sample>,
     words: Vec<u32>,
     forgotten_words: usize,
-    /// Spans in which it was not in the view: the first tick, and the one at which it came back.
-    absences: VecDeque<(Tick, Option<Tick>, Removal)>,
 }
 
 impl Track {
@@ -38,22 +35,26 @@ impl Track {
         State { kind: sample.kind, words: &self.words[start..][..sample.words.len()] }
     }
 
+    fn state_at(&self, tick: Tick) -> Option<State<'_>> {
+        let later = self.samples.partition_point(|sample| sample.first <= tick);
+        Some(self.state(self.samples.get(later.saturating_sub(1))?))
+    }
+
     fn push(&mut self, tick: Tick, state: State<'_>) {
         let start = self.forgotten_words + self.words.len();
         let (kind, words) = (state.kind, start..start + state.words.len());
-        self.samples.push_back(Sample { first: tick, previous_last: self.last, kind, words });
+        self.samples.push_back(Sample { first: tick, kind, words });
         self.words.extend_from_slice(state.words);
     }
 
-    fn forget_before(&mut self, oldest: Tick) {
-        let is_over =
-            |(_, back, _): &mut (Tick, Option<Tick>, _)| back.is_some_and(|b| b <= oldest);
-        while self.absences.pop_front_if(is_over).is_some() {}
-        if matches!(self.absences.back(), Some(&(from, None, _)) if from <= oldest) {
+    fn forget_before(&mut self, oldest: Tick, second: u64) {
+        if self.coverage.left_at().is_some_and(|left| left <= oldest) {
             return self.samples.clear();
         }
-        // Two states stay, to extrapolate from.
-        while self.samples.get(2).is_some_and(|third| third.first <= oldest) {
+        self.coverage.forget_before(oldest - u64::from(WAIT_MEMORY_SECONDS) * second);
+        // One that has been deferred may be drawn a second late.
+        let oldest = if self.coverage.has_gaps() { oldest - second } else { oldest };
+        while self.samples.get(1).is_some_and(|next| next.first <= oldest) {
             self.samples.pop_front();
         }
         let dead = self.samples.front().map_or(0, |first| first.words.start - self.forgotten_words);
@@ -62,16 +63,6 @@ impl Track {
             self.forgotten_words += dead;
         }
     }
-
-    fn absence(&self, at: Tick) -> Option<Removal> {
-        let covers =
-            |from: Tick, back: Option<Tick>| from <= at && back.is_none_or(|back| at < back);
-        self.absences.iter().find(|(from, back, _)| covers(*from, *back)).map(|absence| absence.2)
-    }
-
-    fn is_unbroken(&self, from: Tick, to: Tick) -> bool {
-        !self.absences.iter().any(|(start, ..)| from < *start && *start <= to)
-    }
 }
 
 /// The states of all entities over the last moments, to draw any moment among them.
@@ -79,21 +70,23 @@ pub(crate) struct Timeline {
     /// Sorted by id.
     tracks: Vec<Track>,
     newcomers: Newcomers<Track>,
-    snapshots: VecDeque<Tick>,
-    max_extrapolation: f32,
+    received: Received,
+    tick_rate: u32,
+    /// Snapshots since the tracks were last cut back.
+    unforgotten: u32,
     spare_tracks: Vec<Track>,
     /// Where the last entity was observed.
     cursor: usize,
 }
 
 impl Timeline {
-    /// An entity is carried on for at most `max_extrapolation` ticks past its newest state.
-    pub fn new(max_extrapolation: u16) -> Self {
+    pub fn new(tick_rate: u32) -> Self {
         Self {
             tracks: Vec::new(),
             newcomers: Newcomers::default(),
-            snapshots: VecDeque::new(),
-            max_extrapolation: max_extrapolation.into(),
+            received: Received::new(tick_rate, 0),
+            tick_rate,
+            unforgotten: 0,
             spare_tracks: Vec::new(),
             cursor: 0,
         }
@@ -101,33 +94,42 @@ impl Timeline {
 
     /// Starts a snapshot, newer than all before it.
     pub fn begin(&mut self, tick: Tick, removed: &[(EntityId, Removal)]) {
-        self.snapshots.push_back(tick);
+        self.received.push(tick);
         self.cursor = 0;
         for &(id, removal) in removed {
-            if let Ok(position) = self.position(id)
-                && std::mem::take(&mut self.tracks[position].is_in_view)
-            {
-                self.tracks[position].absences.push_back((tick, None, removal));
+            if let Ok(position) = self.position(id) {
+                self.tracks[position].coverage.note(tick, Mention::Removed(removal));
             }
         }
     }
 
-    /// Notes an entity's state as of `tick`. Within a snapshot, ids ascend.
-    pub fn observe(&mut self, id: EntityId, tick: Tick, state: State<'_>, is_news: bool) {
+    /// Notes an entity that the client holds after the snapshot of `tick`, which may have deferred
+    /// it. Within a snapshot, ids ascend.
+    pub fn observe(
+        &mut self,
+        id: EntityId,
+        tick: Tick,
+        state: State<'_>,
+        is_current: bool,
+        is_news: bool,
+    ) {
         self.cursor += self.tracks[self.cursor..].iter().take_while(|track| track.id < id).count();
-        let track = match self.tracks.get_mut(self.cursor).filter(|track| track.id == id) {
-            Some(track) => track,
-            None => {
-                self.newcomers.push(Track { id, ..self.spare_tracks.pop().unwrap_or_default() })
+        match self.tracks.get_mut(self.cursor).filter(|track| track.id == id) {
+            Some(track) => {
+                track
+                    .coverage
+                    .note(tick, if is_current { Mention::Current } else { Mention::Deferred });
+                if is_news {
+                    track.push(tick, state);
+                }
             }
-        };
-        if !std::mem::replace(&mut track.is_in_view, true) {
-            track.absences.back_mut().into_iter().for_each(|(_, back, _)| *back = Some(tick));
-            track.push(tick, state);
-        } else if is_news {
-            track.push(tick, state);
+            None => {
+                let spare = self.spare_tracks.pop().unwrap_or_default();
+                let track = self.newcomers.push(Track { id, ..spare });
+                track.coverage.restart(tick);
+                track.push(tick, state);
+            }
         }
-        track.last = tick;
     }
 
     /// Ends a snapshot.
@@ -135,23 +137,26 @@ impl Timeline {
         self.newcomers.merge_into(&mut self.tracks, |track| track.id);
     }
 
-    /// Forgets what is not needed to draw moments from `oldest` on.
+    /// Forgets what is not needed to draw from the snapshots since `oldest`.
     pub fn forget_before(&mut self, oldest: Tick) {
-        /// Forgetting walks all entities, so it waits until this many snapshots can go.
-        const BATCH: usize = 32;
+        /// Forgetting walks all entities, so it is done once in this many snapshots.
+        const BATCH: u32 = 32;
 
-        if self.snapshots.get(BATCH).is_none_or(|tick| *tick > oldest) {
+        self.unforgotten = (self.unforgotten + 1) % BATCH;
+        if self.unforgotten > 0 {
             return;
         }
-        while self.snapshots.get(2).is_some_and(|third| *third <= oldest) {
-            self.snapshots.pop_front();
-        }
-        self.tracks.iter_mut().for_each(|track| track.forget_before(oldest));
+        let second = u64::from(self.tick_rate);
+        self.received.forget_before(oldest - 2 * second);
+        self.tracks.iter_mut().for_each(|track| track.forget_before(oldest, second));
         for mut track in self.tracks.extract_if(.., |track| track.samples.is_empty()) {
-            track.absences.clear();
             track.words.clear();
             self.spare_tracks.push(track);
         }
+    }
+
+    pub fn received(&self) -> &Received {
+        &self.received
     }
 
     /// The entities that may have a pose, in order.
@@ -165,44 +170,26 @@ impl Timeline {
         Some(track.state(track.samples.back()?))
     }
 
+    /// Whether the client holds the entity after the newest snapshot.
+    pub fn is_in_view(&self, id: EntityId) -> bool {
+        self.track(id).is_some_and(|track| track.coverage.left_at().is_none())
+    }
+
+    /// When the entity left the view, if it has not come back.
+    pub fn left_at(&self, id: EntityId) -> Option<Tick> {
+        self.track(id)?.coverage.left_at()
+    }
+
     /// Why the entity is away at tick `at`, or else why it last went away.
     pub fn removal(&self, id: EntityId, at: Tick) -> Option<Removal> {
-        let track = self.track(id)?;
-        track.absence(at).or_else(|| track.absences.back().map(|absence| absence.2))
+        self.track(id)?.coverage.removal(at)
     }
 
     /// The entity at a moment, or `None` if it was not in the view then.
-    pub fn pose(&self, id: EntityId, at: Moment) -> Option<Pose<'_>> {
-        let track = self.track(id).filter(|track| track.absence(at.tick).is_none())?;
-        let index =
-            track.samples.partition_point(|sample| sample.first <= at.tick).checked_sub(1)?;
-        let (current, next) = (&track.samples[index], track.samples.get(index + 1));
-        let last = next.map_or(track.last, |next| next.previous_last);
-        let pair = if at.tick < last {
-            None
-        } else if let Some(next) = next {
-            Some((current, next))
-        } else {
-            let is_moving = current.first == last;
-            let is_leaving = !track.is_unbroken(last, Tick(u64::MAX));
-            let previous = index.checked_sub(1).filter(|_| is_moving && !is_leaving);
-            previous.map(|previous| (&track.samples[previous], current))
-        };
-        Some(match pair.filter(|(_, to)| track.is_unbroken(to.previous_last, to.first)) {
-            Some((from, to)) => {
-                let span = to.first.since(to.previous_last) as f32;
-                let elapsed = at.since(to.previous_last).min(span + self.max_extrapolation);
-                Pose::between(track.state(from), track.state(to), elapsed / span)
-            }
-            None => Pose::still(track.state(current)),
-        })
-    }
-
-    /// The snapshots that drawing a moment uses.
-    pub fn sight(&self, at: Moment) -> Option<Sight> {
-        let after = self.snapshots.partition_point(|tick| *tick <= at.tick);
-        let to = after.min(self.snapshots.len().checked_sub(1)?);
-        Some(Sight { at, from: self.snapshots[to.saturating_sub(1)], to: self.snapshots[to] })
+    pub fn pose(&self, id: EntityId, sight: &Sight) -> Option<Pose<'_>> {
+        let track = self.track(id)?;
+        let sight = track.coverage.sight(&self.received, sight)?;
+        Pose::interpolated(&sight, |tick| track.state_at(tick))
     }
 
     fn track(&self, id: EntityId) -> Option<&Track> {
@@ -221,10 +208,10 @@ mod tests {
     #[test]
     fn an_entity_that_left_the_view_is_not_called_destroyed_before_its_time() {
         let (id, state) = (EntityId::new(1, 0), State { kind: 0, words: &[7] });
-        let mut timeline = Timeline::new(3);
+        let mut timeline = Timeline::new(64);
         for (tick, removal) in [(10, Removal::LeftView), (12, Removal::Destroyed)] {
             timeline.begin(Tick(tick), &[]);
-            timeline.observe(id, Tick(tick), state, true);
+            timeline.observe(id, Tick(tick), state, true, true);
             timeline.finish();
             timeline.begin(Tick(tick + 1), &[(id, removal)]);
         }

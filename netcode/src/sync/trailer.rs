@@ -79,9 +79,4 @@ impl Trailer {
     pub fn is_predicted(self) -> bool {
         self.control != Control::None
     }
-
-    /// Whether a blend from `self` to `later` would slide through places where it never was.
-    pub fn jumps_to(self, later: Self) -> bool {
-        self.teleports != later.teleports || self.parent != later.parent
-    }
 }

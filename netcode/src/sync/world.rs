@@ -1,3 +1,6 @@
+//! The entities and the globals.
+
+use super::provisional::provisional_id;
 use super::trailer::{Control, Trailer};
 use super::{Game, Layout};
 use crate::base::{EntityId, PlayerId, Tick};
@@ -5,9 +8,6 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
-
-/// The index of every entity that a client has spawned ahead of the server.
-const PROVISIONAL_INDEX: u32 = u32::MAX;
 
 pub(super) struct Slot<G: Game> {
     pub id: EntityId,
@@ -61,6 +61,7 @@ pub struct World<G: Game> {
     pub(super) emitted: Vec<(G::Event, Option<PlayerId>)>,
     /// Indices that have changed since the last tick ended.
     pub(super) dirty: Vec<u32>,
+    pub(super) are_globals_dirty: bool,
     /// Lowest first, since small, close indices cost the fewest bits.
     free: BinaryHeap<Reverse<u32>>,
     /// The generation of an index's first entity. `None` on a client, which hands out no ids.
@@ -84,6 +85,7 @@ impl<G: Game> World<G> {
             last_bundle: 0,
             emitted: Vec::new(),
             dirty: Vec::new(),
+            are_globals_dirty: false,
             free: BinaryHeap::new(),
             first_generation,
             simulated: Mutex::default(),
@@ -161,6 +163,7 @@ impl<G: Game> World<G> {
 
     /// The globals, to change. A client's change lasts until the next snapshot.
     pub fn globals_mut(&mut self) -> &mut G::Globals {
+        self.are_globals_dirty = true;
         &mut self.globals
     }
 
@@ -250,6 +253,11 @@ impl<G: Game> World<G> {
         self.mark(id.index());
     }
 
+    /// Whether an entity or the globals have been touched since the last tick ended.
+    pub(crate) fn has_changes(&self) -> bool {
+        !self.dirty.is_empty() || self.are_globals_dirty
+    }
+
     /// A generation that no id of this world has had.
     pub(super) fn unused_generation(&self) -> u32 {
         let highest = self.slots.iter().map(|slot| slot.id.generation()).max();
@@ -274,11 +282,6 @@ impl<G: Game> World<G> {
             self.dirty.push(index);
         }
     }
-}
-
-/// The id that a predicted spawn has until the server's own arrives. Every replay gives the same.
-pub(super) fn provisional_id(token: u32) -> EntityId {
-    EntityId::new(PROVISIONAL_INDEX, token)
 }
 
 impl<G: Game> fmt::Debug for World<G> {

@@ -28,12 +28,15 @@ impl Forged {
         if let Some(ack) = self.ack {
             bits.bits(ack & 0xFFFF, 16);
             bits.bit(false);
-            bits.bit(false);
         }
         bits.bit(true);
         bits.bits(self.tick & 0xFFFF, 16);
         bits.bit(true);
-        bits.bits(self.view_age_ticks * 32, 16);
+        for whole_ticks in [self.view_age_ticks, 0] {
+            bits.bits(0, 8);
+            bits.signed(whole_ticks as i64);
+        }
+        bits.bit(false);
         bits.bit(false);
         // The highest word that the field's bits hold, which is beyond its range.
         bits.bits(31, 6);

@@ -13,6 +13,11 @@ pub fn millis(count: u64) -> Duration {
     Duration::from_millis(count)
 }
 
+/// It flies at 20 m/s on both sides, and never bursts.
+pub fn rocket() -> Thing {
+    Thing::Rocket { body: Body::default(), bursts: Tick(u64::MAX) }
+}
+
 pub fn bad_link() -> Link {
     Link::round_trip_ms(150).jitter_ms(20).loss(0.1)
 }

@@ -140,17 +140,17 @@ fn a_long_pause_neither_sets_the_drawn_time_back_nor_costs_a_correction() {
 }
 
 #[test]
-fn a_player_who_falls_silent_in_a_pause_stops_walking_a_second_after_it() {
+fn a_player_who_has_been_silent_for_a_second_of_a_pause_does_not_walk_after_it() {
     let mut game = Scenario::new(6).joined(Link::round_trip_ms(60));
     game.seats[0].controls = Controls::walking(1.0, 0.0);
     game.run_for(SECOND);
     game.server.set_paused(true);
     game.freeze(0, 60 * SECOND);
-    game.run_for(SECOND);
+    game.run_for(millis(1100));
     let start = game.body(0).position.x;
     game.server.set_paused(false);
     game.run_for(5 * SECOND);
-    assert!((0.9 * SPEED..1.1 * SPEED).contains(&(game.body(0).position.x - start)));
+    assert_eq!(game.body(0).position.x, start);
 }
 
 #[test]

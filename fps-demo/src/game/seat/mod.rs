@@ -29,14 +29,11 @@ pub struct Seat {
     missing_level: Option<Level>,
     unsent: Vec<Message>,
     following: Option<PlayerId>,
-    /// The fire and jump buttons, if they have been down since the last tick.
-    latched: (bool, bool),
     news: News,
     /// `None` until someone asks for effects, so that a bot spends nothing on them.
     tracers: Option<Tracers>,
     disconnect_reason: Option<DisconnectReason>,
-    predicted_ticks: u64,
-    corrections: u64,
+    position_corrections: u64,
 }
 
 impl Seat {
@@ -74,7 +71,7 @@ impl Seat {
             ClientEvent::Corrected {
                 predicted: Entity::Body(a), actual: Entity::Body(b), ..
             } => {
-                self.corrections += u64::from(a.position != b.position);
+                self.position_corrections += u64::from(a.position != b.position);
             }
             ClientEvent::Message { message, .. } => self.news.read(message),
             ClientEvent::Answered { outcome: Outcome::Refused(reason), .. } => {
@@ -88,10 +85,6 @@ impl Seat {
         let Some(map) = &self.map else { return };
         while let Some(mut step) = client.next_tick() {
             super::step(&mut step, map);
-            if !step.is_replay() {
-                self.predicted_ticks += 1;
-                self.latched = (false, false);
-            }
         }
         if let Some(tracers) = &mut self.tracers {
             tracers.find(client, map, self.player, |shot| self.news.show(shot));
@@ -101,9 +94,7 @@ impl Seat {
     /// Sets what the player holds down. A click or a jump that is shorter than a tick still counts.
     pub fn set_input(&mut self, client: &mut Client<Arena>, input: Input) {
         let Some(player) = self.player.filter(|_| client.world().is_some()) else { return };
-        self.latched = (self.latched.0 || input.fire, self.latched.1 || input.jump);
-        let (fire, jump) = self.latched;
-        client.set_input(player, &Input { fire, jump, ..input });
+        client.set_input(player, &input);
     }
 
     /// Asks to join a team, or to observe. A refusal shows in the chat.
@@ -195,14 +186,9 @@ impl Seat {
         self.disconnect_reason.as_ref()
     }
 
-    /// Ticks that were stepped with a new input.
-    pub fn predicted_ticks(&self) -> u64 {
-        self.predicted_ticks
-    }
-
-    /// Snapshots in which the player's position differed from its prediction.
-    pub fn corrections(&self) -> u64 {
-        self.corrections
+    /// The corrections that moved the player. Others are of what is never predicted, such as damage.
+    pub fn position_corrections(&self) -> u64 {
+        self.position_corrections
     }
 
     fn handle_all(&mut self, client: &mut Client<Arena>) {

@@ -7,7 +7,8 @@ use sha2::{Digest, Sha256};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
 const SIGNATURE: &[u8; 8] = b"FWREPLAY";
-const FORMAT_VERSION: u32 = 1;
+/// Version 1 has coarser views and no sightings. It is still read.
+const FORMAT_VERSION: u32 = 2;
 const PREAMBLE_BYTES: usize = SIGNATURE.len() + 4;
 /// The kind, the ticks, and the sizes before and after compression.
 const FIELDS_BYTES: usize = 1 + 3 * 4;
@@ -137,6 +138,7 @@ impl Place {
 /// A chunk whose hash has been checked.
 #[derive(Debug)]
 pub(super) struct Packed {
+    pub format: u32,
     pub kind: ChunkKind,
     pub ticks: u32,
     pub place: Place,
@@ -159,6 +161,7 @@ impl Packed {
 #[derive(Debug)]
 pub(super) struct ChunkReader<R> {
     input: R,
+    format: u32,
     pub place: Place,
     /// Whether the input ended without the mark of a whole recording.
     pub cut_short: bool,
@@ -174,11 +177,11 @@ impl<R: Read> ChunkReader<R> {
             return Err(ReplayError::Empty);
         }
         let found = number_at(&preamble, SIGNATURE.len());
-        if found != FORMAT_VERSION {
+        if !(1..=FORMAT_VERSION).contains(&found) {
             return Err(ReplayError::FormatVersion { found, supported: FORMAT_VERSION });
         }
         let place = Place { offset: PREAMBLE_BYTES as u64, link: Sha256::digest(preamble).into() };
-        Ok(Self { input, place, cut_short: false })
+        Ok(Self { input, format: found, place, cut_short: false })
     }
 
     /// The next chunk, or `None` at the end, whether the recording is whole or cut short.
@@ -227,7 +230,14 @@ impl<R: Read> ChunkReader<R> {
         }
         bytes.truncate(packed_size);
         self.place = Place { offset: place.offset + (HEAD_BYTES + rest) as u64, link };
-        Ok(Some(Packed { kind, ticks: number_at(fields, 1), place, size, bytes }))
+        Ok(Some(Packed {
+            format: self.format,
+            kind,
+            ticks: number_at(fields, 1),
+            place,
+            size,
+            bytes,
+        }))
     }
 
     /// After a power cut, a file system can leave zeros where the last writes were to go.

@@ -16,12 +16,14 @@ pub enum ReplayError {
     #[error("this is not a recording")]
     NotARecording,
     /// It was written by a release with another file format.
-    #[error("the recording has format version {found}; this program reads version {supported}")]
+    #[error(
+        "the recording has format version {found}; this program reads up to version {supported}"
+    )]
     #[non_exhaustive]
     FormatVersion {
         /// The recording's version.
         found: u32,
-        /// This library's.
+        /// The newest that this library reads.
         supported: u32,
     },
     /// Its bytes are not those that were written.

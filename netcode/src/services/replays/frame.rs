@@ -1,16 +1,15 @@
 //! One recorded tick.
 
 use super::ReplayError;
-use super::batch::{Batch, MAX_ITEMS};
+use super::batch::Batch;
 use super::container::{Packed, Place};
-use super::table::{Row, Table, put_number, take_number};
+use super::inputs::Inputs;
+use super::table::{Table, put_number, take_number};
 use crate::base::{EntityId, PlayerId, PublicKey, Tick, printable};
-use crate::schema::{quantise, restore};
-use crate::sync::{Game, PlayerInput, Simulation, View};
+use crate::schema::quantise;
+use crate::sync::{Game, Simulation};
 
 const MAX_NAME_BYTES: usize = 256;
-/// An input's row starts with whether it has a view, and the view's three numbers.
-const VIEW_WORDS: usize = 4;
 
 /// A player in a recorded match.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,7 +34,7 @@ pub(super) struct Frame {
     pub roster: Batch,
     pub commands: Batch,
     pub messages: Batch,
-    pub inputs: Table,
+    pub inputs: Inputs,
     pub scene: Scene,
 }
 
@@ -73,30 +72,6 @@ impl Scene {
 }
 
 impl Frame {
-    pub fn set_inputs<G: Game>(&mut self, inputs: &[PlayerInput<G>]) {
-        self.inputs.clear();
-        for input in inputs {
-            self.inputs.push(input.player.0.into(), |words| {
-                let parts = input.view.map(|View { age, from, to }| [age, from, to]);
-                words.push(parts.is_some().into());
-                words.extend(parts.unwrap_or_default().map(u32::from));
-                quantise(&input.input, words).kind
-            });
-        }
-    }
-
-    pub fn inputs<G: Game>(&self) -> Option<Vec<PlayerInput<G>>> {
-        let input = |row: Row<'_>| {
-            let (&[has_view, parts @ ..], words) = row.words.split_first_chunk::<VIEW_WORDS>()?;
-            let [age, from, to] = parts.map(|part| u16::try_from(part).ok());
-            let view =
-                if has_view == 0 { None } else { Some(View { age: age?, from: from?, to: to? }) };
-            let player = PlayerId(row.key.try_into().ok()?);
-            Some(PlayerInput::new(player, restore(row.kind, words), view))
-        };
-        self.inputs.iter().map(input).collect()
-    }
-
     pub fn add_participant(
         &mut self,
         player: PlayerId,
@@ -117,8 +92,7 @@ impl Frame {
     }
 
     pub fn fits_a_reader(&self) -> bool {
-        self.inputs.len() <= MAX_ITEMS
-            && self.scene.tables().into_iter().chain([&self.inputs]).all(Table::fits_a_reader)
+        self.inputs.fit_a_reader() && self.scene.tables().into_iter().all(Table::fits_a_reader)
     }
 
     pub fn encode(&self, before: &Self, out: &mut Vec<u8>) {
@@ -134,14 +108,14 @@ impl Frame {
         }
     }
 
-    fn decode(&mut self, before: &Self, input: &mut &[u8]) -> Option<()> {
+    fn decode(&mut self, before: &Self, format: u32, input: &mut &[u8]) -> Option<()> {
         self.tick = Tick(before.tick.0.wrapping_add(take_number(input)?));
         self.paused_ticks = take_number(input)?;
         self.state_hash = u64::from_le_bytes(input.split_off(..8)?.try_into().ok()?);
         self.roster.decode(&before.roster, input)?;
         self.commands.decode(&before.commands, input)?;
         self.messages.decode(&before.messages, input)?;
-        self.inputs.decode(&before.inputs, input)?;
+        self.inputs.decode(&before.inputs, format, input)?;
         let Scene { entities, globals, events } = &mut self.scene;
         for (table, before) in [entities, globals, events].into_iter().zip(before.scene.tables()) {
             table.decode(before, input)?;
@@ -154,6 +128,7 @@ impl Frame {
 /// can start at any chunk.
 #[derive(Debug)]
 pub(super) struct Frames {
+    format: u32,
     place: Place,
     bytes: Vec<u8>,
     read: usize,
@@ -166,6 +141,7 @@ impl Frames {
     pub fn new(chunk: &Packed) -> Result<Self, ReplayError> {
         let (current, spare) = Default::default();
         Ok(Self {
+            format: chunk.format,
             place: chunk.place,
             bytes: chunk.unpack()?,
             read: 0,
@@ -180,7 +156,7 @@ impl Frames {
             return Ok(None);
         }
         let mut input = &self.bytes[self.read..];
-        self.spare.decode(&self.current, &mut input).ok_or(self.place.damaged())?;
+        self.spare.decode(&self.current, self.format, &mut input).ok_or(self.place.damaged())?;
         (self.read, self.left) = (self.bytes.len() - input.len(), self.left - 1);
         std::mem::swap(&mut self.current, &mut self.spare);
         Ok(Some(&self.current))

@@ -62,7 +62,7 @@ impl LevelStart {
     }
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Schemas {
     /// With the library's own fields, so that these too are matched by name in later releases.
     #[serde(with = "stored")]
@@ -85,6 +85,14 @@ impl Schemas {
             events: checked(G::Event::kinds()),
             inputs: checked(G::Input::kinds()),
         }
+    }
+
+    pub fn mean_the_same_as(&self, other: &Self) -> bool {
+        self.all().into_iter().zip(other.all()).all(|(a, b)| stored::mean_the_same(a, b))
+    }
+
+    fn all(&self) -> [&Schema; 4] {
+        [&self.entities, &self.globals, &self.events, &self.inputs]
     }
 }
 

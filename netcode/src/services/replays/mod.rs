@@ -62,6 +62,7 @@ mod container;
 mod error;
 mod frame;
 mod header;
+mod inputs;
 mod playback;
 mod recorder;
 mod reel;

@@ -7,7 +7,7 @@ use super::translation::Translation;
 use super::{Level, Participant, ReplayError};
 use crate::base::{EntityId, PlayerId, Tick};
 use crate::schema::restore;
-use crate::sync::{Game, Layout, Pose, State};
+use crate::sync::{Game, Layout, Local, Moment, Pose, State};
 use std::collections::VecDeque;
 use std::fmt;
 use std::io::{Read, Seek};
@@ -165,10 +165,11 @@ impl<G: Game, R: Read + Seek> Playback<G, R> {
     /// An entity as it is drawn now: between two ticks, and placed by its parent.
     pub fn entity(&self, id: EntityId) -> Option<G::Entity> {
         let share = self.position.fract() as f32;
-        Pose::placed::<G>(id, &self.layout, &|id| {
+        Local::<G>::in_world(id, &self.layout, &|id| {
             let from = state_in(&self.shown, id)?;
             let to = state_in(&self.next, id).unwrap_or(from);
-            Some(Pose::between(from, to, share))
+            let local = Pose::between(from, to, share).local(&self.layout);
+            Some(Local { moment: Some(Moment::at(self.shown.tick)), ..local })
         })
     }
 

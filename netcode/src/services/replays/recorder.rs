@@ -85,7 +85,7 @@ impl<R: Rules> Recorder<R> {
         frame.paused_ticks = paused_ticks.saturating_sub(self.paused_ticks);
         self.paused_ticks = paused_ticks;
         frame.state_hash = simulation.state_hash();
-        frame.set_inputs(simulation.last_inputs());
+        frame.inputs.set(simulation.last_inputs());
         frame.scene.capture(simulation, &mut self.last_event);
         std::mem::swap(&mut frame.messages, &mut self.messages);
         self.messages.clear();

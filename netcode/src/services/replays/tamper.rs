@@ -27,9 +27,9 @@ pub fn with_inputs<G: Game>(
             (Frames::new(chunk)?, Frame::default(), Vec::new());
         while let Some(mut frame) = frames.next()?.cloned() {
             if frame.tick == tick {
-                let mut inputs = frame.inputs().ok_or(chunk.place.damaged())?;
+                let mut inputs = frame.inputs.get().ok_or(chunk.place.damaged())?;
                 change(&mut inputs);
-                frame.set_inputs(&inputs);
+                frame.inputs.set(&inputs);
             }
             frame.encode(&before, &mut bytes);
             before = frame;

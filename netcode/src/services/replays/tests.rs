@@ -259,8 +259,8 @@ fn a_writer_refuses_chunks_in_an_order_that_no_reader_takes() {
 #[test]
 fn other_files_and_newer_formats_are_named_as_such() {
     assert!(matches!(check(b"PK\x03\x04"), Err(ReplayError::NotARecording)));
-    let newer = check(b"FWREPLAY\x02\0\0\0");
-    assert!(matches!(newer, Err(ReplayError::FormatVersion { found: 2, supported: 1 })));
+    let newer = check(b"FWREPLAY\x03\0\0\0");
+    assert!(matches!(newer, Err(ReplayError::FormatVersion { found: 3, supported: 2 })));
 }
 
 #[test]

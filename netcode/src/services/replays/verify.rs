@@ -63,7 +63,7 @@ pub fn verify<R: Rules>(input: impl Read, rules: &mut R) -> Result<Verified, Rep
         });
     }
     let mut run = Run::<R::Game>::new(Origin::new(header.tick_rate, Tick(0)))?;
-    if header.schemas != Schemas::of::<R::Game>(run.simulation.layout()) {
+    if !header.schemas.mean_the_same_as(&Schemas::of::<R::Game>(run.simulation.layout())) {
         return Err(ReplayError::OtherSchema);
     }
 
@@ -123,7 +123,7 @@ impl<G: Game> Run<G> {
         for command in frame.commands.values::<R::Command>().ok_or(place.damaged())? {
             rules.apply(simulation.world_mut(), &command);
         }
-        rules.step(&mut simulation.step(&frame.inputs().ok_or(place.damaged())?));
+        rules.step(&mut simulation.step(&frame.inputs.get().ok_or(place.damaged())?));
 
         // The snapshot is compared too, or a recording could show one match and prove another.
         self.scene.capture(simulation, &mut self.last_event);

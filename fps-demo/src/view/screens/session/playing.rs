@@ -189,7 +189,7 @@ impl Session {
             loss: ways.map(|way| way.loss),
             bytes: ways.map(|way| way.bytes),
             snapshots: stats.snapshots,
-            corrections: self.link.seat().corrections(),
+            corrections: stats.corrections,
             input_lead_ms: milliseconds(stats.input_lead),
             view_delay_ms: milliseconds(stats.view_delay),
         }

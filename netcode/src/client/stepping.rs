@@ -1,0 +1,162 @@
+//! Hands a client's game its ticks, and keeps the picture whole across them.
+
+use super::ClientStats;
+use super::replica::{MAX_LEAD_SECONDS, Replica};
+use crate::base::{PlayerId, Tick, Time};
+use crate::sync::{Game, InputMove, Moment, PARTS, Scene, Shown, Step};
+
+/// After a longer freeze, the missed ticks get stand-ins: their inputs would all be late.
+const MAX_CATCH_UP_MILLIS: u32 = 250;
+
+/// The moment at which the predicted entities are drawn.
+#[derive(Default)]
+pub(super) struct OwnTime {
+    at: Moment,
+    /// The ticks of pause that `at` counts.
+    paused_ticks: u64,
+    /// How many parts it may move on without a jump.
+    allowance: f64,
+    /// What the time since the last ticks has left of a gap.
+    share_left: f64,
+    /// Whether the prediction has been put back, and has not reached `at` again.
+    is_resimulating: bool,
+    has_stepped: bool,
+}
+
+impl<G: Game> Replica<G> {
+    pub fn set_input(&mut self, player: PlayerId, input: &G::Input, now: Time) {
+        self.inputs.set::<G>(&self.layout.input, player, input, self.shown(), now);
+    }
+
+    pub fn next_tick(&mut self, now: Time, stats: &mut ClientStats) -> Option<Step<'_, G>> {
+        self.restore_if_wrong();
+        let Some((tick, is_new)) = self.prepare_tick(now) else {
+            self.finish_ticks();
+            return None;
+        };
+        *if is_new { &mut stats.predicted_ticks } else { &mut stats.replayed_ticks } += 1;
+        self.own.has_stepped = true;
+        let world = self.prediction.world();
+        self.inputs.of_tick(&self.layout.input, tick, world, &mut self.tick_inputs);
+        Some(self.prediction.step(&self.tick_inputs, !is_new, &self.timeline))
+    }
+
+    /// Draws as far as the input clock has run and the ticks have been stepped.
+    pub fn follow_input_clock(&mut self, moved: InputMove, share_left: f64) {
+        if self.own.has_stepped {
+            // The game has left off before the last tick.
+            self.finish_ticks();
+        }
+        self.own.share_left *= share_left;
+        if let InputMove::Ran(ticks) = moved {
+            self.own.allowance += ticks * f64::from(PARTS);
+            let wanted = self.own_moment().parts_since(self.own.at);
+            let parts = wanted.min(self.own.allowance.ceil() as i64).max(0);
+            self.own.at = self.own.at.plus(parts);
+            self.own.allowance -= parts as f64;
+        }
+        self.redraw(false, share_left);
+    }
+
+    /// Draws what the ticks have made. If that is not where the clock has run to, it is a cut.
+    pub fn finish_ticks(&mut self) {
+        /// Moments are rounded to parts.
+        const SLACK_PARTS: f64 = 2.0;
+
+        self.restore_if_wrong();
+        let at = self.own_moment();
+        let parts = at.parts_since(self.resumed_moment()) as f64;
+        let is_cut =
+            self.own.is_resimulating || parts < 0.0 || parts > self.own.allowance + SLACK_PARTS;
+        let has_news = self.own.has_stepped || at != self.own.at;
+        // The jump is taken to have come at the frame's start, so that a long frame hides it.
+        let share_left = self.own.share_left;
+        self.own =
+            OwnTime { at, paused_ticks: self.paused_ticks, share_left: 1.0, ..OwnTime::default() };
+        if is_cut || has_news {
+            self.redraw_with(is_cut.then_some(share_left), 1.0);
+        }
+    }
+
+    pub fn redraw(&mut self, is_cut: bool, share_left: f64) {
+        self.redraw_with(is_cut.then_some(1.0), share_left);
+    }
+
+    fn redraw_with(&mut self, cut: Option<f64>, share_left: f64) {
+        let Some(clocks) = &self.clocks else { return };
+        let Self { layout, timeline, prediction, own, .. } = self;
+        // The tick before the one that was put back belongs to the prediction that was wrong.
+        let is_first = own.at.ceiling() == prediction.restored_to();
+        let (sight, own) =
+            (clocks.sight(), if is_first { Moment::at(own.at.ceiling()) } else { own.at });
+        self.picture.redraw(&Scene { layout, timeline, prediction, sight, own, cut, share_left });
+    }
+
+    /// Starts a resimulation if one is due. When that is back at the drawn moment, the difference
+    /// between the two predictions becomes a gap.
+    fn restore_if_wrong(&mut self) {
+        let Self { prediction, picture, .. } = self;
+        if prediction.restore_if_wrong(|provisional, id| picture.rename(provisional, id)) {
+            (self.own.is_resimulating, self.own.has_stepped) = (true, true);
+        }
+        let at = self.resumed_moment();
+        if self.own.is_resimulating && self.prediction.tick() == at.ceiling() {
+            (self.own.at, self.own.paused_ticks) = (at, self.paused_ticks);
+            self.own.is_resimulating = false;
+            self.redraw(true, 1.0);
+        }
+    }
+
+    /// The drawn moment of the game's time, as snapshots number it now.
+    fn resumed_moment(&self) -> Moment {
+        let OwnTime { at, paused_ticks, .. } = self.own;
+        Moment { tick: at.tick - paused_ticks + self.paused_ticks, ..at }
+    }
+
+    /// A tick's result is reached when the next tick is due.
+    fn own_moment(&self) -> Moment {
+        let (last, clock) =
+            (self.prediction.tick(), self.clocks.as_ref().map(|it| it.input_time()));
+        let clock = clock.filter(|clock| clock.tick == last && !self.is_paused && !self.is_final);
+        clock.map_or(Moment::at(last), |clock| clock.plus(1 - i64::from(PARTS)))
+    }
+
+    fn shown(&self) -> Option<Shown> {
+        Some(Shown { others: *self.clocks.as_ref()?.sight(), own: self.own.at })
+    }
+
+    /// Gives the next tick an input, if it is due. Returns it, and whether the input is new.
+    fn prepare_tick(&mut self, now: Time) -> Option<(Tick, bool)> {
+        let shown = self.shown().filter(|_| !self.is_final && !self.inputs.players().is_empty())?;
+        let clocks = self.clocks.as_mut()?;
+        let furthest = self.newest + (self.tick_rate * MAX_LEAD_SECONDS).into();
+        let (due, lead) = (clocks.input_time().tick.min(furthest), clocks.lead());
+        let catch_up = u64::from((self.tick_rate * MAX_CATCH_UP_MILLIS).div_ceil(1000));
+        let last = self.inputs.newest().filter(|last| due.since(*last) <= catch_up);
+        if self.is_paused {
+            // Inputs go on, so that the first ticks after the pause have what is held then.
+            self.inputs.drop_presses();
+            for tick in last.map_or(due, |last| last + 1).0..=due.0 {
+                self.inputs.commit(Tick(tick), shown, lead, now);
+            }
+            return None;
+        }
+        let tick = self.prediction.tick() + 1;
+        if self.inputs.has(tick) {
+            return Some((tick, false));
+        } else if tick > due {
+            return None;
+        }
+        let last = last.filter(|last| *last < tick);
+        if last.is_none() && tick < due {
+            self.inputs.stand_in::<G>(&self.layout.input, tick);
+            return Some((tick, false));
+        }
+        // A long frame let a snapshot overtake these ticks, so the server never times them.
+        if let Some(overtaken @ 1..) = last.map(|last| tick.since(last + 1)) {
+            clocks.input_arrived(lead + overtaken as f64, 0);
+        }
+        self.inputs.commit(tick, shown, lead, now);
+        Some((tick, true))
+    }
+}

@@ -1,0 +1,220 @@
+//! Which of a client's snapshots gave an entity's state, and so how that entity is drawn.
+//!
+//! A full snapshot defers some entities. Such a one is drawn further in the past, by about as long
+//! as it has lately had to wait, so that it has a state on each side like any other. All of this
+//! goes by ticks alone, so the server works out the same from what the client has acknowledged.
+
+use super::sight::{Guess, Moment, PARTS, Sight, max_extrapolation, max_guess_span};
+use crate::base::Tick;
+use crate::snapshot::Removal;
+use std::collections::VecDeque;
+
+/// After a longer wait an entity catches up, and is not drawn late in expectation of the next.
+const MAX_WAIT_MILLIS: i64 = 800;
+const CATCH_UP_MILLIS: i64 = 250;
+/// How long an entity stays late after a wait, before it starts to make up the time.
+const HOLD_MILLIS: i64 = 1000;
+/// No wait has an effect for longer.
+pub(crate) const WAIT_MEMORY_SECONDS: u32 = 5;
+
+/// The ticks of the snapshots that a client has decoded, in order.
+#[derive(Debug)]
+pub(crate) struct Received {
+    ticks: VecDeque<Tick>,
+    tick_rate: u32,
+}
+
+impl Received {
+    pub fn new(tick_rate: u32, capacity: usize) -> Self {
+        Self { ticks: VecDeque::with_capacity(capacity), tick_rate }
+    }
+
+    pub fn push(&mut self, tick: Tick) {
+        self.ticks.push_back(tick);
+    }
+
+    pub fn newest(&self) -> Option<Tick> {
+        self.ticks.back().copied()
+    }
+
+    pub fn forget_before(&mut self, oldest: Tick) {
+        while self.ticks.get(1).is_some_and(|second| *second <= oldest) {
+            self.ticks.pop_front();
+        }
+    }
+
+    pub fn at_or_before(&self, tick: Tick) -> Option<Tick> {
+        Some(self.ticks[self.ticks.partition_point(|held| *held <= tick).checked_sub(1)?])
+    }
+
+    pub fn after(&self, tick: Tick) -> Option<Tick> {
+        self.ticks.get(self.ticks.partition_point(|held| *held <= tick)).copied()
+    }
+
+    /// The snapshots from which to guess past the newest.
+    pub fn guess_ticks(&self) -> [Tick; 3] {
+        let (first, last) = (self.ticks.front().copied(), self.newest().unwrap_or_default());
+        Coverage::from(first.unwrap_or_default()).guess_ticks(self, Tick(0), last)
+    }
+}
+
+/// What a snapshot says of an entity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mention {
+    Current,
+    Deferred,
+    Removed(Removal),
+}
+
+/// A run of snapshots that did not give the entity's state.
+#[derive(Clone, Copy, Debug)]
+struct Gap {
+    /// The snapshots on each side that did.
+    last: Tick,
+    next: Option<Tick>,
+    /// The last one that deferred it, or `last` if none did.
+    waited_until: Tick,
+    removal: Option<(Tick, Removal)>,
+}
+
+impl Gap {
+    fn covers(&self, tick: Tick) -> bool {
+        self.last < tick && self.next.is_none_or(|next| tick < next)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Coverage {
+    first: Tick,
+    last: Tick,
+    is_in_a_gap: bool,
+    gaps: VecDeque<Gap>,
+}
+
+impl From<Tick> for Coverage {
+    fn from(first: Tick) -> Self {
+        Self { first, last: first, ..Self::default() }
+    }
+}
+
+impl Coverage {
+    /// Starts afresh, with the first snapshot that gives the entity's state.
+    pub fn restart(&mut self, first: Tick) {
+        (self.first, self.last, self.is_in_a_gap) = (first, first, false);
+        self.gaps.clear();
+    }
+
+    /// Takes in the next snapshot.
+    pub fn note(&mut self, tick: Tick, mention: Mention) {
+        let was_in_a_gap = std::mem::replace(&mut self.is_in_a_gap, mention != Mention::Current);
+        let last = self.last;
+        match (was_in_a_gap, self.is_in_a_gap) {
+            (false, false) => return self.last = tick,
+            (false, true) => {
+                self.gaps.push_back(Gap { last, next: None, waited_until: last, removal: None });
+            }
+            (true, _) => {}
+        }
+        let Some(gap) = self.gaps.back_mut() else { return };
+        match mention {
+            Mention::Current => (gap.next, self.last) = (Some(tick), tick),
+            Mention::Deferred if gap.removal.is_none() => gap.waited_until = tick,
+            Mention::Deferred => {}
+            Mention::Removed(removal) => _ = gap.removal.get_or_insert((tick, removal)),
+        }
+    }
+
+    /// Whether some snapshot that is remembered lacked the entity.
+    pub fn has_gaps(&self) -> bool {
+        !self.gaps.is_empty()
+    }
+
+    /// When the entity left the view, if it has not come back.
+    pub fn left_at(&self) -> Option<Tick> {
+        Some(self.gaps.back().filter(|_| self.is_in_a_gap)?.removal?.0)
+    }
+
+    /// Why the entity is away at tick `at`, or else why it last went away.
+    pub fn removal(&self, at: Tick) -> Option<Removal> {
+        let mut removals = self.gaps.iter().rev().filter_map(|gap| gap.removal);
+        let last = removals.clone().next();
+        Some(removals.find(|(tick, _)| *tick <= at).or(last)?.1)
+    }
+
+    pub fn forget_before(&mut self, oldest: Tick) {
+        let is_over = |gap: &mut Gap| gap.next.is_some_and(|next| next <= oldest);
+        while let Some(gap) = self.gaps.pop_front_if(is_over) {
+            self.first = gap.next.unwrap_or(self.first);
+        }
+    }
+
+    /// How the entity is drawn when all that are never deferred are drawn by `sight`. `None` if it
+    /// is not in the view then.
+    pub fn sight(&self, received: &Received, sight: &Sight) -> Option<Sight> {
+        if self.gaps.is_empty() && self.first <= sight.oldest() {
+            return Some(*sight);
+        }
+        let start = self.in_view_since(sight.at.tick)?;
+        let at = self.own_moment(received.tick_rate, start, sight.at);
+        let from = self.at_or_before(received, at.tick).max(start);
+        let to = match self.gaps.iter().find(|gap| gap.last == from) {
+            Some(gap) => gap.next.filter(|_| gap.removal.is_none() && at > Moment::at(from)),
+            None => received.after(from).filter(|_| at > Moment::at(from)),
+        };
+        let guesses = sight.guesses.map(|Guess { ticks: [.., made], parts }| {
+            if parts == 0 || made < start {
+                return Guess::default();
+            }
+            let then = self.own_moment(received.tick_rate, start, Moment::at(made));
+            Guess { ticks: self.guess_ticks(received, start, then.tick), parts }
+        });
+        Some(Sight { at, from, to: to.unwrap_or(from), guesses })
+    }
+
+    /// The snapshot with which the entity last came into the view, if it is in it at `at`.
+    fn in_view_since(&self, at: Tick) -> Option<Tick> {
+        let mut gaps = self.gaps.iter().rev();
+        let absence = gaps.find(|gap| gap.removal.is_some_and(|(removed, _)| removed <= at));
+        absence.map_or(Some(self.first), |gap| gap.next).filter(|start| *start <= at)
+    }
+
+    fn own_moment(&self, tick_rate: u32, start: Tick, at: Moment) -> Moment {
+        let waits = self.gaps.iter().filter(|gap| gap.last >= start && gap.last < gap.waited_until);
+        at.plus(-waits.map(|wait| lateness(wait, at, tick_rate)).fold(0, i64::max))
+    }
+
+    /// The newest snapshot up to `tick` that gave the entity's state.
+    fn at_or_before(&self, received: &Received, tick: Tick) -> Tick {
+        match self.gaps.iter().find(|gap| gap.covers(tick)) {
+            Some(gap) => gap.last,
+            None => received.at_or_before(tick).unwrap_or_default().max(self.first),
+        }
+    }
+
+    /// The last state up to `tick`, the one before, and one as long before that as a guess lasts.
+    fn guess_ticks(&self, received: &Received, start: Tick, tick: Tick) -> [Tick; 3] {
+        let up_to = |tick| self.at_or_before(received, tick).max(start);
+        let last = up_to(tick);
+        let previous = up_to(last - 1);
+        let earlier = up_to(previous - max_extrapolation(received.tick_rate).into());
+        let is_recent = last.since(earlier) <= max_guess_span(received.tick_rate).into();
+        if is_recent { [earlier, previous, last] } else { [last; 3] }
+    }
+}
+
+/// By how many parts one wait holds an entity back at `at`. It has no jumps: it grows while the
+/// entity stands, then by a further quarter as a reserve, holds, and drains.
+fn lateness(wait: &Gap, at: Moment, tick_rate: u32) -> i64 {
+    let parts = |millis: i64| millis * i64::from(tick_rate * PARTS) / 1000;
+    let (stood, ended) = (Moment::at(wait.last), Moment::at(wait.waited_until));
+    let (waited, since) = (ended.parts_since(stood), at.parts_since(ended));
+    if since <= 0 || wait.removal.is_some() {
+        return at.parts_since(stood);
+    }
+    if waited > parts(MAX_WAIT_MILLIS) {
+        let left = (parts(CATCH_UP_MILLIS) - since).max(0);
+        return waited.saturating_mul(left) / parts(CATCH_UP_MILLIS);
+    }
+    let draining = since.saturating_sub(waited + parts(HOLD_MILLIS)).max(0);
+    waited + since.min(waited) / 4 - draining / 3
+}

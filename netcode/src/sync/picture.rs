@@ -1,0 +1,270 @@
+//! What a client draws of the entities that are, or lately were, predicted or attached.
+//!
+//! Any other entity follows its snapshots, and has no jumps. These can come from elsewhere at any
+//! moment: a new prediction, the snapshots in place of the prediction or the reverse, or another
+//! parent. Whichever it is, the entity goes on from where it was drawn, and the gap fades.
+
+use super::links::MAX_ANCESTORS;
+use super::placement::Placed;
+use super::smoothing::{Gap, Scratch};
+use super::{Game, Layout, Moment, Pose, Prediction, Sight, Timeline};
+use crate::base::{EntityId, PlayerId, Tick};
+use crate::schema::KindId;
+use std::collections::BTreeMap;
+
+/// What a picture is made from.
+pub(crate) struct Scene<'a, G: Game> {
+    pub layout: &'a Layout,
+    pub timeline: &'a Timeline,
+    pub prediction: &'a Prediction<G>,
+    pub sight: &'a Sight,
+    /// The moment of the predicted entities.
+    pub own: Moment,
+    /// Set if the prediction is another than in the last picture, or has jumped in time: the share
+    /// of the gap from that which is left already.
+    pub cut: Option<f64>,
+    /// The share of each gap that is left since the last picture.
+    pub share_left: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Source {
+    #[default]
+    Nowhere,
+    /// The prediction has destroyed it, so it must not turn up again in the past.
+    Destroyed,
+    Prediction,
+    Timeline,
+    /// It exists, but cannot be placed, so it stays where it was.
+    Held,
+}
+
+struct Figure<G: Game> {
+    source: Source,
+    /// Where it belongs, and that with the gap.
+    placed: Option<Placed<G>>,
+    drawn: Option<G::Entity>,
+    gap: Gap,
+    stretch: (KindId, u8),
+    parent: Option<EntityId>,
+    owner: Option<PlayerId>,
+    /// The newest snapshots in which it was attached or predicted, and predicted.
+    linked_at: Tick,
+    predicted_at: Tick,
+    /// The last picture that drew it, and the last in which it or an ancestor was teleported.
+    round: u64,
+    teleported_in: u64,
+    is_plain: bool,
+}
+
+impl<G: Game> Default for Figure<G> {
+    fn default() -> Self {
+        let (source, placed, drawn, gap, stretch, parent, owner) = Default::default();
+        let (linked_at, predicted_at, round, teleported_in, is_plain) = Default::default();
+        Self {
+            source,
+            placed,
+            drawn,
+            gap,
+            stretch,
+            parent,
+            owner,
+            linked_at,
+            predicted_at,
+            round,
+            teleported_in,
+            is_plain,
+        }
+    }
+}
+
+impl<G: Game> Figure<G> {
+    /// What its children are placed by.
+    fn as_parent(&self) -> Option<Placed<G>> {
+        let (placed, entity) = self.placed.as_ref().zip(self.drawn.clone())?;
+        let is_exact = !self.gap.is_open() && !placed.is_about_to_jump;
+        Some(Placed { entity, moment: placed.moment.filter(|_| is_exact), ..*placed })
+    }
+
+    /// Whether it would jump on its way to `new`.
+    fn breaks(&self, new: &Placed<G>, source: Source, parent: Option<EntityId>) -> bool {
+        let Some(old) = &self.placed else { return false };
+        let is_smooth = |placed: &Placed<G>| placed.moment.is_some() && !placed.is_about_to_jump;
+        let changes_parent = self.parent != parent || old.is_about_to_jump != new.is_about_to_jump;
+        self.source != source || changes_parent && !(is_smooth(old) && is_smooth(new))
+    }
+}
+
+pub(crate) struct Picture<G: Game> {
+    figures: BTreeMap<EntityId, Figure<G>>,
+    round: u64,
+    ids: Vec<EntityId>,
+    scratch: Scratch,
+}
+
+/// A chain of parents is too long, or is a ring.
+struct TooDeep;
+
+impl<G: Game> Picture<G> {
+    pub fn new() -> Self {
+        Self { figures: BTreeMap::new(), round: 0, ids: Vec::new(), scratch: Scratch::default() }
+    }
+
+    /// Notes that the snapshot of `tick` has the entity attached or predicted. If that is new, it
+    /// returns `true`, and a picture must be made before the clocks move, to start from.
+    pub fn follow(&mut self, id: EntityId, tick: Tick, is_predicted: bool) -> bool {
+        let figure = self.figures.entry(id).or_default();
+        figure.linked_at = tick;
+        figure.predicted_at = if is_predicted { tick } else { figure.predicted_at };
+        figure.round == 0
+    }
+
+    /// Gives a predicted spawn the id that the server has given it.
+    pub fn rename(&mut self, provisional: EntityId, id: EntityId) {
+        if let Some(figure) = self.figures.remove(&provisional) {
+            let named = self.figures.entry(id).or_default();
+            *named =
+                Figure { linked_at: named.linked_at, predicted_at: named.predicted_at, ..figure };
+        }
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = EntityId> {
+        self.figures.keys().copied()
+    }
+
+    /// `None` if the timeline alone draws it. Otherwise the entity and its owner, if it is drawn.
+    pub fn get(&self, id: EntityId) -> Option<Option<(&G::Entity, Option<PlayerId>)>> {
+        let figure = self.figures.get(&id).filter(|figure| figure.round > 0)?;
+        Some(figure.drawn.as_ref().map(|entity| (entity, figure.owner)))
+    }
+
+    pub fn redraw(&mut self, scene: &Scene<'_, G>) {
+        self.round += 1;
+        scene.prediction.ids().for_each(|id| _ = self.figures.entry(id).or_default());
+        let mut ids = std::mem::take(&mut self.ids);
+        ids.extend(self.figures.keys());
+        for id in ids.drain(..) {
+            if self.settle(scene, id, MAX_ANCESTORS).is_err() {
+                self.take(scene, id, self.source(scene, id), None);
+            }
+        }
+        self.ids = ids;
+        self.figures.retain(|_, figure| !figure.is_plain);
+    }
+
+    /// Draws a figure, after its ancestors.
+    fn settle(&mut self, scene: &Scene<'_, G>, id: EntityId, most: usize) -> Result<(), TooDeep> {
+        if self.figures.get(&id).is_none_or(|figure| figure.round == self.round) {
+            return Ok(());
+        }
+        let (source, mut depth) = (self.source(scene, id), Ok(()));
+        let placed = source.1.and_then(|pose| {
+            pose.local::<G>(scene.layout).place(scene.layout, |parent| {
+                depth = most.checked_sub(1).map_or(Err(TooDeep), |n| self.settle(scene, parent, n));
+                depth.as_ref().ok()?;
+                match self.figures.get(&parent) {
+                    Some(figure) => figure.as_parent(),
+                    None => {
+                        let local = scene.timeline.pose(parent, scene.sight)?.local(scene.layout);
+                        local.place(scene.layout, |_| None)
+                    }
+                }
+            })
+        });
+        depth.map(|()| self.take(scene, id, source, placed))
+    }
+
+    fn source<'a>(&self, scene: &Scene<'a, G>, id: EntityId) -> (Source, Option<Pose<'a>>) {
+        if let Some(pose) = scene.prediction.pose(id, scene.own) {
+            return (Source::Prediction, Some(pose));
+        }
+        let Some((figure, newest)) = self.figures.get(&id).zip(scene.timeline.newest(id)) else {
+            return (Source::Nowhere, None);
+        };
+        let (trailer, is_in_view) = (newest.trailer(), scene.timeline.is_in_view(id));
+        if trailer.is_predicted() && scene.prediction.world().get(id).is_none() {
+            // Until the restore, the prediction knows nothing of what the snapshot has handed it.
+            let is_new = scene.prediction.must_restore() && figure.source != Source::Destroyed;
+            if !is_new || !is_in_view {
+                return (Source::Destroyed, None);
+            }
+        }
+        if scene.prediction.awaits_renaming(id) {
+            return (Source::Nowhere, None);
+        }
+        match scene.timeline.pose(id, scene.sight) {
+            Some(pose) => (Source::Timeline, Some(pose)),
+            // The prediction showed it early, and the drawn moment has yet to reach its arrival.
+            None if is_in_view && scene.sight.at.tick < figure.predicted_at => (Source::Held, None),
+            None => (Source::Nowhere, None),
+        }
+    }
+
+    fn take(
+        &mut self,
+        scene: &Scene<'_, G>,
+        id: EntityId,
+        (source, pose): (Source, Option<Pose<'_>>),
+        placed: Option<Placed<G>>,
+    ) {
+        let parent = pose.and_then(|pose| self.figures.get(&pose.base.trailer().parent?));
+        let is_carried_off = parent.is_some_and(|parent| parent.teleported_in == self.round);
+        let Some(figure) = self.figures.get_mut(&id) else { return };
+        figure.round = self.round;
+        match pose.zip(placed) {
+            Some((pose, placed)) => {
+                let trailer = pose.base.trailer();
+                let cut = scene.cut.filter(|_| source == Source::Prediction);
+                let is_teleported = figure.stretch != pose.base.stretch()
+                    || is_carried_off && figure.parent == trailer.parent;
+                match &figure.placed {
+                    Some(_) if is_teleported => {
+                        figure.gap.close();
+                        figure.teleported_in = self.round;
+                    }
+                    Some(old) => {
+                        if cut.is_some() || figure.breaks(&placed, source, trailer.parent) {
+                            let both = (&old.entity, &placed.entity);
+                            figure.gap.absorb::<G>(
+                                scene.layout,
+                                both,
+                                cut.unwrap_or(1.0),
+                                &mut self.scratch,
+                            );
+                        }
+                    }
+                    None => {}
+                }
+                (figure.source, figure.placed) = (source, Some(placed));
+                (figure.parent, figure.owner) = (trailer.parent, trailer.owner);
+                figure.stretch = pose.base.stretch();
+            }
+            None if matches!(source, Source::Nowhere | Source::Destroyed) => {
+                (figure.source, figure.placed) = (source, None);
+                figure.gap.close();
+            }
+            None => {
+                figure.source = Source::Held;
+                figure.placed.iter_mut().for_each(|placed| placed.moment = None);
+            }
+        }
+        figure.gap.fade(scene.share_left);
+        let placed = figure.placed.as_ref().map(|placed| &placed.entity);
+        figure.drawn = placed.map(|it| figure.gap.apply::<G>(scene.layout, it, &mut self.scratch));
+
+        let is_unlinked = |pose: Pose<'_>| {
+            pose.moment.is_some_and(|moment| moment.tick >= figure.linked_at)
+                && pose.base.trailer().parent.is_none()
+                && !pose.base.trailer().is_predicted()
+        };
+        figure.is_plain = match figure.source {
+            Source::Timeline => !figure.gap.is_open() && pose.is_some_and(is_unlinked),
+            Source::Nowhere | Source::Destroyed => {
+                let left_at = scene.timeline.left_at(id);
+                scene.timeline.newest(id).is_none()
+                    || left_at.is_some_and(|tick| tick <= scene.sight.at.tick)
+            }
+            Source::Prediction | Source::Held => false,
+        };
+    }
+}
