@@ -1,0 +1,35 @@
+//! Plays random matches, and checks in every frame what each client draws and what its shots hit.
+//!
+//! `FRAGWIRE_ORACLE_SEEDS` names the seeds, as `10000` or `500..501`.
+
+mod eye;
+mod script;
+mod shots;
+mod stage;
+mod zoo;
+
+use std::ops::Range;
+
+const QUICK_SEEDS: u64 = 150;
+
+fn seeds() -> Range<u64> {
+    let Ok(text) = std::env::var("FRAGWIRE_ORACLE_SEEDS") else { return 0..QUICK_SEEDS };
+    let number = |text: &str| text.parse().expect("FRAGWIRE_ORACLE_SEEDS is `N` or `FIRST..END`");
+    text.split_once("..").map_or_else(|| 0..number(&text), |(a, b)| number(a)..number(b))
+}
+
+#[test]
+fn every_frame_is_continuous_and_every_shot_meets_what_was_drawn() {
+    let (mut tally, mut failures) = (stage::Tally::default(), Vec::new());
+    for seed in seeds() {
+        if let Err(fault) = stage::Stage::new(seed).play(&mut tally) {
+            println!("seed {seed}: {fault}");
+            failures.push(seed);
+        }
+    }
+    println!("{tally:?}");
+    assert_eq!(failures, [0; 0], "these seeds fail");
+    // The checks excuse some frames and shots, and must not come to excuse them all.
+    let runs = seeds().count() as u64;
+    assert!(runs < 100 || tally.strides > 10_000 * runs && tally.exact_rewinds > 100 * runs);
+}

@@ -1,0 +1,82 @@
+//! Compares what the server rewinds for a shot with the frame of its click.
+
+use crate::eye::Frame;
+use crate::script::{Past, Script};
+use crate::zoo::*;
+use fragwire::{EntityId, PlayerId, Step, Time};
+use std::time::Duration;
+
+/// How long a gap takes to fade, with the time that its cause takes to be drawn.
+const FADING: Duration = Duration::from_millis(1200);
+
+/// A click, and what bears on whether it can be rebuilt.
+pub struct Shot<'a> {
+    pub player: PlayerId,
+    pub frame: &'a Frame,
+    pub at: Time,
+    /// When the client's prediction was last put back, or the server last missed its input.
+    pub corrected: Time,
+    /// How much later than usual an entity may be drawn, after a stall or for want of room.
+    pub lateness: Duration,
+}
+
+pub fn check_secrets(
+    step: &Step<'_, Zoo>,
+    player: PlayerId,
+    script: &Script,
+) -> Result<(), String> {
+    let is_secret =
+        |animal: &Animal| script.pasts.get(&animal.serial).is_some_and(|it| it.is_secret);
+    match step.rewind(player).iter().find(|(_, animal)| is_secret(animal)) {
+        Some((id, _)) => Err(format!("{id} is rewound, and was never sent")),
+        None => Ok(()),
+    }
+}
+
+/// Returns how many entities were rewound bit for bit as they were drawn, or not drawn.
+pub fn check_exact(step: &Step<'_, Zoo>, shot: &Shot<'_>, script: &Script) -> Result<u64, String> {
+    let rewound = step.rewind(shot.player);
+    let ids = step.iter().filter(|(id, now)| can_be_rebuilt(step, shot, script, *id, now));
+    ids.map(|(id, now)| {
+        let drawn = shot.frame.get(&now.serial).map(|(_, drawn)| drawn.clone());
+        let [drawn, rewound] = [drawn, rewound.get(id)].map(|animal| {
+            // A body may still know its dart by a provisional id.
+            animal.map(|animal| Beast { dart: None, ..Beast::clone(&animal) })
+        });
+        match drawn == rewound {
+            true => Ok(1),
+            false => Err(format!(
+                "{id} was drawn at {:?} as\n{drawn:?}\nand is rewound to\n{rewound:?}",
+                shot.at
+            )),
+        }
+    })
+    .sum()
+}
+
+/// The server knows nothing of a gap that a client is fading out, or of a wrong prediction.
+fn can_be_rebuilt(
+    step: &Step<'_, Zoo>,
+    shot: &Shot<'_>,
+    script: &Script,
+    id: EntityId,
+    now: &Animal,
+) -> bool {
+    let family = script.family(now.serial);
+    let pasts = || family.iter().filter_map(|serial| script.pasts.get(serial));
+    let is_fading = |past: &Past| shot.at.since(past.relinked) < FADING + shot.lateness;
+    let is_predicted =
+        ancestors(step, id).chain([id]).any(|id| step.owner(id) == Some(shot.player));
+    let surprised = pasts().map(|past| past.touched).fold(shot.corrected, Time::max);
+    // Deferred for a second, it is beyond the history's reach.
+    let is_too_old = |id| {
+        let drawn = step.get(id).and_then(|now| Some((now, &shot.frame.get(&now.serial)?.1)));
+        drawn.is_some_and(|(now, drawn)| {
+            now.stamp > drawn.stamp && step.tick().since(drawn.stamp) >= step.tick_rate().into()
+        })
+    };
+    placed(step, id).is_some()
+        && !pasts().any(is_fading)
+        && !(is_predicted && (shot.at.since(surprised) < FADING || now.ends.is_some()))
+        && !ancestors(step, id).chain([id]).any(is_too_old)
+}
