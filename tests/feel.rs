@@ -58,7 +58,7 @@ fn run_alone(seed: u64, link: Link, seconds: f32) -> (f64, f64) {
     assert_eq!(totals.values_clamped, 0);
     let missed =
         totals.inputs_missed as f64 / (totals.inputs_missed + totals.inputs_applied) as f64;
-    (missed, stats.corrections as f64 / stats.predicted_ticks as f64)
+    (missed, game.clients[ann].seat.position_corrections() as f64 / stats.predicted_ticks as f64)
 }
 
 #[test]
@@ -132,6 +132,39 @@ fn shots_at_the_drawn_centre_of_a_strafing_target_hit_on_a_bad_link() {
     for seed in 1..=3 {
         assert!(accuracy(seed, ServerConfig::default().max_rewind) >= 0.99);
     }
+}
+
+/// A sniper who strafes, and whose aim passes over the target's edge in just the frame of the click.
+#[test]
+fn a_flick_shot_that_grazes_the_drawn_target_hits() {
+    let mut game = Scrimmage::new(4, hall(""));
+    let [target, shooter] =
+        ["target", "shooter"].map(|name| game.join(name, Team::Free, Link::round_trip_ms(100)));
+    game.clients[target].pilot = Box::new(strafe);
+    game.run_for(6.0);
+
+    let (victim, clicks, mut frame) = (game.player(target), Rc::new(Cell::new(0)), 0);
+    let counted = clicks.clone();
+    game.clients[shooter].pilot = Box::new(move |seat, client| {
+        let mut bodies = client.entities().filter_map(|(_, entity)| entity.as_body().copied());
+        let space = hull(bodies.find(|body| body.player == victim).unwrap().position);
+        drop(bodies);
+        frame += 1;
+        let (fire, left) = (frame % 61 == 0 && frame < 3000, frame % 140 < 70);
+        let side = if frame % 2 == 0 { Vec3::X } else { Vec3::NEG_X };
+        let edge = space.nearest(space.centre() + side) - side * 0.02;
+        let (yaw, pitch) = angles(edge - eye(seat.body(client).unwrap().position));
+        let yaw = if fire { yaw } else { yaw + 0.2 };
+        counted.set(counted.get() + u32::from(fire));
+        seat.set_input(client, Input { yaw, pitch, fire, left, right: !left, ..Input::default() });
+    });
+    let mut hits = 0;
+    for _ in 0..16_000 {
+        game.step();
+        let body = game.server.world_mut().body_mut(victim).and_then(Entity::as_body_mut).unwrap();
+        hits += u32::from(std::mem::replace(&mut body.health, 100) < 100);
+    }
+    assert_eq!((hits, clicks.get()), (49, 49));
 }
 
 #[test]

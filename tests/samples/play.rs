@@ -8,7 +8,7 @@ use fragwire::*;
 use std::time::Duration;
 
 const FRAME: Duration = Duration::from_micros(15_625);
-const FRAMES: usize = 80;
+const FRAMES: usize = 100;
 /// Game time stands from here on, so that the client comes to draw just what the server has.
 const PAUSE_FRAME: usize = 50;
 

@@ -265,6 +265,20 @@ fn a_recording_plays_and_verifies_under_its_own_rules() {
     assert!(scores.eq([("Anvil", 1, 1, false), ("Bolt", 1, 1, false), ("Zoë", 1, 1, true)]));
 }
 
+/// Three players shoot at each other at 120 ms with 15% loss, so many of their views hold guesses.
+#[test]
+fn a_recording_of_each_format_verifies_with_the_rewinding_that_made_it() {
+    for (name, frags) in [("lossy.replay", [2, 1, 0]), ("lossy-2.replay", [1, 1, 0])] {
+        let Verdict { error, outcome, .. } = records::verify(&sample(name));
+        if RULES_VERSION != 1 {
+            return assert!(error.unwrap().contains("the rules have another version"));
+        }
+        assert_eq!(error, None);
+        assert!(outcome.scores.iter().map(|it| it.frags).eq(frags), "{name}");
+        Playback::open(&sample(name)).unwrap().seek(Duration::MAX).unwrap();
+    }
+}
+
 /// Gives a sample a later version, and requires that `open` names it and changes nothing.
 #[track_caller]
 fn refuses<E: ToString>(

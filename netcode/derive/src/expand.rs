@@ -88,6 +88,7 @@ fn as_kinds(cases: &[Case], checks: &TokenStream) -> TokenStream {
         quote!(#pattern => { #write #kind })
     });
     let reads = arms_by_index(cases.len(), |index| cases[index].members.read());
+    let swaps = cases.iter().map(|case| case.members.swap_skipped());
     quote! {
         fn kinds() -> ::std::vec::Vec<::fragwire::schema::Kind> {
             #checks
@@ -98,6 +99,10 @@ fn as_kinds(cases: &[Case], checks: &TokenStream) -> TokenStream {
         }
         fn read(__kind: ::fragwire::schema::KindId, __reader: &mut ::fragwire::schema::Reader<'_>) -> Self {
             match __kind as usize { #reads }
+        }
+        #[allow(unreachable_patterns)]
+        fn swap_skipped(&mut self, __other: &mut Self) {
+            match (self, __other) { #(#swaps)* _ => {} }
         }
     }
 }
@@ -164,5 +169,8 @@ fn field_methods(
         fn write_words(&self, _: &#schema::Format, __writer: &mut #schema::Writer<'_>) { #write }
         #[inline]
         fn read_words(_: &#schema::Format, __reader: &mut #schema::Reader<'_>) -> Self { #read }
+        fn swap_skipped_within(&mut self, __other: &mut Self) {
+            #schema::Replicate::swap_skipped(self, __other);
+        }
     }
 }

@@ -139,6 +139,22 @@ impl Members {
             .collect()
     }
 
+    /// A match arm for two values of this case, which exchanges their skipped fields at any depth.
+    pub fn swap_skipped(&self) -> TokenStream {
+        let within = quote!(::fragwire::schema::FieldType::swap_skipped_within);
+        let nested = self.replicated.iter().map(|field| (&field.member, within.clone()));
+        let skipped = self.skipped.iter().map(|member| (member, quote!(::core::mem::swap)));
+        let (members, swaps): (Vec<_>, Vec<_>) = nested.chain(skipped).unzip();
+        let [own, other] = ["own", "other"].map(|side| -> Vec<_> {
+            let name = |index| format_ident!("__{side}_{index}", span = Span::mixed_site());
+            (0..members.len()).map(name).collect()
+        });
+        let path = &self.path;
+        quote!((#path { #(#members: #own,)* }, #path { #(#members: #other,)* }) => {
+            #(#swaps(#own, #other);)*
+        })
+    }
+
     pub fn read(&self) -> TokenStream {
         let Self { path, skipped, .. } = self;
         let fields = self.replicated.iter();

@@ -28,8 +28,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 /// A game may block for minutes once it hears of a new level, so the news that it has heard goes
-/// out at once, in this many packets.
+/// out at once, in this many packets. It is repeated for as long as the game runs on.
 const LOADING_NOTICES: usize = 4;
+const LOADING_NOTICE_INTERVAL: Duration = Duration::from_millis(250);
 
 /// What the server said when it let this client in, and has said since.
 struct Joined {
@@ -96,7 +97,7 @@ pub struct Client<G: Game> {
     /// each counts, so a server that takes nothing cannot make a backlog grow.
     untold_ready: Option<u32>,
     untold_rates: Option<Rates>,
-    untold_loading: Option<u32>,
+    next_loading_notice: Option<Time>,
     stats: ClientStats,
     payload: Vec<u8>,
 }
@@ -135,7 +136,7 @@ impl<G: Game> Client<G> {
             last_request: 0,
             untold_ready: None,
             untold_rates: None,
-            untold_loading: None,
+            next_loading_notice: None,
             stats: ClientStats::default(),
             payload: Vec::new(),
         })
@@ -297,10 +298,12 @@ impl<G: Game> Client<G> {
 
     /// Tells the server that this client is alive and loading, so that it waits longer.
     fn tell_of_loading(&mut self, out: &mut Outbox) {
-        let Some((epoch, session)) = self.untold_loading.take().zip(self.dialer.session_mut())
-        else {
-            return;
-        };
+        let is_due = self.next_loading_notice.take_if(|at| *at <= self.now).is_some();
+        let epoch =
+            self.joined.as_ref().filter(|_| is_due && self.replica.is_none()).map(|it| it.epoch);
+        let session = self.dialer.session_mut().filter(|session| session.is_open());
+        let Some((epoch, session)) = epoch.zip(session) else { return };
+        self.next_loading_notice = Some(self.now + LOADING_NOTICE_INTERVAL);
         self.payload.clear();
         let nothing = InputHeader { acks: None, newest: None };
         InputWriter::new(&mut self.payload, &self.layout.input, epoch, nothing, 0).finish();
@@ -353,7 +356,7 @@ impl<G: Game> Client<G> {
         if self.config.loads_levels {
             let timeout = joined.loading_timeout.max(self.config.session.timeout);
             self.dialer.session_mut().into_iter().for_each(|session| session.set_timeout(timeout));
-            self.untold_loading = Some(epoch);
+            self.next_loading_notice = Some(self.now);
         } else {
             self.enter_world();
         }

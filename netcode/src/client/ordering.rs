@@ -64,13 +64,16 @@ impl<G: Game> Replica<G> {
             return false;
         };
         named.iter().all(|&id| {
-            if !self.timeline.is_in_view(id) {
-                return self.newest_with_named >= *after;
-            }
-            let is_held = self.prediction.world().get(id).is_some();
-            let is_on_its_way = self.timeline.pose(id, clocks.sight()).is_none();
-            (is_held || !self.prediction.must_restore())
-                && (self.drawn(id).is_some() || !is_on_its_way)
+            let is_arriving =
+                self.drawn(id).is_none() && self.timeline.is_arriving(id, clocks.sight());
+            let is_held = match self.timeline.is_in_view(id) {
+                // A predicted one is in the world once the prediction has been put back.
+                true => {
+                    self.prediction.world().get(id).is_some() || !self.prediction.must_restore()
+                }
+                false => self.newest_with_named >= *after,
+            };
+            is_held && !is_arriving
         })
     }
 }

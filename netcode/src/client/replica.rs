@@ -143,7 +143,7 @@ impl<G: Game> Replica<G> {
             self.prediction.distrust();
         }
         if follows_more {
-            self.redraw(false, 1.0);
+            self.redraw(None, 1.0);
         }
     }
 
@@ -175,7 +175,12 @@ impl<G: Game> Replica<G> {
         self.render_tick = self.render_tick.max(render_tick);
         let reached = clocks.sight().at.tick;
         while let Some((tick, event)) = self.waiting.pop_front_if(|(tick, _)| *tick <= reached) {
-            events.show(event, false, clocks.overdue(tick), now);
+            // The last snapshot may be slow to arrive, but nothing has happened since.
+            let overdue = match self.is_final {
+                true => clocks.overdue(tick).saturating_sub(clocks.overdue(self.newest)),
+                false => clocks.overdue(tick),
+            };
+            events.show(event, false, overdue, now);
         }
         if !elapsed.is_zero() || moved == InputMove::Jumped {
             self.follow_input_clock(moved, share_left);
@@ -187,7 +192,8 @@ impl<G: Game> Replica<G> {
 
     /// Whether the server's last snapshot has come, and has not been drawn yet.
     pub fn is_playing_out(&self) -> bool {
-        self.is_final && self.clocks.as_ref().is_some_and(|it| it.sight().at.tick < self.newest)
+        let clocks = self.clocks.as_ref().filter(|_| self.is_final);
+        clocks.is_some_and(|clocks| !self.timeline.has_drawn(self.newest, clocks.sight()))
     }
 
     pub fn flush_effects(&mut self, events: &mut Events<G>, now: Time) {

@@ -26,6 +26,9 @@ pub(super) struct OwnTime {
 impl<G: Game> Replica<G> {
     pub fn set_input(&mut self, player: PlayerId, input: &G::Input, now: Time) {
         self.inputs.set::<G>(&self.layout.input, player, input, self.shown(), now);
+        if self.is_paused {
+            self.inputs.drop_presses();
+        }
     }
 
     pub fn next_tick(&mut self, now: Time, stats: &mut ClientStats) -> Option<Step<'_, G>> {
@@ -55,7 +58,7 @@ impl<G: Game> Replica<G> {
             self.own.at = self.own.at.plus(parts);
             self.own.allowance -= parts as f64;
         }
-        self.redraw(false, share_left);
+        self.redraw(None, share_left);
     }
 
     /// Draws what the ticks have made. If that is not where the clock has run to, it is a cut.
@@ -74,15 +77,12 @@ impl<G: Game> Replica<G> {
         self.own =
             OwnTime { at, paused_ticks: self.paused_ticks, share_left: 1.0, ..OwnTime::default() };
         if is_cut || has_news {
-            self.redraw_with(is_cut.then_some(share_left), 1.0);
+            self.redraw(is_cut.then_some(share_left), 1.0);
         }
     }
 
-    pub fn redraw(&mut self, is_cut: bool, share_left: f64) {
-        self.redraw_with(is_cut.then_some(1.0), share_left);
-    }
-
-    fn redraw_with(&mut self, cut: Option<f64>, share_left: f64) {
+    /// `cut` is what is left of the gap from a jump in the prediction, if there has been one.
+    pub fn redraw(&mut self, cut: Option<f64>, share_left: f64) {
         let Some(clocks) = &self.clocks else { return };
         let Self { layout, timeline, prediction, own, .. } = self;
         // The tick before the one that was put back belongs to the prediction that was wrong.
@@ -103,7 +103,7 @@ impl<G: Game> Replica<G> {
         if self.own.is_resimulating && self.prediction.tick() == at.ceiling() {
             (self.own.at, self.own.paused_ticks) = (at, self.paused_ticks);
             self.own.is_resimulating = false;
-            self.redraw(true, 1.0);
+            self.redraw(Some(1.0), 1.0);
         }
     }
 

@@ -32,6 +32,10 @@ impl<T: FieldType> FieldType for Option<T> {
         }
         Some(T::read_words(format, reader))
     }
+
+    fn swap_skipped_within(&mut self, other: &mut Self) {
+        self.iter_mut().zip(other).for_each(|(own, other)| own.swap_skipped_within(other));
+    }
 }
 one_kind!([T: FieldType] Option<T>);
 
@@ -57,6 +61,10 @@ impl<T: FieldType, const N: usize> FieldType for [T; N] {
     fn read_words(format: &Format, reader: &mut Reader<'_>) -> Self {
         std::array::from_fn(|_| T::read_words(format, reader))
     }
+
+    fn swap_skipped_within(&mut self, other: &mut Self) {
+        self.iter_mut().zip(other).for_each(|(own, other)| own.swap_skipped_within(other));
+    }
 }
 one_kind!([T: FieldType, const N: usize] [T; N]);
 
@@ -77,6 +85,10 @@ impl<T: FieldType> FieldType for Box<T> {
 
     fn read_words(format: &Format, reader: &mut Reader<'_>) -> Self {
         Self::new(T::read_words(format, reader))
+    }
+
+    fn swap_skipped_within(&mut self, other: &mut Self) {
+        T::swap_skipped_within(self, other);
     }
 }
 
@@ -105,6 +117,10 @@ impl<T: FieldType> FieldType for Vec<T> {
         let items = (0..count).map(|_| T::read_words(format, reader)).collect();
         reader.skip((format.capacity() - count) * T::word_count(format));
         items
+    }
+
+    fn swap_skipped_within(&mut self, other: &mut Self) {
+        self.iter_mut().zip(other).for_each(|(own, other)| own.swap_skipped_within(other));
     }
 }
 

@@ -57,10 +57,12 @@ impl Unrounded {
         schema.kinds()[usize::from(self.kind)].add_offset(&self.words, offset, &mut self.shift);
     }
 
-    /// The value with `offset` added.
-    pub fn moved_by<T: Replicate>(&mut self, offset: &[f64], schema: &Schema) -> T {
+    /// The value that it was [set](Self::set) to, with `offset` added. Skipped fields are kept.
+    pub fn moved_by<T: Replicate>(&mut self, mut value: T, offset: &[f64], schema: &Schema) -> T {
         self.add(offset, schema);
-        restore_shifted(self.kind, &self.words, &self.shift)
+        let mut moved: T = restore_shifted(self.kind, &self.words, &self.shift);
+        moved.swap_skipped(&mut value);
+        moved
     }
 }
 

@@ -80,6 +80,10 @@ pub trait Replicate: Sized {
 
     /// Reads what [`write`](Self::write) wrote. It must not panic, whatever the kind and words.
     fn read(kind: KindId, reader: &mut Reader<'_>) -> Self;
+
+    /// Exchanges the fields that are not state. Only the derive's code and the library call it.
+    #[doc(hidden)]
+    fn swap_skipped(&mut self, _other: &mut Self) {}
 }
 
 /// A type that a replicated field can have. Deriving [`Replicate`] implements this too.
@@ -134,6 +138,10 @@ pub trait FieldType: Sized {
 
     /// Reads each word. It must not panic, whatever they are.
     fn read_words(format: &Format, reader: &mut Reader<'_>) -> Self;
+
+    /// Exchanges the fields that are not state. Only the derive's code and the library call it.
+    #[doc(hidden)]
+    fn swap_skipped_within(&mut self, _other: &mut Self) {}
 }
 
 /// Lets a field type stand alone as a game's input or globals, with no attributes.
@@ -153,6 +161,10 @@ macro_rules! one_kind {
 
             fn read(_: $crate::schema::KindId, reader: &mut Reader<'_>) -> Self {
                 reader.field(&Format::PLAIN)
+            }
+
+            fn swap_skipped(&mut self, other: &mut Self) {
+                self.swap_skipped_within(other);
             }
         }
     };

@@ -9,45 +9,45 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 /// Room for an ordinary match, so that a steady tick does not allocate.
-const USUAL_TOGGLES: usize = 2048;
+const USUAL_TOGGLES: usize = 4096;
 
 /// A list that grows at its end and is forgotten from its start, with lasting places.
 struct Tape<T> {
-    items: VecDeque<T>,
-    forgotten: usize,
+    items: Vec<T>,
+    /// The place of the first item, and of the first that is still needed.
+    start: usize,
+    live: usize,
 }
 
 impl<T: Copy> Tape<T> {
     fn with_capacity(capacity: usize) -> Self {
-        Self { items: VecDeque::with_capacity(capacity), forgotten: 0 }
+        Self { items: Vec::with_capacity(capacity), start: 0, live: 0 }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.live == self.start + self.items.len()
     }
 
     fn append(&mut self, items: &[T]) -> Range<usize> {
-        let start = self.forgotten + self.items.len();
-        self.items.extend(items);
-        start..start + items.len()
-    }
-
-    fn forget(&mut self, oldest: Range<usize>) {
-        self.items.drain(..oldest.len());
-        self.forgotten = oldest.end;
-    }
-
-    /// The items of a sorted part that pass `is_early`, last first.
-    fn up_to(&self, part: &Range<usize>, is_early: impl Fn(T) -> bool) -> impl Iterator<Item = T> {
-        let start = part.start - self.forgotten;
-        let (mut low, mut high) = (start, start + part.len());
-        while low < high {
-            let middle = low.midpoint(high);
-            if is_early(self.items[middle]) { low = middle + 1 } else { high = middle }
+        // Moving the rest down only when half are dead keeps each part in one piece, cheaply.
+        if 2 * (self.live - self.start) >= self.items.len() {
+            self.items.drain(..self.live - self.start);
+            self.start = self.live;
         }
-        self.items.range(start..low).rev().copied()
+        let first = self.start + self.items.len();
+        self.items.extend_from_slice(items);
+        first..first + items.len()
+    }
+
+    fn get(&self, part: &Range<usize>) -> &[T] {
+        &self.items[part.start - self.start..part.end - self.start]
     }
 }
 
 /// One snapshot's [`Contents`].
 struct Sent {
     tick: Tick,
+    is_received: bool,
     toggled: Range<usize>,
     runs: Range<usize>,
 }
@@ -83,33 +83,34 @@ impl Ledger {
     pub fn sent(&mut self, tick: Tick, contents: &Contents) {
         let oldest = tick - Self::depth(self.tick_rate);
         while let Some(old) = self.sent.pop_front_if(|sent| sent.tick < oldest) {
-            self.toggled.forget(old.toggled);
-            self.runs.forget(old.runs);
+            (self.toggled.live, self.runs.live) = (old.toggled.end, old.runs.end);
         }
         self.received.forget_before(oldest);
         let (toggled, runs) =
             (self.toggled.append(&contents.toggled), self.runs.append(&contents.runs));
-        self.sent.push_back(Sent { tick, toggled, runs });
+        self.sent.push_back(Sent { tick, is_received: false, toggled, runs });
     }
 
     /// A client drops a snapshot that comes after a newer one, so only the end of its list grows.
     pub fn acknowledged(&mut self, acks: Acks) {
-        if self.sent.back().is_none_or(|last| acks.newest > last.tick) {
-            return;
+        let known = self.received.newest();
+        let new = self.sent.iter().rev().take_while(|sent| Some(sent.tick) > known).count();
+        for sent in
+            self.sent.range_mut(self.sent.len() - new..).filter(|sent| acks.contains(sent.tick))
+        {
+            sent.is_received = true;
+            self.received.push(sent.tick);
         }
-        let first = self.received.newest().map_or(Tick(0), |newest| newest + 1);
-        let ticks = (first.max(acks.newest - u32::BITS.into()).0..=acks.newest.0).map(Tick);
-        ticks.filter(|tick| acks.contains(*tick)).for_each(|tick| self.received.push(tick));
     }
 
     /// How an entity was drawn in `sight`, given whether it is relevant to the newest snapshot.
     pub fn sighting(&self, id: EntityId, is_relevant: bool, sight: &Sight) -> Sighting<Sight> {
         // A deferral has effects for seconds. Without one, only the sight's own snapshots matter.
-        let has_deferred = !self.runs.items.is_empty();
-        let start = self.received.at_or_before(sight.oldest()).filter(|_| !has_deferred);
+        let memory = if self.runs.is_empty() { 0 } else { self.tick_rate * WAIT_MEMORY_SECONDS };
+        let start = self.received.at_or_before(sight.oldest() - memory.into());
         let since = self.sent.range(self.sent.partition_point(|sent| Some(sent.tick) < start)..);
         let toggles = since.clone().skip(1).filter(|sent| self.toggles(sent, id)).count();
-        if toggles == 0 && start.is_some() {
+        if toggles == 0 && start.is_some() && self.runs.is_empty() {
             return if is_relevant { Sighting::AsViewed } else { Sighting::Unseen };
         }
         let coverage = self.coverage(id, is_relevant ^ (toggles % 2 == 1), since);
@@ -127,40 +128,38 @@ impl Ledger {
         mut is_relevant: bool,
         snapshots: impl Iterator<Item = &'a Sent>,
     ) -> Option<Coverage> {
-        let mut coverage = None::<Coverage>;
+        let (mut coverage, mut is_first) = (None::<Coverage>, true);
         for (place, sent) in snapshots.enumerate() {
             is_relevant ^= place > 0 && self.toggles(sent, id);
-            if self.received.at_or_before(sent.tick) != Some(sent.tick) {
+            if !sent.is_received {
                 continue;
             }
-            let run = self.runs.up_to(&sent.runs, |(start, _)| start <= id.index()).next();
-            let standing = run.map_or(Standing::Current, |(_, standing)| standing);
-            match (&mut coverage, standing) {
-                (Some(coverage), Standing::Current) if is_relevant => {
-                    coverage.note(sent.tick, Mention::Current);
+            let standing = Standing::of(id.index(), self.runs.get(&sent.runs));
+            let mention = match standing {
+                Standing::Current if is_relevant => Mention::Current,
+                Standing::Current => Mention::Removed(Removal::LeftView),
+                Standing::Held | Standing::Deferred => Mention::Deferred,
+            };
+            let came_earlier =
+                std::mem::take(&mut is_first) && is_relevant && standing == Standing::Held;
+            match &mut coverage {
+                Some(coverage) => coverage.note(sent.tick, mention),
+                None if mention == Mention::Current || came_earlier => {
+                    coverage = Some(sent.tick.into())
                 }
-                (Some(coverage), Standing::Current) => {
-                    coverage.note(sent.tick, Mention::Removed(Removal::LeftView));
-                }
-                (Some(coverage), _) => coverage.note(sent.tick, Mention::Deferred),
-                (None, Standing::Current) if is_relevant => coverage = Some(sent.tick.into()),
-                // It arrived before the ledger begins.
-                (None, Standing::Held) if is_relevant && self.is_first_received(sent.tick) => {
-                    coverage = Some(sent.tick.into());
-                }
-                (None, _) => {}
+                None => {}
             }
         }
         coverage
     }
 
-    fn is_first_received(&self, tick: Tick) -> bool {
-        self.received.at_or_before(tick - 1) < self.sent.front().map(|first| first.tick)
-    }
-
+    #[inline]
     fn toggles(&self, sent: &Sent, id: EntityId) -> bool {
-        let at_or_before = self.toggled.up_to(&sent.toggled, |other| other.index() <= id.index());
-        at_or_before.take(2).any(|other| other == id)
+        !sent.toggled.is_empty() && {
+            let toggled = self.toggled.get(&sent.toggled);
+            let first = toggled.partition_point(|other| other.index() < id.index());
+            toggled[first..].iter().take(2).any(|other| *other == id)
+        }
     }
 
     /// Holds a deferred entity's sight to the limit, and to the states that the history still has.

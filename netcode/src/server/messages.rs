@@ -35,7 +35,7 @@ impl<G: Game> Server<G> {
     ) -> Result<(), CallError> {
         let (body, named) = encode(message)?;
         let waits = delivery == Delivery::Reliable || !named.is_empty();
-        let after = waits.then(|| self.next_snapshot());
+        let after = waits.then(|| self.snapshot_for(&named));
         let bytes = encode_control(&ToClient::Message { epoch: self.epoch, after, body: &body });
         let single = match to {
             Recipients::Connection(connection) => connection,
@@ -60,13 +60,14 @@ impl<G: Game> Server<G> {
     /// Ends a request. If a changed message cannot be sent, the request is refused with the error.
     pub fn answer(&mut self, request: Request, answer: Answer<G::Message>) {
         let Request { connection, id: request } = request;
-        let after = self.next_snapshot();
         let reason = match answer {
             Answer::Confirm => {
+                let after = self.snapshot_for(&[]);
                 return self.tell(connection, &ToClient::Confirmed { request, after });
             }
             Answer::Change(message) => match encode(&message) {
                 Ok((body, named)) => {
+                    let after = self.snapshot_for(&named);
                     self.peers
                         .get_mut(&connection)
                         .into_iter()
@@ -81,9 +82,10 @@ impl<G: Game> Server<G> {
         self.tell(connection, &ToClient::Refused { request, reason: &reason });
     }
 
-    /// The first snapshot that shows the world as it is now.
-    pub(super) fn next_snapshot(&self) -> Tick {
-        self.simulation.snapshot_tick() + u64::from(self.world().has_changes())
+    /// The first snapshot that shows the world as it is now. A named entity may just have become
+    /// relevant, which only the next one can tell.
+    pub(super) fn snapshot_for(&self, named: &[EntityId]) -> Tick {
+        self.simulation.snapshot_tick() + u64::from(self.world().has_changes() || !named.is_empty())
     }
 
     pub(super) fn tell(&mut self, connection: ConnectionId, control: &ToClient<'_>) {
@@ -138,7 +140,7 @@ impl<G: Game> Server<G> {
         bytes: &[u8],
         named: &[EntityId],
     ) -> Result<(), CallError> {
-        let (world, after) = (self.simulation.world(), self.next_snapshot());
+        let (world, after) = (self.simulation.world(), self.snapshot_for(named));
         for (&connection, peer) in &mut self.peers {
             let in_group =
                 |group| peer.players.iter().any(|&p| world.player_group(p) == Some(group));

@@ -239,7 +239,7 @@ impl<G: Game> Server<G> {
     pub fn look_through(&mut self, connection: ConnectionId, entity: Option<EntityId>) {
         if let Some(peer) = self.peers.get_mut(&connection).filter(|peer| peer.eye != entity) {
             peer.eye = entity;
-            let after = self.next_snapshot();
+            let after = self.snapshot_for(entity.as_slice());
             self.tell(connection, &ToClient::LookThrough { after, entity });
         }
     }

@@ -30,7 +30,7 @@ impl Named {
             after > tick || encoder.is_relevant(id) && !encoder.is_acknowledged(id)
         });
         let is_left_out =
-            |id: EntityId| encoder.contents().standing(id.index()) != Standing::Current;
+            |id: EntityId| Standing::of(id.index(), &encoder.contents().runs) != Standing::Current;
         self.0.iter().any(|&(id, after)| after <= tick && is_left_out(id))
     }
 }

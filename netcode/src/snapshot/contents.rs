@@ -15,6 +15,15 @@ pub(crate) enum Standing {
     Deferred,
 }
 
+impl Standing {
+    /// Looks an index up in [`Contents::runs`].
+    #[inline]
+    pub fn of(index: u32, runs: &[(u32, Self)]) -> Self {
+        let later = runs.partition_point(|(start, _)| *start <= index);
+        later.checked_sub(1).map_or(Self::Current, |run| runs[run].1)
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Contents {
     /// The entities that have become relevant, or have ceased to be, sorted by index.
@@ -25,11 +34,6 @@ pub(crate) struct Contents {
 }
 
 impl Contents {
-    pub fn standing(&self, index: u32) -> Standing {
-        let later = self.runs.partition_point(|(start, _)| *start <= index);
-        later.checked_sub(1).map_or(Standing::Current, |run| self.runs[run].1)
-    }
-
     /// Notes a partial body, which holds `sent` of the records that were `due`.
     pub(super) fn note_partial(
         &mut self,

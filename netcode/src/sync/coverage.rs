@@ -105,6 +105,7 @@ impl Coverage {
     }
 
     /// Takes in the next snapshot.
+    #[inline]
     pub fn note(&mut self, tick: Tick, mention: Mention) {
         let was_in_a_gap = std::mem::replace(&mut self.is_in_a_gap, mention != Mention::Current);
         let last = self.last;
@@ -127,6 +128,16 @@ impl Coverage {
     /// Whether some snapshot that is remembered lacked the entity.
     pub fn has_gaps(&self) -> bool {
         !self.gaps.is_empty()
+    }
+
+    /// Whether the newest snapshot gave its state.
+    pub fn is_current(&self) -> bool {
+        !self.is_in_a_gap
+    }
+
+    /// Whether it is not in the view at `at`, and a later snapshot has brought it.
+    pub fn is_arriving(&self, at: Tick) -> bool {
+        self.last > at && self.in_view_since(at).is_none()
     }
 
     /// When the entity left the view, if it has not come back.

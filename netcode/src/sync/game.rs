@@ -60,7 +60,8 @@ pub trait Game: Sized + 'static {
     ///
     /// A game whose physics cannot repeat itself bit for bit allows a small error here. That holds
     /// only for the fields that this looks at: a change to any other is always taken over. To find
-    /// out which they are, the library also asks about made-up states with one field far off.
+    /// out which they are, the library also asks about states in which one number is further off.
+    /// A `bool`, an enum or an integer of up to eight bits is allowed no error.
     fn needs_correction(_predicted: &Self::Entity, _actual: &Self::Entity) -> bool {
         true
     }

@@ -84,7 +84,7 @@ impl<T: Copy + Default> HeldInput<T> {
             last
         } else if new.pressed.iter().all(|at| is_alike && is_repeat(at)) {
             return;
-        } else if is_alike && waiting.pressed.iter().all(|&at| new.words[at] != 0) {
+        } else if is_alike && waiting.pressed.iter().all(|at| new.pressed.contains(at)) {
             last
         } else if last == 1
             && queue[0].words[0] == new.words[0]

@@ -119,12 +119,13 @@ impl<'a> InputWriter<'a> {
     /// Whether a packet of `bytes` is sure to hold one row for this many players.
     pub fn has_room_for_a_row(format: &InputFormat, players: usize, bytes: usize) -> bool {
         const HEADER_BITS: usize = 72;
-        HEADER_BITS + Self::row_bits(format, players, 1) <= 8 * bytes
+        HEADER_BITS + Self::row_bits(format, players, 1, true) <= 8 * bytes
     }
 
     /// The most that a row with this many different views takes, with the end of the packet.
-    fn row_bits(format: &InputFormat, players: usize, views: usize) -> usize {
-        let input_bits = 2 + format.kind_bits() as usize + format.max_bits() + 2 * format.width();
+    fn row_bits(format: &InputFormat, players: usize, views: usize, is_first: bool) -> usize {
+        let flags = if is_first { 1 } else { 2 + 2 * format.width() };
+        let input_bits = flags + format.kind_bits() as usize + format.max_bits();
         2 + views * MAX_VIEW_BITS + players * input_bits
     }
 
@@ -132,11 +133,13 @@ impl<'a> InputWriter<'a> {
     pub fn row(&mut self, words: &'a [u32], views: &[View]) -> bool {
         let Self { bits, format, room_bits, rows, previous, last_view } = self;
         let different = views.chunk_by(View::eq).count();
-        let fits = bits.len_bits() + Self::row_bits(format, views.len(), different) <= *room_bits;
+        let fits = bits.len_bits() + Self::row_bits(format, views.len(), different, *rows == 0)
+            <= *room_bits;
         if *rows == MAX_ROWS || !fits && *rows > 0 {
             return false;
         }
         bits.bit(true);
+        *last_view = last_view.map(View::a_tick_earlier);
         for (player, input) in words.chunks(format.width()).enumerate() {
             let view = views[if fits { player } else { 0 }];
             write_view(bits, view, last_view.replace(view));
@@ -237,6 +240,7 @@ impl<'a> InputReader<'a> {
             return Ok(false);
         }
         views.clear();
+        *view = view.map(View::a_tick_earlier);
         for input in words.chunks_mut(format.width()) {
             views.push(*view.insert(read_view(bits, *view)?));
             read_input(bits, format, input, *rows > 0)?;

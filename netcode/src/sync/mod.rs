@@ -1,8 +1,8 @@
 //! The game's loop: worlds, clocks, inputs, prediction, interpolation and rewinding.
 
+mod audit;
 mod blend;
 mod clock;
-mod comparison;
 mod config_error;
 mod coverage;
 mod frame;
@@ -27,11 +27,13 @@ mod simulation;
 mod smoothing;
 mod step;
 mod timeline;
+mod tolerance;
 mod trailer;
 mod view;
 mod view_coding;
 mod world;
 
+pub(crate) use audit::Finding;
 pub(crate) use blend::{Pose, State};
 pub(crate) use clock::{Clocks, InputMove, Timing};
 pub use config_error::ConfigError;
@@ -46,7 +48,7 @@ pub(crate) use layout::{Layout, Role};
 pub use links::LinkError;
 pub(crate) use picture::{Picture, Scene};
 pub(crate) use placement::Local;
-pub(crate) use prediction::{Finding, Prediction};
+pub(crate) use prediction::Prediction;
 pub(crate) use provisional::is_provisional;
 pub use rewind::Rewound;
 pub(crate) use schedule::Schedule;

@@ -95,5 +95,5 @@ fn blend<G: Game>(layout: &Layout, from: &G::Entity, to: &G::Entity, share: f32)
     let mut offset = vec![0.0; kind.fields.len()];
     kind.offset(start.numbers(), end.numbers(), &mut offset);
     offset.iter_mut().for_each(|field| *field *= f64::from(share));
-    start.moved_by(&offset, &layout.schema)
+    start.moved_by(from.clone(), &offset, &layout.schema)
 }

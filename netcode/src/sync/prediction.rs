@@ -1,30 +1,22 @@
 //! A client's world, stepped ahead of the snapshots and put back when they prove it wrong.
 
+use super::audit::{Audit, Finding, Frames};
 use super::blend::State;
-use super::comparison::{Difference, compare};
 use super::frame::{Frame, lasting_id};
 use super::newcomers::Newcomers;
-use super::provisional::{provisional_id, replace_ids};
+use super::provisional::provisional_id;
 use super::step::Spawns;
 use super::trailer::Control;
 use super::world::Slot;
 use super::{Game, Layout, Moment, PlayerInput, Pose, Step, Timeline, World};
 use crate::base::{EntityId, Tick};
 use crate::schema::{KindId, quantise, restore};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 /// The most entities that one client predicts. More would not fit in a snapshot.
 const MAX_PREDICTED: usize = 512;
 /// Drift is taken over from the server at most this often in a second, as that costs a resimulation.
 const DRIFT_RESTORES_A_SECOND: u32 = 4;
-
-/// What comparing a snapshot with the prediction showed.
-pub(crate) enum Finding<G: Game> {
-    Corrected { id: EntityId, predicted: G::Entity, actual: G::Entity },
-    Confirmed { provisional: EntityId, id: EntityId },
-    Rejected { provisional: EntityId },
-}
 
 /// A predicted spawn that the server has not yet had its say on.
 struct Unconfirmed {
@@ -54,12 +46,10 @@ pub(crate) struct Prediction<G: Game> {
     has_paused: bool,
     /// The snapshot that the frames were last put back to.
     restored_to: Tick,
-    /// Hashes of the errors that have been reported since then, so that each is reported once.
-    known_errors: Vec<u64>,
+    audit: Audit,
     unconfirmed: Vec<Unconfirmed>,
     /// The spawns that have been confirmed since then: their provisional and their real ids.
     confirmed: Vec<(EntityId, EntityId)>,
-    probe: Vec<u32>,
     words: Vec<u32>,
 }
 
@@ -80,9 +70,8 @@ impl<G: Game> Prediction<G> {
             must_restore: false,
             has_paused: false,
             restored_to: Tick(0),
-            known_errors: Vec::new(),
+            audit: Audit::default(),
             confirmed: Vec::new(),
-            probe: Vec::new(),
             unconfirmed: Vec::new(),
             words: Vec::new(),
         }
@@ -153,66 +142,16 @@ impl<G: Game> Prediction<G> {
             self.must_restore = true;
             return false;
         };
-        // Until the restore the frames still hold the errors that are known, and later snapshots
-        // show them again.
-        let restored = &self.frames[self.ring_position(self.restored_to)];
-        let known_before = self.known_errors.len();
-        let mut is_new = |error: u64| {
-            let is_new = !self.known_errors.contains(&error);
-            self.known_errors.extend(is_new.then_some(error));
-            is_new
+        let frames = Frames {
+            predicted,
+            truth: &self.truth,
+            restored: &self.frames[self.ring_position(self.restored_to)],
         };
-        let mut must_restore = predicted.len() != self.truth.len();
+        let verdict = self.audit.check(&self.world, frames, report);
         let may_drift =
             tick.since(self.restored_to) < (self.tick_rate / DRIFT_RESTORES_A_SECOND).into();
-        for (id, actual) in self.truth.iter() {
-            let found = predicted.get(id).map(|state| (id, state));
-            let Some((predicted_id, guess)) =
-                found.or_else(|| predicted.find(lasting_id(id, actual)))
-            else {
-                must_restore = true;
-                // Control is the server's to give, but spawns and ends are the prediction's to foresee.
-                let was_predicted = restored.get(id).is_some();
-                if actual.trailer().control == Control::Spawned || was_predicted {
-                    is_new(error_hash(id, &[], &[]));
-                }
-                continue;
-            };
-            guess.words.clone_into(&mut self.words);
-            replace_ids(&mut self.words, |provisional, at| {
-                let real = EntityId::new(*actual.words.get(at)?, *actual.words.get(at + 1)?);
-                match self.truth.find(provisional) {
-                    Some((id, _)) => Some(id),
-                    // No snapshot tells the id of a spawn that ended before one could hold it.
-                    None => (real.index() != 0 && self.world.get(real).is_none()).then_some(real),
-                }
-            });
-            must_restore |= predicted_id != id || self.words != guess.words;
-            let guess = State { words: &self.words, ..guess };
-            must_restore |= guess.trailer() != actual.trailer();
-            let is_misplaced = guess.trailer().parent != actual.trailer().parent;
-            match compare::<G>(&self.world.layout, guess, actual, &mut self.probe) {
-                Difference::Tolerated if !is_misplaced => {}
-                Difference::Drift if !is_misplaced => must_restore |= !may_drift,
-                _ => {
-                    must_restore = true;
-                    if is_new(error_hash(id, guess.words, actual.words)) {
-                        let [predicted, actual] =
-                            [guess, actual].map(|it| restore(it.kind, it.words));
-                        report(Finding::Corrected { id, predicted, actual });
-                    }
-                }
-            }
-        }
-        for (id, guess) in predicted.iter() {
-            let is_there =
-                self.truth.get(id).is_some() || self.truth.find(lasting_id(id, guess)).is_some();
-            if !is_there && self.world.slot(id).is_none_or(|slot| slot.trailer.is_predicted()) {
-                is_new(error_hash(id, &[], &[]));
-            }
-        }
-        self.must_restore |= must_restore;
-        self.known_errors.len() > known_before
+        self.must_restore |= verdict.must_restore || verdict.has_drifted && !may_drift;
+        verdict.has_new_error
     }
 
     /// Makes the next step start from the newest snapshot.
@@ -237,7 +176,7 @@ impl<G: Game> Prediction<G> {
             return false;
         };
         self.confirmed.drain(..).for_each(|(provisional, id)| rename(provisional, id));
-        self.known_errors.clear();
+        self.audit.forget_errors();
         (self.restored_to, self.has_paused) = (tick, false);
         self.unconfirmed.iter_mut().for_each(|spawn| spawn.stands = false);
 
@@ -335,12 +274,4 @@ impl<G: Game> Prediction<G> {
     fn ring_position(&self, tick: Tick) -> usize {
         (tick.0 % self.frames.len() as u64) as usize
     }
-}
-
-/// Stands for how an entity's prediction is off, whatever it has done since.
-fn error_hash(id: EntityId, predicted: &[u32], actual: &[u32]) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    id.hash(&mut hasher);
-    predicted.iter().zip(actual).for_each(|(a, b)| a.wrapping_sub(*b).hash(&mut hasher));
-    hasher.finish()
 }

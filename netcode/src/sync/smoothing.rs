@@ -94,7 +94,7 @@ impl Gap {
                 let words = numbers.numbers().words;
                 layout.kind(self.kind).carry_offset(&self.words, words, &mut self.offset);
                 words.clone_into(&mut self.words);
-                return numbers.moved_by(&self.offset, &layout.schema);
+                return numbers.moved_by(entity.clone(), &self.offset, &layout.schema);
             }
             self.close();
         }

@@ -95,7 +95,9 @@ impl<'a, G: Game> Step<'a, G> {
     /// or [`SpawnRejected`](crate::ClientEvent::SpawnRejected), unless it has destroyed the object
     /// itself by the tick of the first snapshot that could tell.
     ///
-    /// The two sides match their objects by player, tick and order within the tick.
+    /// The two sides match their objects by player, tick and order within the tick. The client's
+    /// provisional id can be kept in a field, or named in an input or a call. A spawn that is given
+    /// away or [controlled](World::control) before a snapshot holds it counts as rejected.
     pub fn spawn_predicted(&mut self, player: PlayerId, entity: G::Entity) -> EntityId {
         self.spawn_caused_by(Cause::Player(player), player, entity)
     }

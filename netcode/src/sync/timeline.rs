@@ -185,6 +185,19 @@ impl Timeline {
         self.track(id)?.coverage.removal(at)
     }
 
+    /// Whether the entity has come into the view, at a moment that `sight` has yet to reach.
+    pub fn is_arriving(&self, id: EntityId, sight: &Sight) -> bool {
+        self.track(id).is_some_and(|track| track.coverage.is_arriving(sight.at.tick))
+    }
+
+    /// Whether `sight` has reached `tick` for all entities, those that are drawn late included.
+    pub fn has_drawn(&self, tick: Tick, sight: &Sight) -> bool {
+        let current = self.tracks.iter().filter(|track| track.coverage.is_current());
+        let mut own = current.filter_map(|track| track.coverage.sight(&self.received, sight));
+        let is_guessing = sight.guesses.iter().any(|guess| guess.parts > 0);
+        !is_guessing && sight.at.tick >= tick && own.all(|own| own.at.tick >= tick)
+    }
+
     /// The entity at a moment, or `None` if it was not in the view then.
     pub fn pose(&self, id: EntityId, sight: &Sight) -> Option<Pose<'_>> {
         let track = self.track(id)?;

@@ -76,6 +76,12 @@ impl View {
         Shown { others, own: moment(self.own) }
     }
 
+    /// The same frame, as the view of the input before.
+    pub(crate) fn a_tick_earlier(self) -> Self {
+        let tick = Tick(MAX_TICKS.into());
+        Self::of(self.shown(tick), tick - 1)
+    }
+
     pub(crate) fn to_words(self) -> [u32; Self::WORDS] {
         let Self { age, from, to, own, guesses: [[a, b, c, d], [e, f, g, h]] } = self;
         [age, from, to, own, a, b, c, d, e, f, g, h]

@@ -60,6 +60,21 @@ impl Interest<Yard> for HidesVehicles {
 }
 
 #[test]
+fn a_message_or_a_camera_finds_an_entity_that_has_only_just_become_relevant() {
+    let mut game = Scenario::new(5);
+    let [camera, other] = [(); 2].map(|()| game.spawn(Thing::Vehicle(Body::default())));
+    game.server.set_interest(HidesVehicles);
+    game.join(Link::round_trip_ms(100), ClientConfig::default());
+    game.server.look_through(game.connection(0), Some(camera));
+    game.watch(SECOND, |game| assert!(game.seats[0].sees(game.seats[0].client.eye().unwrap())));
+    assert_eq!(game.seats[0].client.eye(), Some(camera));
+
+    game.server.set_interest(Nearby::new(10.0, |it: &Thing| Some(it.position().extend(0.0))));
+    tell(&mut game, Say::About(other));
+    await_named(&mut game, 1);
+}
+
+#[test]
 fn a_message_waits_for_nothing_that_is_hidden_gone_or_in_a_world_that_has_ended() {
     let mut game = Scenario::new(3);
     let gone = game.crowd(300)[0];
@@ -83,7 +98,7 @@ fn the_last_tick_before_a_stop_is_drawn_whole_before_the_disconnect() {
         links.into_iter().flat_map(|link| [(link, Rates::UNLIMITED), (link, Rates::MODEM)])
     {
         let mut game = Scenario::new(4);
-        let crowd = game.crowd(100);
+        let crowd = game.crowd(400);
         game.join(link, client_config(|config| config.rates = rates));
         game.seats[0].controls = Controls::walking(1.0, 0.0);
         game.run_for(SECOND);
@@ -95,7 +110,10 @@ fn the_last_tick_before_a_stop_is_drawn_whole_before_the_disconnect() {
         game.run_until(|game| game.server.world().globals().score == 7);
         let last: Vec<_> = game.server.world().iter().map(|(id, it)| (id, it.clone())).collect();
         game.server.stop();
-        game.run_until(|game| game.seats[0].client.is_closed());
+        game.run_until(|game| !game.seats[0].disconnects().is_empty());
+        for (drawn, last) in game.seats[0].client.entities().zip(&last[..400]) {
+            assert_eq!(&drawn, last, "{link:?} {rates:?}");
+        }
         game.run_for(5 * SECOND);
 
         let seat = &game.seats[0];

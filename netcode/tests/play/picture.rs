@@ -149,3 +149,42 @@ fn a_wrong_guess_is_taken_back_gently() {
     assert!(drawn.windows(2).all(|pair| (pair[1] - pair[0]).abs() < 0.04));
     assert_eq!(drawn.last(), Some(&2.0));
 }
+
+#[derive(Replicate, Clone, Default)]
+struct Mounting {
+    offset: f32,
+    #[net(skip)]
+    in_world: f32,
+}
+
+struct Turret;
+
+impl Game for Turret {
+    const NAME: &'static str = "turret";
+    type Entity = Option<Mounting>;
+    type Input = ();
+    type Globals = ();
+    type Event = ();
+    type Message = ();
+
+    fn place(child: &mut Option<Mounting>, parent: &Option<Mounting>) {
+        if let Some((child, parent)) = child.as_mut().zip(parent.as_ref()) {
+            child.in_world = parent.offset + child.offset;
+        }
+    }
+}
+
+#[test]
+fn a_skipped_field_that_the_parent_sets_outlasts_a_gap() {
+    let mut pair = crate::pair::Pair::<Turret>::new(Some(Mounting::default()), |_| {});
+    let (gun, world) = (pair.client.eye().unwrap(), pair.server.world_mut());
+    let base = world.spawn(Some(Mounting { offset: 100.0, in_world: 0.0 }));
+    world.attach(gun, Some(base)).unwrap();
+    pair.run(250, &());
+    pair.body().as_mut().unwrap().offset = 1.0;
+    for _ in 0..250 {
+        pair.frame(&());
+        assert!((100.0..=101.0).contains(&pair.drawn().unwrap().in_world));
+    }
+    assert_eq!(pair.drawn().unwrap().offset, 1.0);
+}

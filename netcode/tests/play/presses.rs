@@ -72,6 +72,21 @@ fn a_key_that_is_held_through_a_pause_acts_in_the_first_tick_after_it() {
 }
 
 #[test]
+fn a_click_in_a_pause_is_dropped_also_if_the_game_asks_for_no_ticks_then() {
+    let mut game = Scenario::new(5).joined(Link::round_trip_ms(50));
+    game.server.set_paused(true);
+    game.run_for(SECOND);
+    game.seats[0].plays = false;
+    let (player, click) = (game.seats[0].player(), Controls { fire: true, ..Controls::default() });
+    game.seats[0].client.set_input(player, &click);
+    game.server.set_paused(false);
+    game.run_until(|game| !game.seats[0].client.is_paused());
+    game.seats[0].plays = true;
+    game.run_for(SECOND);
+    assert_eq!(game.body(0).shots, 0);
+}
+
+#[test]
 fn a_click_that_no_tick_takes_for_seconds_is_dropped() {
     let mut game = Scenario::new(4).joined(Link::round_trip_ms(50));
     let (player, click) = (game.seats[0].player(), Controls { fire: true, ..Controls::default() });
@@ -86,6 +101,8 @@ struct Trigger {
     #[net(button)]
     is_down: bool,
     aim: u8,
+    #[net(pulse)]
+    jumps: bool,
 }
 
 struct Range;
@@ -101,8 +118,8 @@ impl Game for Range {
 }
 
 #[test]
-fn a_button_acts_while_it_is_held_and_also_when_it_is_only_tapped() {
-    for (frames, ticks) in [(1, 1..=1), (2, 1..=1), (125, 32..=33)] {
+fn a_button_acts_while_it_is_held_or_when_it_is_tapped_with_the_aim_of_its_press() {
+    for (frames, ticks) in [(1, 1..=1), (2, 2..=2), (125, 32..=33)] {
         let mut pair = crate::pair::Pair::<Range>::new([0, 0], |step| {
             for (player, trigger) in step.inputs().filter(|(_, trigger)| trigger.is_down) {
                 let [count, aim] = step.body_mut(player).unwrap();
@@ -113,7 +130,9 @@ fn a_button_acts_while_it_is_held_and_also_when_it_is_only_tapped() {
         while pair.client.tick() == tick {
             pair.frame(&Trigger::default());
         }
-        (0..frames).for_each(|frame| pair.frame(&Trigger { is_down: true, aim: 7 + frame }));
+        (0..frames).for_each(|frame| {
+            pair.frame(&Trigger { is_down: true, aim: 7 + frame, jumps: frame == 1 })
+        });
         pair.run(100, &Trigger::default());
         let [count, aim] = *pair.body();
         assert!(ticks.contains(&count) && aim == 7, "{count} ticks at {aim}");

@@ -78,3 +78,19 @@ fn only_a_client_that_has_heard_of_a_new_level_gets_the_time_to_load_it() {
         assert_eq!(game.server.seats_taken(), usize::from(is_alive));
     }
 }
+
+#[test]
+fn a_client_whose_first_word_of_loading_is_lost_still_gets_the_time() {
+    let mut game = Scenario::new(8);
+    let key = SecretKey::generate(&mut game.net.rng());
+    game.dial(Link::default(), client_config(|config| config.loads_levels = true), key);
+    game.run_for(SECOND);
+    game.seats[0].client.finish_loading();
+    game.run_for(SECOND);
+    game.net.set_uplink(game.seats[0].socket, Link::default().outage(game.net.now(), millis(60)));
+    game.server.reset("next");
+    game.run_for(millis(500));
+    game.freeze(0, 600 * SECOND);
+    game.run_for(20 * SECOND);
+    assert_eq!(game.server.connections().count(), 1);
+}

@@ -69,3 +69,35 @@ fn constant_drift_in_another_field_costs_few_resimulations_and_no_correction() {
     assert!(after.replayed_ticks - before.replayed_ticks <= 16 * 10, "{after:?}");
     assert!((pair.drawn().speed - pair.body().speed).abs() < 0.004);
 }
+
+#[derive(Replicate, Clone, Debug, PartialEq)]
+struct Climber {
+    millimetres: i32,
+    stance: u8,
+}
+
+struct Wall;
+
+impl Game for Wall {
+    const NAME: &'static str = "wall";
+    type Entity = Climber;
+    type Input = ();
+    type Globals = ();
+    type Event = ();
+    type Message = ();
+
+    fn needs_correction(predicted: &Climber, actual: &Climber) -> bool {
+        (predicted.millimetres - actual.millimetres).abs() > [2, 5][usize::from(actual.stance)]
+    }
+}
+
+#[test]
+fn a_tolerance_that_subtracts_integers_or_indexes_by_one_is_asked_nothing_absurd() {
+    let mut pair = Pair::<Wall>::new(Climber { millimetres: 1000, stance: 0 }, |_| {});
+    pair.body().millimetres += 1;
+    pair.run(250, &());
+    assert_eq!((pair.drawn().millimetres, pair.client.stats().corrections), (1000, 0));
+    pair.body().stance = 1;
+    pair.run(250, &());
+    assert_eq!((pair.drawn(), pair.client.stats().corrections), (pair.body().clone(), 1));
+}

@@ -1,4 +1,4 @@
-//! Judges how a predicted state differs from the server's.
+//! Judges a predicted state's difference from the server's by the game's tolerance.
 
 use super::blend::State;
 use super::{Game, Layout};
@@ -18,7 +18,7 @@ pub(super) enum Difference {
 }
 
 /// A tolerance speaks only for the fields that it looks at. Which those are is found by asking it
-/// about states in which one field is far off. `probe` is a buffer.
+/// about states in which one field is ever further off, until it objects. `probe` is a buffer.
 pub(super) fn compare<G: Game>(
     layout: &Layout,
     predicted: State<'_>,
@@ -41,7 +41,7 @@ pub(super) fn compare<G: Game>(
     let fields = layout.kind(kind).fields.iter().zip(guess.iter().zip(truth)).enumerate();
     let differing = fields.filter(|(_, (_, (guess, truth)))| guess != truth);
     let judged = differing.map(|(index, (field, (&guess, &truth)))| {
-        let is_looked_at = far_from(field, guess).into_iter().any(|far| {
+        let is_looked_at = further_off(field, guess, truth).any(|far| {
             probe[index] = far;
             objects_to(probe)
         });
@@ -55,15 +55,22 @@ pub(super) fn compare<G: Game>(
     judged.max().unwrap_or(Difference::Tolerated)
 }
 
-/// The ends of the field's range, or for an angle, the opposite way and one between.
-fn far_from(field: &Field, word: u32) -> [u32; 2] {
-    const FAR: f64 = 1e12;
-
-    let offsets = match field.encoding {
-        Encoding::Angle { .. } => [std::f64::consts::PI, std::f64::consts::FRAC_PI_2],
-        _ => [-FAR, FAR],
+/// Words that widen a difference. A flag, a tag or a byte gets none: a game may index by it, and
+/// allows it no error.
+fn further_off(field: &Field, guess: u32, truth: u32) -> impl Iterator<Item = u32> {
+    let encoding = field.encoding;
+    let (guess, difference) =
+        (encoding.value(guess), encoding.value(truth) - encoding.value(guess));
+    let furthest = match encoding {
+        Encoding::Choice { .. } | Encoding::Int { bits: ..=8, .. } => 0.0,
+        Encoding::Int { bits, .. } => f64::from(1u32 << (bits - 3)),
+        Encoding::Angle { .. } => std::f64::consts::PI,
+        Encoding::Quantised { .. } | Encoding::Float => 1e6,
     };
-    offsets.map(|offset| field.encoding.word(field.encoding.value(word) + offset).0)
+    let start = Some(difference.abs().max(1e-6)).filter(|_| furthest > 0.0);
+    let offsets =
+        std::iter::successors(start, move |by| (*by < furthest).then(|| furthest.min(by * 8.0)));
+    offsets.skip(1).map(move |by| encoding.word(guess + by.copysign(difference)).0)
 }
 
 fn is_drift(field: &Field, guess: u32, truth: u32) -> bool {
