@@ -259,7 +259,7 @@ impl Peer {
         }
     }
 
-    fn flush_backlog(&mut self, session: &mut Session) {
+    pub(super) fn flush_backlog(&mut self, session: &mut Session) {
         // Past the limit a message has been dropped, so those that are kept must not go either.
         while self.backlog_bytes <= MAX_BACKLOG_BYTES
             && let Some(sent) =

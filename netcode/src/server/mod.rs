@@ -255,6 +255,11 @@ impl<G: Game> Server<G> {
     /// Ends a session, and tells the client why after the messages that it has been sent. Its
     /// players leave.
     pub fn disconnect(&mut self, connection: ConnectionId, reason: DisconnectReason) {
+        let peer = self.peers.get_mut(&connection);
+        if let Some((peer, session)) = peer.zip(self.sessions.session_mut(connection)) {
+            session.lift_send_limit();
+            peer.flush_backlog(session);
+        }
         self.sessions.close(self.now, connection, reason.clone());
         self.forget(connection, reason);
     }

@@ -96,6 +96,10 @@ impl Lanes {
         waiting == 0 || waiting + MESSAGE_HEADER_BYTES + bytes <= self.send_limit
     }
 
+    pub fn lift_send_limit(&mut self) {
+        self.send_limit = usize::MAX;
+    }
+
     pub fn send_welcome(&mut self, welcome: &[u8]) -> Result<(), SendError> {
         check_size(welcome, MAX_MESSAGE_BYTES)?;
         self.queue(WELCOME, welcome);

@@ -123,3 +123,16 @@ fn the_last_tick_before_a_stop_is_drawn_whole_before_the_disconnect() {
         assert!(matches!(seat.events.last(), Some(ClientEvent::Disconnected { .. })));
     }
 }
+
+#[test]
+fn messages_that_wait_behind_a_full_queue_arrive_before_a_stop() {
+    let mut game = Scenario::new(6).joined(Link::round_trip_ms(40));
+    let blobs: Vec<_> = (0..14).map(|byte| Say::Blob(vec![byte; 50_000])).collect();
+    blobs.iter().for_each(|blob| tell(&mut game, blob.clone()));
+    let to_one = Recipients::Connection(game.connection(0));
+    let refusal = game.server.send(to_one, Delivery::Reliable, &Say::Number(1));
+    assert_eq!(refusal, Err(CallError::QueueFull));
+    game.server.stop();
+    game.run_until(|game| !game.seats[0].disconnects().is_empty());
+    assert!(game.seats[0].messages() == blobs);
+}

@@ -209,6 +209,11 @@ impl Session {
         self.lanes.has_room(MAX_MESSAGE_BYTES)
     }
 
+    /// Lets [`send`](Self::send) take any amount, for what must still go before a close.
+    pub fn lift_send_limit(&mut self) {
+        self.lanes.lift_send_limit();
+    }
+
     /// Queues a message that arrives at most once.
     pub fn send_unreliable(&mut self, lane: Lane, message: &[u8]) -> Result<(), SendError> {
         self.live_lanes()?.send_unreliable(lane, message)
