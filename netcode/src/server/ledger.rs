@@ -103,6 +103,19 @@ impl Ledger {
         }
     }
 
+    /// The snapshots that a client has drawn from have arrived, even if their acks have not.
+    pub fn drawn(&mut self, sight: &Sight) {
+        let guessed = sight.guesses.iter().filter(|guess| guess.parts > 0);
+        for tick in guessed.flat_map(|guess| guess.ticks).chain([sight.from, sight.to]) {
+            if let Ok(place) = self.sent.binary_search_by_key(&tick, |sent| sent.tick)
+                && self.received.newest() > Some(tick)
+                && !std::mem::replace(&mut self.sent[place].is_received, true)
+            {
+                self.received.insert(tick);
+            }
+        }
+    }
+
     /// How an entity was drawn in `sight`, given whether it is relevant to the newest snapshot.
     pub fn sighting(&self, id: EntityId, is_relevant: bool, sight: &Sight) -> Sighting<Sight> {
         // A deferral has effects for seconds. Without one, only the sight's own snapshots matter.
@@ -172,5 +185,27 @@ impl Ledger {
         sight.from =
             sight.from.max(newest - history_depth(self.tick_rate) / 4 * 3).min(sight.at.tick);
         sight
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_view_proves_the_snapshots_whose_acks_were_lost() {
+        let (mut ledger, id) = (Ledger::new(64), EntityId::new(1, 0));
+        for tick in (1..200).map(Tick) {
+            let runs = if tick.0 == 2 { vec![(0, Standing::Deferred)] } else { vec![] };
+            ledger.sent(tick, &Contents { runs, toggled: vec![] });
+            if !(150..190).contains(&tick.0) {
+                ledger.acknowledged(Acks { newest: tick, earlier: 0 });
+            }
+        }
+        let (from, to) = (Tick(160), Tick(161));
+        let sight = Sight { at: Moment::at(from).plus(9), from, to, ..Sight::default() };
+        assert!(matches!(ledger.sighting(id, true, &sight), Sighting::Apart(_)));
+        ledger.drawn(&sight);
+        assert!(matches!(ledger.sighting(id, true, &sight), Sighting::AsViewed));
     }
 }

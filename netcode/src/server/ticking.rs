@@ -102,6 +102,9 @@ impl<G: Game> Server<G> {
             self.simulation.world().confirm_ids(&mut self.words, players);
             for (place, words) in self.words.chunks(format.width()).enumerate() {
                 let view = views.get(place).copied().filter(|_| max_rewind > 0.0);
+                if let Some(view) = view.filter(|_| taken == Taken::Arrived { is_limited: false }) {
+                    play.ledger.drawn(&view.shown(tick).others);
+                }
                 stats.rewind = self.config.duration(view.map_or(0.0, |view| view.age_ticks()));
                 self.inputs.push(PlayerInput::new(players[place], format.read(words), view));
             }

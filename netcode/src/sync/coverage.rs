@@ -33,6 +33,10 @@ impl Received {
         self.ticks.push_back(tick);
     }
 
+    pub fn insert(&mut self, tick: Tick) {
+        self.ticks.insert(self.ticks.partition_point(|held| *held < tick), tick);
+    }
+
     pub fn newest(&self) -> Option<Tick> {
         self.ticks.back().copied()
     }
