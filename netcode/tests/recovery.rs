@@ -84,21 +84,29 @@ fn a_fade_and_a_blackout_cost_nothing_once_the_link_is_back() {
     }
 }
 
-/// One spell of trouble on a link with this round trip. Returns what it was.
-fn trouble(game: &mut Scenario, rng: &mut Rng, round_trip: u64, link: Link) -> String {
+/// One spell of trouble on a link with this round trip, for a game that would `need` so many bytes
+/// a second. Returns what it was.
+fn trouble(game: &mut Scenario, rng: &mut Rng, round_trip: u64, link: Link, need: u64) -> String {
     let socket = game.seats[0].socket;
-    let longest = [900, 3900][rng.below(2) as usize];
+    let kinds = [
+        "fade", "fade", "narrow", "narrow", "blackout", "stall", "spike", "swell", "client",
+        "server", "calm",
+    ];
+    let kind = kinds[rng.below(kinds.len() as u64) as usize];
+    let is_long = kind == "narrow" && rng.below(8) == 0;
+    let longest = if is_long { 59_900 } else { [900, 3900][rng.below(2) as usize] };
     let length = 100 + rng.below(longest);
     let ways = rng.below(3);
     let set = |game: &mut Scenario, bad: Link| {
         game.net.set_downlink(socket, if ways == 1 { link } else { bad });
         game.net.set_uplink(socket, if ways == 2 { link } else { bad });
     };
-    let kind = ["fade", "fade", "blackout", "stall", "spike", "client", "server", "calm"]
-        [rng.below(8) as usize];
     let loss = [0.1, 0.25, 0.25, 0.5, 0.8][rng.below(5) as usize];
+    let (percent, queue) = (10 + rng.below(85), [30, 100, 300, 2000][rng.below(4) as usize]);
+    let height = length * percent / 100;
     match kind {
         "fade" => set(game, link.loss(loss)),
+        "narrow" => set(game, link.bandwidth(need * 8 * percent / 100, millis(queue))),
         "blackout" => set(game, Link::down()),
         "client" => game.freeze(0, millis(length)),
         "server" => game.server_frozen_until = game.net.now() + millis(length),
@@ -106,15 +114,19 @@ fn trouble(game: &mut Scenario, rng: &mut Rng, round_trip: u64, link: Link) -> S
     }
     for left in (0..length).rev() {
         // A stall lets all go together. After a spike the queue drains twice as fast as it fills.
+        // A swell rises slowly, like a queue of our own, and then drains like a spike.
+        let swell = (height * (length - left) / length).min(left);
         match kind {
             "stall" => set(game, Link::round_trip_ms(round_trip + 2 * left)),
             "spike" => set(game, Link::round_trip_ms(round_trip + left)),
+            "swell" => set(game, Link::round_trip_ms(round_trip + swell)),
             _ => {}
         }
         game.advance();
     }
     game.set_link(0, link);
-    format!("{kind} {length} ms ({loss}, {})", ["both ways", "up", "down"][ways as usize])
+    let ways = ["both ways", "up", "down"][ways as usize];
+    format!("{kind} {length} ms ({loss}, {percent}%, {queue} ms, {ways})")
 }
 
 #[test]
@@ -126,8 +138,10 @@ fn the_full_rate_is_back_within_two_seconds_of_any_mix_of_trouble() {
         let round_trip = [10, 50, 100, 150, 250][rng.below(5) as usize];
         let link = Link::round_trip_ms(round_trip).jitter_ms(rng.below(round_trip / 8));
         let mut game = crowded(seed, [0, 10, 60][rng.below(3) as usize], link);
-        let spells: Vec<_> =
-            (0..=rng.below(8)).map(|_| trouble(&mut game, &mut rng, round_trip, link)).collect();
+        let need = measure(&mut game, millis(500)).bytes_a_second as u64;
+        let spells: Vec<_> = (0..=rng.below(8))
+            .map(|_| trouble(&mut game, &mut rng, round_trip, link, need))
+            .collect();
         game.advance();
         let took = time_to_full_rate(&mut game, 3 * SECOND);
         let before = game.seats[0].client.stats().snapshots;
@@ -152,15 +166,46 @@ fn a_path_that_becomes_narrow_is_respected_until_it_is_wide_again() {
             let link = Link::round_trip_ms(round_trip).jitter_ms(jitter);
             let mut game = crowded(1, 250, link);
             game.net.set_downlink(game.seats[0].socket, link.bandwidth(bits, millis(queue)));
-            game.run_for(8 * SECOND);
+            let onset = measure(&mut game, 4 * SECOND).arrived;
+            game.run_for(4 * SECOND);
             let flow = measure(&mut game, 12 * SECOND);
             game.set_link(0, link);
             let took = time_to_full_rate(&mut game, 10 * SECOND);
-            println!("{round_trip} ms, {bits} bits, {queue} ms: {flow:.2?}, back in {took:?}");
-            assert!((0.8..1.1).contains(&(flow.bytes_a_second * 8.0 / bits as f64)));
+            println!("{round_trip} ms, {bits} bits, {queue} ms: {onset:.2} arrived at first");
+            println!("    {flow:.2?}, back in {took:?}");
+            assert!(onset > 0.5 && (0.8..1.1).contains(&(flow.bytes_a_second * 8.0 / bits as f64)));
             assert!(flow.arrived > 0.88 && flow.mean_round_trip < millis(round_trip + 130));
-            assert!(flow.worst_round_trip < millis(round_trip + 500) && took < 9 * SECOND);
+            assert!(flow.worst_round_trip < millis(round_trip + 500) && took < 2 * SECOND);
         }
+    }
+}
+
+/// A policer lets a burst through at once and drops the excess, so no pulse meets a queue.
+#[test]
+fn a_policed_path_is_respected_too() {
+    for (rate, bucket) in [(10_000.0, 3000.0), (20_000.0, 10_000.0)] {
+        let link = Link::round_trip_ms(60);
+        let mut game = crowded(1, 250, link);
+        let (mut tokens, mut sent) = (bucket, game.server_stats(0).link.sent.bytes);
+        let mut police = |span: Duration| {
+            let (mut passed, mut dropped) = (0.0, 0.0);
+            for _ in 0..span.as_millis() {
+                let is_open = tokens > 0.0;
+                game.net
+                    .set_downlink(game.seats[0].socket, if is_open { link } else { Link::down() });
+                game.advance();
+                let before = std::mem::replace(&mut sent, game.server_stats(0).link.sent.bytes);
+                let bytes = (sent - before) as f64;
+                *(if is_open { &mut passed } else { &mut dropped }) += bytes;
+                tokens =
+                    f64::min(tokens + rate / 1000.0 - if is_open { bytes } else { 0.0 }, bucket);
+            }
+            (passed / span.as_secs_f64() / rate, dropped / (passed + dropped))
+        };
+        police(12 * SECOND);
+        let (used, lost) = police(30 * SECOND);
+        println!("{rate} bytes a second: {used:.2} used, {lost:.2} lost");
+        assert!(used > 0.8 && lost < 0.12);
     }
 }
 

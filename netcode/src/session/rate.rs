@@ -42,7 +42,12 @@ impl Rate {
 
     pub fn set_paced(&mut self, bytes_per_second: Option<u32>) {
         let lower = |rate: &f64| self.configured.is_none_or(|configured| *rate < configured);
+        let before = self.in_force();
         self.paced = bytes_per_second.map(f64::from).filter(lower);
+        // Credit from a much faster pace, such as a pulse's, would be a burst at this one.
+        if self.paced.zip(before).is_some_and(|(paced, before)| paced < before / 2.0) {
+            self.payloads = self.payloads.min(0.0);
+        }
     }
 
     fn in_force(&self) -> Option<f64> {

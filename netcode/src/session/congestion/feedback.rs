@@ -46,14 +46,23 @@ impl Arrivals {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Sent {
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sent {
     number: u64,
-    at: Time,
+    pub at: Time,
     size: u32,
+    /// The bytes ahead of it at the bottleneck, if that is as wide as it was thought to be.
+    backlog: f64,
     /// Totals, with this packet: bytes on the wire, and packets that went to another address.
     bytes: u64,
     challenges: u32,
+}
+
+impl Sent {
+    /// The seconds that it would spend at a bottleneck of `bandwidth`.
+    pub fn transit(&self, bandwidth: f64) -> f64 {
+        (self.backlog + f64::from(self.size)) / bandwidth.max(1.0)
+    }
 }
 
 /// The fate of one packet, and the totals up to it.
@@ -70,9 +79,17 @@ impl Sample {
         self.sent.at
     }
 
-    /// The delay, less what the packet itself takes to pass a bottleneck of `bandwidth`.
+    pub fn transit(&self, bandwidth: f64) -> f64 {
+        self.sent.transit(bandwidth)
+    }
+
+    pub fn without_backlog(self) -> Self {
+        Self { sent: Sent { backlog: 0.0, ..self.sent }, ..self }
+    }
+
+    /// The delay, less what the packet itself and a pulse ahead of it account for.
     pub fn wait(&self, bandwidth: f64) -> f64 {
-        self.delay - f64::from(self.sent.size) / bandwidth.max(1.0)
+        self.delay - self.transit(bandwidth)
     }
 
     pub fn since(&self, earlier: &Self) -> Interval {
@@ -123,13 +140,21 @@ pub(super) struct SentLog {
     challenges: u32,
     /// Packets at the back that have not been handed to the socket yet.
     unflushed: usize,
+    flushed: Sent,
     last: Option<(Sample, u16)>,
 }
 
 impl Default for SentLog {
     fn default() -> Self {
         let packets = VecDeque::with_capacity(USUALLY_LOGGED);
-        Self { packets, bytes: 0, challenges: 0, unflushed: 0, last: None }
+        Self {
+            packets,
+            bytes: 0,
+            challenges: 0,
+            unflushed: 0,
+            flushed: Sent::default(),
+            last: None,
+        }
     }
 }
 
@@ -146,13 +171,34 @@ impl SentLog {
         self.challenges = self.challenges.wrapping_add((!on_path).into());
         let (size, bytes, challenges) = (size as u32, self.bytes, self.challenges);
         self.unflushed += 1;
-        self.packets.push_back(Sent { number, at: Time::ZERO, size, bytes, challenges });
+        self.packets.push_back(Sent {
+            number,
+            at: Time::ZERO,
+            size,
+            backlog: 0.0,
+            bytes,
+            challenges,
+        });
     }
 
     /// Snapshots leave with the update after their tick, and a slow tick is no delay of the path's.
-    pub fn flush(&mut self, now: Time) {
-        let unflushed = std::mem::take(&mut self.unflushed);
-        self.packets.iter_mut().rev().take(unflushed).for_each(|sent| sent.at = now);
+    /// Gives `each` the packet before and the packet, with its backlog if there is a `bandwidth`.
+    pub fn flush(&mut self, now: Time, bandwidth: Option<f64>, mut each: impl FnMut(Sent, Sent)) {
+        let first = self.packets.len().saturating_sub(std::mem::take(&mut self.unflushed));
+        for sent in self.packets.range_mut(first..) {
+            let last = self.flushed;
+            let ahead = |bandwidth| {
+                last.backlog + f64::from(last.size) - bandwidth * now.since(last.at).as_secs_f64()
+            };
+            (sent.at, sent.backlog) = (now, bandwidth.map_or(0.0, ahead).max(0.0));
+            self.flushed = *sent;
+            each(last, *sent);
+        }
+    }
+
+    /// For when feedback shows that the bottleneck's queue is empty.
+    pub fn forget_backlog(&mut self) {
+        self.packets.iter_mut().chain([&mut self.flushed]).for_each(|sent| sent.backlog = 0.0);
     }
 
     /// `None` for feedback that is overtaken, or names no packet.

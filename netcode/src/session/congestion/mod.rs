@@ -2,15 +2,18 @@
 //!
 //! As in BBR, the rate comes from a model of the path: its delivery rate, and its own delay and
 //! loss, which are what remains when less is sent than arrives. From there the rate grows as in
-//! CUBIC, slowly near the estimate and ever faster beyond it. docs/congestion.md has the whole.
+//! CUBIC, slowly near the estimate and ever faster beyond it, and leaps when a pulse finds room.
+//! docs/congestion.md has the whole.
 
 mod feedback;
+mod pulse;
 mod signals;
 
 pub(super) use feedback::Arrivals;
 
 use crate::base::Time;
 use feedback::{Interval, Sample, SentLog};
+use pulse::{Echo, Pulse};
 use signals::{LossSignal, QueueSignal};
 use std::time::Duration;
 
@@ -33,17 +36,20 @@ const DRAIN_SECONDS: f64 = 0.5;
 const DELAY_TRIAL_SECONDS: f64 = 0.3;
 /// Its effect on loss takes this many packets to show, or this long.
 const LOSS_TRIAL_PACKETS: f64 = 48.0;
-const LOSS_TRIAL_SECONDS: f64 = 0.6;
+const LOSS_TRIAL_SECONDS: f64 = 0.4;
 /// A shorter spell of loss is a fade, and costs no snapshot.
-const FADE_SECONDS: f64 = 1.0;
+const FADE_SECONDS: f64 = 0.6;
+/// So is loss that then spares a run of packets which is this unlikely.
+const FADE_CHANCE: f64 = 0.02;
 /// The share of the delivery rate from which probing starts.
 const PROBE_GAIN: f64 = 0.9;
-/// The seconds in which probing doubles the rate: before any alarm, and after several.
-const MIN_DOUBLING_SECONDS: f64 = 0.1;
-const MAX_DOUBLING_SECONDS: f64 = 4.8;
-/// The factor by which an alarm slows probing, if a full path is its likely or its certain cause.
-const LIKELY: f64 = 2.0;
-const CERTAIN: f64 = 8.0;
+/// The seconds in which probing doubles the rate, if no pulse finds room. A transfer has no pulses.
+const DOUBLING_SECONDS: f64 = 8.0;
+const TRANSFER_DOUBLING_SECONDS: f64 = 4.8;
+/// Pulses are not believed once they have promised room in vain this often in a row.
+const MAX_FALSE_ECHOES: u8 = 3;
+/// The ratios at which two estimates are of the same bottleneck.
+const SAME_BANDWIDTH: std::ops::Range<f64> = 0.5..1.5;
 /// The rate grows only while it holds something back, and is lifted once it has not for a while.
 const GROW_WITHIN: Duration = Duration::from_millis(300);
 const LIFT_AFTER: Duration = Duration::from_millis(1500);
@@ -54,8 +60,8 @@ const GAP_SECONDS: f64 = 0.4;
 enum State {
     /// No bottleneck is known, so only a transfer is paced.
     Startup,
-    /// Growing from an estimate, for so many seconds now.
-    Probe { bandwidth: f64, seconds: f64 },
+    /// Growing from an estimate, for so many seconds now, and whether a pulse has found room since.
+    Probe { bandwidth: f64, seconds: f64, has_leapt: bool },
 }
 
 /// Sending less than arrives, which empties a queue and shows whether an alarm was true.
@@ -65,10 +71,10 @@ struct Drain {
     bandwidth: f64,
     /// The loss that raised the alarm, unless a queue did.
     loss: Option<f64>,
-    /// The least delay of the samples that raised it.
-    delay: f64,
     /// Whether the delay has fallen at the pace of a draining queue.
     has_helped: bool,
+    /// The packets in a row that arrived after the alarm, though they were sent before it.
+    unharmed: f64,
     /// A sample of a packet that was sent since.
     start: Option<Sample>,
 }
@@ -88,8 +94,10 @@ pub(super) struct Congestion {
     /// Bytes a second. A drain leaves it and the state alone, so a false alarm costs nothing more.
     rate: f64,
     drain: Option<Drain>,
-    /// Grows with each true alarm, since a fade can mimic a bottleneck once but hardly again.
-    doubling_seconds: f64,
+    /// Only in Probe, and not during a drain or a transfer.
+    pulse: Option<Pulse>,
+    /// A token bucket lets every pulse through, and is no wider for it.
+    false_echoes: u8,
     last_interval: Option<Interval>,
     held_back_at: Time,
 }
@@ -103,7 +111,8 @@ impl Default for Congestion {
             state: State::Startup,
             rate: MIN_RATE,
             drain: None,
-            doubling_seconds: 0.0,
+            pulse: None,
+            false_echoes: 0,
             last_interval: None,
             held_back_at: Time::ZERO,
         }
@@ -113,16 +122,32 @@ impl Default for Congestion {
 impl Congestion {
     /// Bytes a second, while the path is known or suspected to be full.
     pub fn limit(&self) -> Option<u32> {
-        (self.drain.is_some() || !matches!(self.state, State::Startup)).then(|| self.pacing_rate())
+        let (gain, _) = self.gains();
+        (self.drain.is_some() || !matches!(self.state, State::Startup))
+            .then(|| (self.steady_rate() * gain) as u32)
     }
 
     /// Bytes a second for all that is sent, under a limit or during a transfer.
     pub fn pacing_rate(&self) -> u32 {
+        let (_, gain) = self.gains();
+        (self.steady_rate() * gain) as u32
+    }
+
+    fn gains(&self) -> (f64, f64) {
+        self.pulse.as_ref().map_or((1.0, 1.0), Pulse::gains)
+    }
+
+    /// The bottleneck that pulses test. It is above the rate, so their queue drains.
+    fn assumed_bandwidth(&self) -> f64 {
+        self.rate / PROBE_GAIN
+    }
+
+    fn steady_rate(&self) -> f64 {
         let draining = |Drain { bandwidth, .. }| {
             let gain = 1.0 - self.queue.queue(bandwidth) / DRAIN_SECONDS;
             bandwidth * gain.clamp(MIN_DRAIN_GAIN, DRAIN_GAIN)
         };
-        self.drain.map_or(self.rate, draining).max(MIN_RATE) as u32
+        self.drain.map_or(self.rate, draining).max(MIN_RATE)
     }
 
     /// The bytes that a transfer may have in flight.
@@ -145,7 +170,12 @@ impl Congestion {
     }
 
     pub fn flushed(&mut self, now: Time) {
-        self.log.flush(now);
+        let (bandwidth, jitter) = (self.assumed_bandwidth(), self.queue.jitter());
+        self.log.flush(now, self.pulse.is_some().then_some(bandwidth), |previous, sent| {
+            if let Some(pulse) = &mut self.pulse {
+                pulse.note(previous, sent, bandwidth, jitter);
+            }
+        });
     }
 
     /// Notes that the sender has used all that the rate allows.
@@ -156,7 +186,7 @@ impl Congestion {
     pub fn take_feedback(&mut self, now: Time, feedback: [u16; 3], load: Load) {
         let Some(sample) = self.log.sample(feedback) else { return };
         let last = self.queue.latest();
-        self.queue.observe(sample);
+        self.queue.observe(sample, self.assumed_bandwidth());
         let Some(last) = last else { return };
         let interval = sample.since(&last);
         let usual = self.last_interval.replace(interval).map_or(0.0, |last| last.seconds);
@@ -164,12 +194,18 @@ impl Congestion {
             // It tells nothing of the bandwidth, and spoils the evidence around it.
             self.loss.restart();
             self.drain.take_if(|drain| drain.loss.is_some());
+        } else if let Some(drain) = self.drain.filter(|drain| sample.sent_at() < drain.since) {
+            // Loss that ends before the rate falls was a fade.
+            let unharmed =
+                if interval.lost > 0.0 { 0.0 } else { drain.unharmed + interval.packets };
+            let chance = drain.loss.map_or(1.0, |loss| (1.0 - loss).powf(unharmed));
+            self.drain = (chance > FADE_CHANCE).then_some(Drain { unharmed, ..drain });
         } else if let Some(drain) = self.drain {
-            self.judge(now, drain, sample, load);
+            self.judge(now, drain, sample);
         } else {
             let is_open = matches!(self.state, State::Startup);
             let patience = if is_open && !load.has_transfer { FADE_SECONDS } else { 0.0 };
-            let expected = self.doubling_seconds > MAX_DOUBLING_SECONDS / 2.0 && !load.has_transfer;
+            let expected = !is_open && !load.has_transfer;
             let lossy =
                 self.loss.observe(last, sample, expected).filter(|it| it.seconds >= patience);
             if is_open {
@@ -181,22 +217,48 @@ impl Congestion {
                 (None, None) => self.grow(now, interval, load),
             }
         }
+        self.listen(now, sample, load);
+    }
+
+    /// Keeps pulses going while they are of use, and raises the rate by the room that they find.
+    fn listen(&mut self, now: Time, sample: Sample, load: Load) {
+        let bandwidth = self.assumed_bandwidth();
+        let (State::Probe { has_leapt, .. }, None, false) =
+            (&mut self.state, self.drain, load.has_transfer)
+        else {
+            self.pulse = None;
+            return;
+        };
+        match self.pulse.as_mut().and_then(|pulse| pulse.echo(sample, bandwidth, self.loss.base)) {
+            Some(Echo::Wider(gain)) if self.false_echoes < MAX_FALSE_ECHOES => {
+                self.rate = (self.rate * gain).min(u32::MAX.into());
+                (self.pulse, *has_leapt) = (None, true);
+            }
+            Some(Echo::Narrow) => self.false_echoes = 0,
+            _ => {}
+        }
+        if self.pulse.is_none_or(|pulse| pulse.is_over(now) && self.queue.is_empty(bandwidth)) {
+            self.log.forget_backlog();
+            self.pulse = Some(Pulse::after(sample));
+        }
     }
 
     fn start_drain(&mut self, now: Time, full: Interval, loss: Option<f64>) {
         // A trial of loss must not rest on the estimate that it tests.
         let own_loss = if loss.is_some() { 0.0 } else { self.loss.base.min(full.loss()) };
         let bandwidth = full.delivery_rate() / (1.0 - own_loss);
-        let (delay, _) = self.queue.range();
-        self.drain =
-            Some(Drain { since: now, bandwidth, loss, delay, has_helped: false, start: None });
+        self.drain = Some(Drain {
+            since: now,
+            bandwidth,
+            loss,
+            has_helped: false,
+            unharmed: 0.0,
+            start: None,
+        });
         self.loss.restart();
     }
 
-    fn judge(&mut self, now: Time, drain: Drain, sample: Sample, load: Load) {
-        if sample.sent_at() < drain.since {
-            return;
-        }
+    fn judge(&mut self, now: Time, drain: Drain, sample: Sample) {
         let start = drain.start.unwrap_or(sample);
         self.drain = Some(Drain { start: Some(start), ..drain });
         let trial = sample.since(&start);
@@ -210,12 +272,11 @@ impl Congestion {
                 self.drain = None;
                 if has_helped {
                     let bandwidth = drain.bandwidth / (1.0 - self.loss.base.min(loss));
-                    let caution = if self.is_certain(drain, bandwidth) { CERTAIN } else { LIKELY };
-                    self.start_probe(now, bandwidth, caution, load);
+                    self.start_probe(now, bandwidth);
                 }
             }
             None if self.queue.queue(drain.bandwidth) < self.queue.threshold() / 2.0 => {
-                self.start_probe(now, drain.bandwidth, CERTAIN, load);
+                self.start_probe(now, drain.bandwidth);
             }
             None if trial.seconds < DELAY_TRIAL_SECONDS => {}
             None if trial.delay_change < -noticeable => {
@@ -228,31 +289,20 @@ impl Congestion {
                 self.queue.rebase();
                 self.drain = None;
                 if drain.has_helped {
-                    self.start_probe(now, drain.bandwidth, CERTAIN, load);
+                    self.start_probe(now, drain.bandwidth);
                 }
             }
         }
     }
 
-    /// A fade that ends during a trial mimics a full path, but not its queue, and not three times
-    /// in a row at one delivery rate.
-    fn is_certain(&self, drain: Drain, found: f64) -> bool {
-        let is_same = matches!(self.state, State::Probe { bandwidth, .. }
-            if (found - bandwidth).abs() < (1.0 - DRAIN_GAIN) * bandwidth);
-        self.queue.range().1 < drain.delay - self.queue.threshold() / 2.0
-            || is_same && self.doubling_seconds > MIN_DOUBLING_SECONDS * LIKELY
-    }
-
-    fn start_probe(&mut self, now: Time, bandwidth: f64, caution: f64, load: Load) {
-        let seconds = self.doubling_seconds.max(MIN_DOUBLING_SECONDS) * caution;
-        self.doubling_seconds = if load.has_transfer {
-            MAX_DOUBLING_SECONDS
-        } else {
-            seconds.min(MAX_DOUBLING_SECONDS)
-        };
-        self.rate = (PROBE_GAIN * bandwidth).max(MIN_RATE);
-        (self.state, self.drain, self.held_back_at) =
-            (State::Probe { bandwidth, seconds: 0.0 }, None, now);
+    fn start_probe(&mut self, now: Time, found: f64) {
+        if let State::Probe { bandwidth, has_leapt: true, .. } = self.state {
+            let is_same = SAME_BANDWIDTH.contains(&(found / bandwidth));
+            self.false_echoes = if is_same { self.false_echoes.saturating_add(1) } else { 0 };
+        }
+        self.rate = (PROBE_GAIN * found).max(MIN_RATE);
+        self.state = State::Probe { bandwidth: found, seconds: 0.0, has_leapt: false };
+        (self.drain, self.held_back_at) = (None, now);
     }
 
     fn grow(&mut self, now: Time, interval: Interval, load: Load) {
@@ -263,7 +313,7 @@ impl Congestion {
         }
         let idle = now.since(self.held_back_at);
         if idle > LIFT_AFTER {
-            (self.state, self.doubling_seconds) = (State::Startup, 0.0);
+            (self.state, self.false_echoes) = (State::Startup, 0);
         }
         if idle > GROW_WITHIN.max(Duration::from_secs_f64(2.0 * elapsed)) {
             return;
@@ -273,8 +323,10 @@ impl Congestion {
         let gain = match &mut self.state {
             State::Startup => most,
             State::Probe { seconds, .. } => {
+                let doubling =
+                    if load.has_transfer { TRANSFER_DOUBLING_SECONDS } else { DOUBLING_SECONDS };
                 let before = std::mem::replace(seconds, *seconds + elapsed);
-                ((seconds.powi(2) - before.powi(2)) / self.doubling_seconds.powi(2)).exp2()
+                ((seconds.powi(2) - before.powi(2)) / doubling.powi(2)).exp2()
             }
         };
         self.rate = (self.rate * gain.min(most)).min(u32::MAX.into());

@@ -33,21 +33,30 @@ impl QueueSignal {
         self.recent.map(|[.., latest]| latest)
     }
 
-    pub fn observe(&mut self, sample: Sample) {
+    pub fn observe(&mut self, sample: Sample, bandwidth: f64) {
         let [_, a, b] = self.recent.unwrap_or_else(|| {
             self.base = sample.delay;
             [sample; 3]
         });
         self.recent = Some([a, b, sample]);
         self.base = self.base.min(sample.delay);
-        // A queue changes the delay steadily, so the second difference leaves it out.
-        let bend = (sample.delay - 2.0 * b.delay + a.delay).abs() / 2.0;
+        // A queue changes the delay steadily, so the second difference leaves it out. A pulse is
+        // left out too, whether it meets the bottleneck or not.
+        let [wide, narrow] = [f64::INFINITY, bandwidth]
+            .map(|it| (sample.wait(it) - 2.0 * b.wait(it) + a.wait(it)).abs() / 2.0);
+        let bend = wide.min(narrow);
         self.jitter += (bend.min(self.threshold()) - self.jitter) / 16.0;
     }
 
     /// Seconds of queue in the latest sample.
     pub fn queue(&self, bandwidth: f64) -> f64 {
         self.latest().map_or(0.0, |latest| latest.wait(bandwidth) - self.base)
+    }
+
+    /// Whether the latest sample met no queue, not even a pulse's.
+    pub fn is_empty(&self, bandwidth: f64) -> bool {
+        let limit = self.base + self.threshold();
+        self.latest().is_some_and(|latest| latest.without_backlog().wait(bandwidth) < limit)
     }
 
     pub fn jitter(&self) -> f64 {
@@ -66,13 +75,6 @@ impl QueueSignal {
         let stands = recent.iter().all(|it| it.wait(bandwidth) > self.base + self.threshold());
         let shrinks = last.delay < first.delay.max(middle.delay) - self.threshold() / 2.0;
         (stands && !shrinks).then_some(interval)
-    }
-
-    /// The least and the greatest of the last delays.
-    pub fn range(&self) -> (f64, f64) {
-        let delays = self.recent.iter().flatten().map(|sample| sample.delay);
-        delays
-            .fold((f64::MAX, f64::MIN), |(least, most), delay| (least.min(delay), most.max(delay)))
     }
 
     /// Takes the present delay for the path's own.

@@ -59,6 +59,7 @@ impl Session {
         }
         self.say_goodbye(now, out);
         self.congestion.flushed(now);
+        self.pace();
     }
 
     pub(in crate::session) fn next_wake(&self) -> Time {
