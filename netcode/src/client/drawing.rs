@@ -78,6 +78,7 @@ impl<G: Game> Client<G> {
 }
 
 /// How an entity is drawn.
+#[expect(clippy::large_enum_variant, reason = "a box would allocate for each entity of a frame")]
 pub(super) enum Drawn<'a, G: Game> {
     /// The picture holds it, and its owner.
     Figure(&'a G::Entity, Option<PlayerId>),

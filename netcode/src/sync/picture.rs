@@ -222,18 +222,13 @@ impl<G: Game> Picture<G> {
                         figure.gap.close();
                         figure.teleported_in = self.round;
                     }
-                    Some(old) => {
-                        if cut.is_some() || figure.breaks(&placed, source, trailer.parent) {
-                            let both = (&old.entity, &placed.entity);
-                            figure.gap.absorb::<G>(
-                                scene.layout,
-                                both,
-                                cut.unwrap_or(1.0),
-                                &mut self.scratch,
-                            );
-                        }
+                    Some(old)
+                        if cut.is_some() || figure.breaks(&placed, source, trailer.parent) =>
+                    {
+                        let (both, share) = ((&old.entity, &placed.entity), cut.unwrap_or(1.0));
+                        figure.gap.absorb::<G>(scene.layout, both, share, &mut self.scratch);
                     }
-                    None => {}
+                    _ => {}
                 }
                 (figure.source, figure.placed) = (source, Some(placed));
                 (figure.parent, figure.owner) = (trailer.parent, trailer.owner);

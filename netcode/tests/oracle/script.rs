@@ -24,8 +24,10 @@ pub struct Past {
     /// Whether nothing has ever made it relevant.
     pub is_secret: bool,
     pub reach: (f32, f32),
-    links: Option<(Option<EntityId>, Option<PlayerId>, Option<usize>, bool)>,
+    links: Option<Links>,
 }
+
+type Links = (Option<EntityId>, Option<PlayerId>, Option<usize>, bool);
 
 #[derive(Clone, Default)]
 pub struct Curtain(Arc<Mutex<BTreeSet<u32>>>);

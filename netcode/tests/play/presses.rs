@@ -29,8 +29,9 @@ fn each_press_reaches_the_server_with_the_aim_of_its_own_frame() {
     let aiming = |aim| Controls { aim, ..Controls::default() };
     let (shot, launch) =
         (Controls { fire: true, ..aiming(1.0) }, Controls { launch: true, ..aiming(3.0) });
-    assert_eq!(taken(&[aiming(0.5), shot.clone(), aiming(2.0)]), [shot.clone()]);
-    assert_eq!(taken(&[shot.clone(), Controls { aim: 2.0, ..shot.clone() }]), [shot.clone()]);
+    let one_shot = [shot.clone()];
+    assert_eq!(taken(&[aiming(0.5), shot.clone(), aiming(2.0)]), one_shot);
+    assert_eq!(taken(&[shot.clone(), Controls { aim: 2.0, ..shot.clone() }]), one_shot);
     let frames = [shot.clone(), aiming(2.0), launch.clone(), aiming(4.0)];
     assert_eq!(taken(&frames), [shot, launch]);
 }

@@ -33,7 +33,8 @@ fn skater() -> Skater {
 
 #[test]
 fn a_change_to_any_other_field_is_taken_over() {
-    let changes: [(fn(&mut Skater), u64); 3] =
+    type Change = fn(&mut Skater);
+    let changes: [(Change, u64); 3] =
         [(|it| it.lives = 2, 1), (|it| it.shield = 10.0, 1), (|it| it.shield = 99.5, 0)];
     for (change, corrections) in changes {
         let mut pair = Pair::<Rink>::new(skater(), |_| {});
