@@ -139,8 +139,9 @@ impl<'a> Pose<'a> {
             (Some(from), Some(to)) if sight.from < sight.to => {
                 let share = sight.at.since(sight.from) / sight.to.since(sight.from) as f32;
                 let mut pose = Self::between(from, to, share);
+                // The new parent's guess would be taken on within one tick, so a gap has to hide it.
                 pose.is_leaving |= pose.reparenting.is_some()
-                    && sight.to.since(sight.from) > MAX_REPARENTING_TICKS;
+                    && (sight.is_guessing() || sight.to.since(sight.from) > MAX_REPARENTING_TICKS);
                 pose
             }
             (from, to) => Self::still(if sight.at.tick < sight.to { from } else { to }?),

@@ -77,6 +77,10 @@ impl Sight {
         Self { to, ..*self } == *other
     }
 
+    pub fn is_guessing(&self) -> bool {
+        self.guesses.iter().any(|guess| guess.parts > 0)
+    }
+
     /// The oldest snapshot that it uses.
     pub fn oldest(&self) -> Tick {
         let guesses = self.guesses.iter().filter(|guess| guess.parts > 0);

@@ -194,8 +194,7 @@ impl Timeline {
     pub fn has_drawn(&self, tick: Tick, sight: &Sight) -> bool {
         let current = self.tracks.iter().filter(|track| track.coverage.is_current());
         let mut own = current.filter_map(|track| track.coverage.sight(&self.received, sight));
-        let is_guessing = sight.guesses.iter().any(|guess| guess.parts > 0);
-        !is_guessing && sight.at.tick >= tick && own.all(|own| own.at.tick >= tick)
+        !sight.is_guessing() && sight.at.tick >= tick && own.all(|own| own.at.tick >= tick)
     }
 
     /// The entity at a moment, or `None` if it was not in the view then.

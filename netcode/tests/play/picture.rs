@@ -150,6 +150,30 @@ fn a_wrong_guess_is_taken_back_gently() {
     assert_eq!(drawn.last(), Some(&2.0));
 }
 
+#[test]
+fn a_flag_glides_onto_a_carrier_whose_motion_is_being_guessed() {
+    for pickup in 20..34 {
+        let mut game = Scenario::new(6).joined(Link::round_trip_ms(100));
+        let [carrier, flag] = [0.0, 5.0].map(|x| game.spawn(Thing::at(x, 0.0)));
+        game.run_for(SECOND);
+        let mut ticks = 0;
+        game.rule = Box::new(move |step| {
+            ticks += 1;
+            step.get_mut(carrier).unwrap().body_mut().position.x += 0.125;
+            if ticks == pickup {
+                let at = step.get(carrier).unwrap().position();
+                step.get_mut(flag).unwrap().body_mut().position -= at;
+                step.attach(flag, Some(carrier)).unwrap();
+            }
+        });
+        let link = Link::round_trip_ms(100).outage(game.net.now() + millis(250), millis(90));
+        game.net.set_downlink(game.seats[0].socket, link);
+        let mut drawn = Vec::new();
+        trace(&mut game, flag, SECOND, &mut drawn);
+        assert!(longest_move(&drawn) < 0.17, "{} in tick {pickup}", longest_move(&drawn));
+    }
+}
+
 #[derive(Replicate, Clone, Default)]
 struct Mounting {
     offset: f32,
