@@ -43,6 +43,8 @@ pub struct Facts<'a> {
     /// Whether the prediction has been put back in this frame.
     pub is_restored: bool,
     pub has_rejected: bool,
+    /// The seconds of pause in what it makes up after a stall. Ticks do not count them.
+    pub missed_pause: f32,
 }
 
 impl Facts<'_> {
@@ -60,6 +62,11 @@ pub struct Eye {
     share_left: f32,
     /// For each entity and measure, the most that its drawn state can be from where it belongs.
     gaps: BTreeMap<u32, [Gap; 3]>,
+    /// The seconds by which an entity has gone back to an older state, as much as has yet to fade.
+    /// Its gap closes while that state catches up, and on a turning path the two can add up.
+    setbacks: BTreeMap<u32, f32>,
+    /// Each entity as the server last had it, since it is still drawn after it is destroyed.
+    truths: BTreeMap<u32, Animal>,
     /// What a game that follows the change feed would draw.
     mirror: BTreeMap<EntityId, Animal>,
 }
@@ -81,6 +88,10 @@ impl Eye {
         for (serial, (_, was)) in &before {
             if let Some((id, is)) = self.frame.get(serial) {
                 self.strides += u64::from(self.check_stride(facts, &before, *id, was, is)?);
+                let ticks = was.stamp.0.saturating_sub(is.stamp.0) as f32;
+                let setback = self.setbacks.entry(*serial).or_default();
+                *setback *= facts.share_left();
+                *setback += ticks / facts.client.tick_rate().unwrap_or(1) as f32;
             }
         }
         self.share_left = facts.share_left();
@@ -117,14 +128,18 @@ impl Eye {
 
     /// Whatever an entity is drawn from lies between its drawn state and the newest that anyone has.
     fn measure_gap(&mut self, facts: &Facts<'_>, id: EntityId, was: &Animal) {
+        self.truths.extend(placed(facts.truth, id).map(|truth| (was.serial, truth)));
+        let truth = self.truths.get(&was.serial).cloned();
+        let places = [truth, facts.client.world().and_then(|world| placed(world, id))];
         let worlds = [Some(facts.truth), facts.client.world()];
         let horizon = facts.truth.tick().max(facts.client.tick()).0 as f32 + 1.0;
-        let has_moved =
-            worlds.iter().flatten().flat_map(|it| it.get(id)).any(|it| it.stamp > was.stamp);
+        let states = worlds.iter().flatten().flat_map(|it| it.get(id));
+        let has_moved = states.chain(&places[0]).any(|it| it.stamp > was.stamp);
         let drawn_tick =
             (self.render_tick as f32).min(if has_moved { was.stamp.0 as f32 } else { horizon });
-        let behind = (horizon - drawn_tick) / facts.client.tick_rate().unwrap_or(1) as f32;
-        let places = worlds.map(|world| placed(world?, id));
+        let behind = (horizon - drawn_tick) / facts.client.tick_rate().unwrap_or(1) as f32
+            + facts.missed_pause
+            + self.setbacks.get(&was.serial).unwrap_or(&0.0);
         let gaps = self.gaps.entry(was.serial).or_default();
         for (gap, (_, speed, _, distance)) in gaps.iter_mut().zip(MEASURES) {
             let away =

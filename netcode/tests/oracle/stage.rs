@@ -57,6 +57,8 @@ struct Seat {
     link: fn(u64) -> Link,
     trouble: Option<(Trouble, Time)>,
     upset: Time,
+    /// How long the server has paused since the trouble began, until the seat has caught up.
+    missed_pause: Duration,
     corrected: Time,
     frame: Duration,
     last_frame: Time,
@@ -163,7 +165,10 @@ impl Stage {
                 if is_eventful {
                     self.stir(now);
                 }
-                self.seats.iter_mut().for_each(|seat| seat.set_link(&mut self.net));
+                for seat in &mut self.seats {
+                    seat.set_link(&mut self.net);
+                    seat.follow_pause(now, self.server.is_paused());
+                }
                 if now >= self.frozen_until {
                     self.serve(is_eventful, tally)?;
                 }
@@ -278,6 +283,7 @@ impl Seat {
             link: pick(&mut rng, &links),
             trouble: None,
             upset: Time::ZERO,
+            missed_pause: Duration::ZERO,
             corrected: Time::ZERO,
             frame: Duration::from_secs(1) / pick(&mut rng, &[30, 60, 75, 144, 240, 500]),
             last_frame: Time::ZERO,
@@ -306,6 +312,14 @@ impl Seat {
         net.set_link(self.socket, link);
     }
 
+    fn follow_pause(&mut self, now: Time, is_paused: bool) {
+        if now.since(self.upset) > millis(1000) {
+            self.missed_pause = Duration::ZERO;
+        } else if is_paused {
+            self.missed_pause += SERVER_POLL;
+        }
+    }
+
     fn frame(
         &mut self,
         net: &mut Network,
@@ -330,7 +344,16 @@ impl Seat {
         self.step_ticks();
         let (seconds, is_restored) = (elapsed.as_secs_f32(), self.corrected == now);
         let (client, truth) = (&self.client, server.world());
-        self.eye.look(&Facts { client, truth, script, seconds, is_restored, has_rejected })?;
+        let missed_pause = self.missed_pause.as_secs_f32();
+        self.eye.look(&Facts {
+            client,
+            truth,
+            script,
+            seconds,
+            is_restored,
+            has_rejected,
+            missed_pause,
+        })?;
         self.eye.follow_changes(&mut self.client)?;
         if !self.aims_first {
             self.give_input(rng, elapsed, script)?;
