@@ -156,6 +156,7 @@ fn a_flag_glides_onto_a_carrier_whose_motion_is_being_guessed() {
         let mut game = Scenario::new(6).joined(Link::round_trip_ms(100));
         let [carrier, flag] = [0.0, 5.0].map(|x| game.spawn(Thing::at(x, 0.0)));
         game.run_for(SECOND);
+        game.seats[0].frame = millis(2);
         let mut ticks = 0;
         game.rule = Box::new(move |step| {
             ticks += 1;
@@ -170,7 +171,8 @@ fn a_flag_glides_onto_a_carrier_whose_motion_is_being_guessed() {
         game.net.set_downlink(game.seats[0].socket, link);
         let mut drawn = Vec::new();
         trace(&mut game, flag, SECOND, &mut drawn);
-        assert!(longest_move(&drawn) < 0.17, "{} in tick {pickup}", longest_move(&drawn));
+        // A frame's motion while time catches up, and its share of half a metre's guess.
+        assert!(longest_move(&drawn) < 0.04, "{} in tick {pickup}", longest_move(&drawn));
     }
 }
 
