@@ -81,7 +81,7 @@ impl Eye {
         let before = std::mem::replace(&mut self.frame, draw(facts.client, facts.script)?);
         for (serial, (id, was)) in &before {
             match self.frame.get(serial) {
-                Some(&(id, _)) => self.measure_gap(facts, id, was),
+                Some((id, is)) => self.measure_gap(facts, *id, was, &is.clone()),
                 None => self.check_going(facts, *id, was)?,
             }
         }
@@ -127,7 +127,7 @@ impl Eye {
     }
 
     /// Whatever an entity is drawn from lies between its drawn state and the newest that anyone has.
-    fn measure_gap(&mut self, facts: &Facts<'_>, id: EntityId, was: &Animal) {
+    fn measure_gap(&mut self, facts: &Facts<'_>, id: EntityId, was: &Animal, is: &Animal) {
         self.truths.extend(placed(facts.truth, id).map(|truth| (was.serial, truth)));
         let truth = self.truths.get(&was.serial).cloned();
         let places = [truth, facts.client.world().and_then(|world| placed(world, id))];
@@ -142,11 +142,12 @@ impl Eye {
             + self.setbacks.get(&was.serial).unwrap_or(&0.0);
         let gaps = self.gaps.entry(was.serial).or_default();
         for (gap, (_, speed, _, distance)) in gaps.iter_mut().zip(MEASURES) {
-            let away =
-                places.iter().flatten().map(|place| distance(was, place)).fold(0.0, f32::max);
-            let measured = away + speed * behind;
-            *gap =
-                Gap { most: measured.max(gap.measured).max(gap.most * self.share_left), measured };
+            let [before, after] = [was, is].map(|drawn| {
+                let away = places.iter().flatten().map(|place| distance(drawn, place));
+                away.fold(0.0, f32::max) + speed * behind
+            });
+            let most = before.max(gap.measured).max(gap.most * self.share_left);
+            *gap = Gap { most, measured: before.max(after) };
         }
     }
 
