@@ -87,11 +87,19 @@ impl<G: Game> Figure<G> {
     }
 
     /// Whether it would jump on its way to `new`.
-    fn breaks(&self, new: &Placed<G>, source: Source, parent: Option<EntityId>) -> bool {
+    fn breaks(
+        &self,
+        new: &Placed<G>,
+        source: Source,
+        parent: Option<EntityId>,
+        sight: &Sight,
+    ) -> bool {
         let Some(old) = &self.placed else { return false };
         let is_smooth = |placed: &Placed<G>| placed.moment.is_some() && !placed.is_about_to_jump;
         let changes_parent = self.parent != parent || old.is_about_to_jump != new.is_about_to_jump;
-        self.source != source || changes_parent && !(is_smooth(old) && is_smooth(new))
+        // One frame can step over a whole change of parents, and each parent has its own guess.
+        let is_blended = is_smooth(old) && is_smooth(new) && !sight.is_guessing();
+        self.source != source || changes_parent && !is_blended
     }
 }
 
@@ -223,7 +231,8 @@ impl<G: Game> Picture<G> {
                         figure.teleported_in = self.round;
                     }
                     Some(old)
-                        if cut.is_some() || figure.breaks(&placed, source, trailer.parent) =>
+                        if cut.is_some()
+                            || figure.breaks(&placed, source, trailer.parent, scene.sight) =>
                     {
                         let (both, share) = ((&old.entity, &placed.entity), cut.unwrap_or(1.0));
                         figure.gap.absorb::<G>(scene.layout, both, share, &mut self.scratch);

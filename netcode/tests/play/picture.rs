@@ -150,29 +150,57 @@ fn a_wrong_guess_is_taken_back_gently() {
     assert_eq!(drawn.last(), Some(&2.0));
 }
 
+/// A carrier that sets off at 8 m/s, and a flag that it picks up after `pickup` ticks.
+fn flag_run(pickup: u32) -> (Scenario, [EntityId; 2]) {
+    let mut game = Scenario::new(6).joined(Link::round_trip_ms(100));
+    let [carrier, flag] = [0.0, 5.0].map(|x| game.spawn(Thing::at(x, 0.0)));
+    game.run_for(SECOND);
+    game.seats[0].frame = millis(2);
+    let mut ticks = 0;
+    game.rule = Box::new(move |step| {
+        ticks += 1;
+        step.get_mut(carrier).unwrap().body_mut().position.x += 0.125;
+        if ticks == pickup {
+            let at = step.get(carrier).unwrap().position();
+            step.get_mut(flag).unwrap().body_mut().position -= at;
+            step.attach(flag, Some(carrier)).unwrap();
+        }
+    });
+    (game, [carrier, flag])
+}
+
 #[test]
 fn a_flag_glides_onto_a_carrier_whose_motion_is_being_guessed() {
     for pickup in 20..34 {
-        let mut game = Scenario::new(6).joined(Link::round_trip_ms(100));
-        let [carrier, flag] = [0.0, 5.0].map(|x| game.spawn(Thing::at(x, 0.0)));
-        game.run_for(SECOND);
-        game.seats[0].frame = millis(2);
-        let mut ticks = 0;
-        game.rule = Box::new(move |step| {
-            ticks += 1;
-            step.get_mut(carrier).unwrap().body_mut().position.x += 0.125;
-            if ticks == pickup {
-                let at = step.get(carrier).unwrap().position();
-                step.get_mut(flag).unwrap().body_mut().position -= at;
-                step.attach(flag, Some(carrier)).unwrap();
-            }
-        });
+        let (mut game, [_, flag]) = flag_run(pickup);
         let link = Link::round_trip_ms(100).outage(game.net.now() + millis(250), millis(90));
         game.net.set_downlink(game.seats[0].socket, link);
         let mut drawn = Vec::new();
         trace(&mut game, flag, SECOND, &mut drawn);
         // A frame's motion while time catches up, and its share of half a metre's guess.
         assert!(longest_move(&drawn) < 0.04, "{} in tick {pickup}", longest_move(&drawn));
+    }
+}
+
+#[test]
+fn a_flag_moves_no_faster_than_its_carrier_when_a_frame_steps_over_the_pickup() {
+    for pickup in 24..34 {
+        let (mut game, ids) = flag_run(pickup);
+        game.run_for(millis(300));
+        game.seats[0].frame = millis(900);
+        game.run_for(millis(10));
+        game.seats[0].frame = millis(4);
+        game.run_for(millis(900));
+        let drawn = |game: &Scenario| ids.map(|id| game.seats[0].client.entity(id).unwrap());
+        let mut before = drawn(&game);
+        for _ in 0..100 {
+            game.run_for(millis(4));
+            let now = drawn(&game);
+            let [carrier, flag] = [0, 1].map(|at| now[at].position().x - before[at].position().x);
+            assert!(flag < carrier + 0.1, "{flag} beside {carrier} in tick {pickup}");
+            before = now;
+        }
+        assert!(before[1].position().x > 8.0);
     }
 }
 
