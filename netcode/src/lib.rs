@@ -109,7 +109,8 @@ mod wire;
 
 pub use base::{
     Bridge, ConnectionId, DEFAULT_BASE_PORT, EntityId, HUB_PORT, MAX_DATAGRAM_BYTES, Node, Outbox,
-    ParseKeyError, PeerAddr, PlayerId, PublicKey, Rng, Route, SLOTS, Tick, Time, printable,
+    ParseKeyError, PeerAddr, PlayerId, PublicKey, RateLimiter, Rng, Route, SLOTS, Tick, Time,
+    printable,
 };
 pub use calls::{
     Answer, CallError, Caller, Delivery, MAX_CALL_BYTES, MAX_NAME_BYTES, Outcome, PlayerInfo,

@@ -7,6 +7,8 @@ mod key;
 mod node;
 mod packet;
 mod random;
+mod rate_limiter;
+mod retry_timer;
 mod text;
 mod time;
 
@@ -20,5 +22,7 @@ pub use packet::{
     expand_counter,
 };
 pub use random::Rng;
+pub use rate_limiter::RateLimiter;
+pub use retry_timer::RetryTimer;
 pub use text::{printable, printable_lines};
 pub use time::{Tick, Time};
