@@ -1,7 +1,7 @@
 //! The log: on standard error, one line an event, with a limit on how fast it grows.
 
 use crate::hosting::AUDIT;
-use fragwire::{Time, printable};
+use fragwire::{RateLimiter, Time, printable};
 use std::collections::HashMap;
 use std::io::{self, Write};
 use std::sync::mpsc::{self, SyncSender};
@@ -131,18 +131,17 @@ impl<S: Subscriber> Layer<S> for FloodLimit {
 
 #[derive(Default)]
 struct Allowance {
-    spent_until: Time,
+    lines: RateLimiter,
     skipped: u64,
 }
 
 impl Allowance {
     /// If a line may be written, how many were left out before it.
     fn take(&mut self, now: Time) -> Option<u64> {
-        if self.spent_until.since(now) + LINE_PERIOD > LINE_PERIOD * BURST_LINES {
+        if !self.lines.admit(now, BURST_LINES, LINE_PERIOD) {
             self.skipped += 1;
             return None;
         }
-        self.spent_until = self.spent_until.max(now) + LINE_PERIOD;
         Some(std::mem::take(&mut self.skipped))
     }
 }

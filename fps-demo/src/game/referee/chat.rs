@@ -66,10 +66,9 @@ impl Match {
             return;
         };
         let interval = Duration::from_secs(60) / self.settings.chat_per_minute;
-        if member.chat_paid_until > server.now() + interval * (BURST_LINES - 1) {
+        if !member.chat.admit(server.now(), BURST_LINES, interval) {
             return self.tell(server, player, "Not sent: you are chatting too fast.");
         }
-        member.chat_paid_until = member.chat_paid_until.max(server.now()) + interval;
         let speaker = Speaker { player, name: member.name.clone(), team: member.team };
         if self.is_muted(player) {
             return self.tell(server, player, "Not sent: you are muted.");

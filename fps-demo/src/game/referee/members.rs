@@ -3,7 +3,7 @@
 use super::Match;
 use crate::game::lives::RESPAWN_SECONDS;
 use crate::game::{Arena, Command, Input, Message, Mode, Score, Team, remember, score_of};
-use fragwire::{Answer, PlayerId, PublicKey, Server, Tick, Time};
+use fragwire::{Answer, PlayerId, PublicKey, RateLimiter, Server, Tick, Time};
 use std::cmp::Reverse;
 use std::time::Duration;
 
@@ -31,7 +31,7 @@ pub(super) struct Member {
     /// `None` for a bot.
     pub key: Option<PublicKey>,
     pub team: Team,
-    pub chat_paid_until: Time,
+    pub chat: RateLimiter,
     bot: bool,
     away: bool,
     follows: Option<PlayerId>,
