@@ -1,3 +1,5 @@
+//! A client's settings, and their checks.
+
 use crate::base::PublicKey;
 use crate::calls::{Hello, MAX_LOCAL_PLAYERS, Rates, encode_control, player_name};
 use crate::session::{MAX_HELLO_BYTES, MIN_PAYLOAD_BYTES, SessionConfig};

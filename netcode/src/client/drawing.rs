@@ -11,7 +11,7 @@ impl<G: Game> Client<G> {
     pub fn entity(&self, id: EntityId) -> Option<G::Entity> {
         let replica = self.replica.as_ref()?;
         Some(match replica.drawn(id)? {
-            Drawn::Figure(entity, _) => entity.clone(),
+            Drawn::Smoothed(entity, _) => entity.clone(),
             Drawn::Pose(pose) => pose.entity::<G>(&replica.layout),
         })
     }
@@ -48,7 +48,7 @@ impl<G: Game> Client<G> {
     /// The player who owns an entity that is drawn.
     pub fn owner(&self, id: EntityId) -> Option<PlayerId> {
         match self.replica.as_ref()?.drawn(id)? {
-            Drawn::Figure(_, owner) => owner,
+            Drawn::Smoothed(_, owner) => owner,
             Drawn::Pose(pose) => pose.base.trailer().owner,
         }
     }
@@ -81,7 +81,7 @@ impl<G: Game> Client<G> {
 #[expect(clippy::large_enum_variant, reason = "a box would allocate for each entity of a frame")]
 pub(super) enum Drawn<'a, G: Game> {
     /// The picture holds it, and its owner.
-    Figure(&'a G::Entity, Option<PlayerId>),
+    Smoothed(&'a G::Entity, Option<PlayerId>),
     Pose(Pose<'a>),
 }
 
@@ -94,7 +94,7 @@ impl<G: Game> Replica<G> {
 
     pub(super) fn drawn(&self, id: EntityId) -> Option<Drawn<'_, G>> {
         match self.picture.get(id) {
-            Some(figure) => figure.map(|(entity, owner)| Drawn::Figure(entity, owner)),
+            Some(smoothed) => smoothed.map(|(entity, owner)| Drawn::Smoothed(entity, owner)),
             None => self.timeline.pose(id, self.clocks.as_ref()?.sight()).map(Drawn::Pose),
         }
     }

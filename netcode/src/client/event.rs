@@ -54,7 +54,7 @@ pub enum ClientEvent<G: Game> {
         /// Whether this client's own prediction fired it.
         is_predicted: bool,
     },
-    /// A snapshot showed a prediction to be wrong. The next ticks replay the inputs since.
+    /// A snapshot showed a prediction to be wrong. The next ticks resimulate those since.
     #[non_exhaustive]
     Corrected {
         /// Which entity.
@@ -126,7 +126,7 @@ pub struct ClientStats {
     pub decode_failures: u64,
     /// Ticks stepped with a new input.
     pub predicted_ticks: u64,
-    /// Ticks stepped again, or to catch up.
+    /// Ticks resimulated, or stepped to catch up.
     pub replayed_ticks: u64,
     /// Snapshots that showed a new error in the prediction: of a state, a spawn or an end.
     pub corrections: u64,

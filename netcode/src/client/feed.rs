@@ -26,7 +26,7 @@ pub enum Change {
 
 /// The entities that the game was last told of, each with a hash of how it was drawn.
 #[derive(Default)]
-pub(super) struct Feed {
+pub(super) struct ChangeFeed {
     told: Vec<(EntityId, u64)>,
     drawn: Vec<(EntityId, u64)>,
     numbers: Unrounded,
@@ -53,7 +53,7 @@ impl<G: Game> Client<G> {
     /// assert_eq!(sprites.len(), client.entities().count());
     /// ```
     pub fn changes(&mut self) -> impl Iterator<Item = Change> + use<G> {
-        let Feed { told, drawn, numbers, changes } = &mut self.feed;
+        let ChangeFeed { told, drawn, numbers, changes } = &mut self.feed;
         let replica = self.replica.as_deref();
         drawn.clear();
         if let Some(replica) = replica {
@@ -98,7 +98,7 @@ impl<G: Game> Replica<G> {
             hasher.finish()
         };
         Some(match self.drawn(id)? {
-            Drawn::Figure(entity, owner) => {
+            Drawn::Smoothed(entity, owner) => {
                 numbers.set(entity, &self.layout.schema);
                 hash(numbers.kind, owner, numbers.numbers())
             }

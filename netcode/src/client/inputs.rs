@@ -6,7 +6,7 @@ use crate::sync::{
     World,
 };
 
-/// The inputs that a client has given, to send until they arrive and to replay after a correction.
+/// The inputs that a client has given, to send until they arrive and to resimulate after a correction.
 pub(super) struct Inputs {
     players: Vec<PlayerId>,
     tick_rate: u32,

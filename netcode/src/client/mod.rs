@@ -17,9 +17,9 @@ pub use feed::Change;
 use crate::base::{EntityId, Node, Outbox, PeerAddr, PlayerId, PublicKey, Rng, Route, Time};
 use crate::calls::{Rates, RequestId, Roster, Welcome, decode_control};
 use crate::session::{Compatibility, Dialer, DialerEvent, DisconnectReason, SecretKey, Session};
-use crate::sync::{ConfigError, Game, InputHeader, InputWriter, Layout, Origin, Step};
+use crate::sync::{ConfigError, Game, GameLayout, InputHeader, InputWriter, Origin, Step};
 use event::Events;
-use feed::Feed;
+use feed::ChangeFeed;
 use ordering::Waiting;
 use replica::Replica;
 use std::collections::BTreeMap;
@@ -78,7 +78,7 @@ struct Joined {
 /// ```
 pub struct Client<G: Game> {
     config: ClientConfig,
-    layout: Arc<Layout>,
+    layout: Arc<GameLayout>,
     dialer: Dialer,
     now: Time,
     joined: Option<Joined>,
@@ -90,7 +90,7 @@ pub struct Client<G: Game> {
     roster: Roster,
     events: Events<G>,
     waiting: Waiting,
-    feed: Feed,
+    feed: ChangeFeed,
     requests: BTreeMap<RequestId, Time>,
     last_request: u64,
     /// What the server has yet to be told, because the session had no room. Only the newest of
@@ -105,7 +105,7 @@ pub struct Client<G: Game> {
 impl<G: Game> Client<G> {
     /// A client that waits for [`connect`](Self::connect). The key is the player's identity.
     pub fn new(config: ClientConfig, key: SecretKey, rng: Rng) -> Result<Self, ConfigError> {
-        let layout = Arc::new(Layout::of::<G>()?);
+        let layout = Arc::new(GameLayout::of::<G>()?);
         let hello = config.hello(&layout.input)?;
         let compatibility = Compatibility {
             game: G::NAME.to_owned(),
@@ -131,7 +131,7 @@ impl<G: Game> Client<G> {
             roster: Roster::default(),
             events: Events::default(),
             waiting: Waiting::default(),
-            feed: Feed::default(),
+            feed: ChangeFeed::default(),
             requests: BTreeMap::new(),
             last_request: 0,
             untold_ready: None,
@@ -191,7 +191,7 @@ impl<G: Game> Client<G> {
         }
     }
 
-    /// The next tick to predict, or to replay after a correction. Call it until it gives `None`.
+    /// The next tick to predict, or to resimulate after a correction. Call it until it gives `None`.
     pub fn next_tick(&mut self) -> Option<Step<'_, G>> {
         self.flush_effects();
         self.replica.as_mut().filter(|_| !self.has_ended)?.next_tick(self.now, &mut self.stats)

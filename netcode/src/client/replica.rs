@@ -2,7 +2,6 @@
 
 use super::event::Events;
 use super::inputs::Inputs;
-use super::stepping::OwnTime;
 use super::{ClientConfig, ClientStats};
 use crate::base::{EntityId, Outbox, PlayerId, Tick, Time};
 use crate::calls::Rates;
@@ -10,8 +9,8 @@ use crate::schema::restore;
 use crate::session::Session;
 use crate::snapshot::{Acks, DecodeError, Decoder};
 use crate::sync::{
-    Clocks, Finding, Game, InputHeader, InputMove, Layout, Picture, PlayerInput, Prediction, Role,
-    SnapshotHeader, State, Timeline, Timing, history_depth, share_left,
+    Clocks, EntityState, Finding, Game, GameLayout, InputHeader, InputMove, KindRole, Moment,
+    Picture, PlayerInput, Prediction, SnapshotHeader, Timeline, Timing, history_depth, share_left,
 };
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -28,9 +27,23 @@ const MAX_WAITING_EVENTS: usize = 4096;
 /// would never end.
 const LAST_TICK: Tick = Tick(u64::MAX / 2);
 
-/// A client's copy of one world.
+/// The moment at which the predicted entities are drawn.
+#[derive(Default)]
+pub(super) struct OwnTime {
+    pub at: Moment,
+    /// The ticks of pause that `at` counts.
+    pub paused_ticks: u64,
+    /// How many parts it may move on without a jump.
+    pub allowance: f64,
+    /// What the time since the last ticks has left of a gap.
+    pub share_left: f64,
+    /// Whether the prediction has been put back, and has not reached `at` again.
+    pub is_resimulating: bool,
+    pub has_stepped: bool,
+}
+
 pub(super) struct Replica<G: Game> {
-    pub layout: Arc<Layout>,
+    pub layout: Arc<GameLayout>,
     pub timeline: Timeline,
     pub prediction: Prediction<G>,
     pub picture: Picture<G>,
@@ -62,7 +75,7 @@ pub(super) struct Replica<G: Game> {
 }
 
 impl<G: Game> Replica<G> {
-    pub fn new(layout: Arc<Layout>, tick_rate: u32, epoch: u32, players: &[PlayerId]) -> Self {
+    pub fn new(layout: Arc<GameLayout>, tick_rate: u32, epoch: u32, players: &[PlayerId]) -> Self {
         let max_lead = (tick_rate * MAX_LEAD_SECONDS) as usize;
         Self {
             timeline: Timeline::new(tick_rate),
@@ -140,7 +153,7 @@ impl<G: Game> Replica<G> {
         });
         stats.corrections += u64::from(was_wrong && is_predicting);
         if self.is_final {
-            self.prediction.distrust();
+            self.prediction.force_restore();
         }
         if follows_more {
             self.redraw(None, 1.0);
@@ -162,7 +175,7 @@ impl<G: Game> Replica<G> {
         let due = clocks.input_time().tick;
         if moved == InputMove::Jumped && self.inputs.newest() > Some(due) {
             self.inputs.forget_after(due);
-            self.prediction.distrust();
+            self.prediction.force_restore();
         }
 
         let render = clocks.render();
@@ -258,8 +271,8 @@ impl<G: Game> Replica<G> {
         present.clear();
         for seen in self.decoder.entities() {
             match self.layout.role(seen.kind) {
-                Role::Entity(kind) if seen.id.index() != Layout::GLOBALS.index() => {
-                    let state = State { kind, words: seen.words };
+                KindRole::Entity(kind) if seen.id.index() != GameLayout::GLOBALS.index() => {
+                    let state = EntityState { kind, words: seen.words };
                     let (is_current, trailer) = (seen.as_of == tick, state.trailer());
                     self.timeline.observe(seen.id, tick, state, is_current, seen.is_news);
                     self.prediction.learn(seen.id, state, is_current, seen.is_news);
@@ -267,26 +280,26 @@ impl<G: Game> Replica<G> {
                         follows_more |= self.picture.follow(seen.id, tick, trailer.is_predicted());
                     }
                 }
-                Role::Entity(_) => {}
-                Role::Event(kind) => {
+                KindRole::Entity(_) => {}
+                KindRole::Event(kind) => {
                     present.push(seen.id);
                     if known.binary_search(&seen.id).is_err()
                         && self.waiting.len() < MAX_WAITING_EVENTS
                     {
-                        let born = Layout::event_tick(seen.words, tick);
+                        let born = GameLayout::event_tick(seen.words, tick);
                         let place = self.waiting.partition_point(|(other, _)| *other <= born);
                         self.waiting.insert(place, (born, restore(kind, seen.words)));
                     }
                 }
-                Role::Globals(kind) => {
-                    (self.is_paused, self.paused_ticks) = Layout::pause(seen.words);
+                KindRole::Globals(kind) => {
+                    (self.is_paused, self.paused_ticks) = GameLayout::pause(seen.words);
                     self.prediction.learn_globals(kind, seen.words, self.paused_ticks);
                 }
             }
         }
         self.timeline.finish();
         self.known_events.swap(0, 1);
-        // What is kept lets a guess be given back, and a replayed shot be rewound.
+        // What is kept lets a guess be given back, and a resimulated shot be rewound.
         let second = u64::from(self.tick_rate);
         let drawn = self.clocks.as_ref().map_or(tick, |clocks| clocks.sight().at.tick);
         let oldest = drawn.clamp(tick - MAX_BACKLOG_SECONDS * second, tick - second / 2);

@@ -1,27 +1,12 @@
 //! Hands a client's game its ticks, and keeps the picture whole across them.
 
 use super::ClientStats;
-use super::replica::{MAX_LEAD_SECONDS, Replica};
+use super::replica::{MAX_LEAD_SECONDS, OwnTime, Replica};
 use crate::base::{PlayerId, Tick, Time};
 use crate::sync::{Game, InputMove, Moment, PARTS, Scene, Shown, Step};
 
 /// After a longer freeze, the missed ticks get stand-ins: their inputs would all be late.
 const MAX_CATCH_UP_MILLIS: u32 = 250;
-
-/// The moment at which the predicted entities are drawn.
-#[derive(Default)]
-pub(super) struct OwnTime {
-    at: Moment,
-    /// The ticks of pause that `at` counts.
-    paused_ticks: u64,
-    /// How many parts it may move on without a jump.
-    allowance: f64,
-    /// What the time since the last ticks has left of a gap.
-    share_left: f64,
-    /// Whether the prediction has been put back, and has not reached `at` again.
-    is_resimulating: bool,
-    has_stepped: bool,
-}
 
 impl<G: Game> Replica<G> {
     pub fn set_input(&mut self, player: PlayerId, input: &G::Input, now: Time) {
@@ -41,7 +26,7 @@ impl<G: Game> Replica<G> {
         self.own.has_stepped = true;
         let world = self.prediction.world();
         self.inputs.of_tick(&self.layout.input, tick, world, &mut self.tick_inputs);
-        Some(self.prediction.step(&self.tick_inputs, !is_new, &self.timeline))
+        Some(Step::predicted(&mut self.prediction, &self.timeline, &self.tick_inputs, !is_new))
     }
 
     /// Draws as far as the input clock has run and the ticks have been stepped.

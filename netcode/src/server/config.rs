@@ -1,3 +1,5 @@
+//! A server's settings, and their checks.
+
 use crate::base::{PublicKey, Tick};
 use crate::calls::Rates;
 use crate::session::{HandshakeLimits, ListenerConfig, SessionConfig};

@@ -1,3 +1,5 @@
+//! What a server tells its game.
+
 use crate::base::{ConnectionId, EntityId, PeerAddr, PlayerId, PublicKey};
 use crate::calls::{Caller, Request};
 use crate::session::DisconnectReason;

@@ -1,3 +1,5 @@
+//! The game's say in what each client is sent.
+
 use crate::base::{ConnectionId, EntityId, PlayerId};
 use crate::sync::{Game, World};
 use std::time::Duration;

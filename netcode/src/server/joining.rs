@@ -1,3 +1,5 @@
+//! Admission: who gets in, which seats they take, and what ends with their session.
+
 use super::config::MAX_CONSOLES;
 use super::peer::Peer;
 use super::seats::Holder;
@@ -13,7 +15,7 @@ impl<G: Game> Server<G> {
     /// Lets in the client of a [`JoinRequest`]. It is still refused if the seats have gone meanwhile,
     /// and nothing happens if it has given up.
     pub fn accept(&mut self, connection: ConnectionId) {
-        let Some((key, hello)) = self.applicants.remove(&connection) else { return };
+        let Some((key, hello)) = self.pending_joins.remove(&connection) else { return };
         match self.check_room(key, &hello) {
             Ok(()) => self.admit(connection, key, &hello),
             Err(reason) => self.sessions.refuse(self.now, connection, reason),
@@ -22,7 +24,7 @@ impl<G: Game> Server<G> {
 
     /// Turns away the client of a [`JoinRequest`], and tells it why.
     pub fn refuse(&mut self, connection: ConnectionId, reason: DisconnectReason) {
-        if self.applicants.remove(&connection).is_some() {
+        if self.pending_joins.remove(&connection).is_some() {
             self.sessions.refuse(self.now, connection, reason);
         }
     }
@@ -43,7 +45,7 @@ impl<G: Game> Server<G> {
 
     /// Drops what is kept for a session that has ended.
     pub(super) fn forget(&mut self, connection: ConnectionId, reason: DisconnectReason) {
-        self.applicants.remove(&connection);
+        self.pending_joins.remove(&connection);
         let Some(peer) = self.peers.remove(&connection).filter(|peer| !peer.is_console) else {
             return;
         };
@@ -83,7 +85,7 @@ impl<G: Game> Server<G> {
                 ticket: hello.ticket.clone(),
                 is_console: hello.console,
             }));
-            self.applicants.insert(connection, (key, hello));
+            self.pending_joins.insert(connection, (key, hello));
         } else {
             self.admit(connection, key, &hello);
         }

@@ -1,21 +1,22 @@
 //! The server: sessions, ticks and events.
 
-mod audience;
 mod config;
+mod delivery_log;
+mod draft;
 mod event;
 mod interest;
 mod joining;
-mod ledger;
 mod messages;
 mod named;
 mod nearby;
 mod pacing;
 mod peer;
+mod relevancy;
 mod seats;
 mod snapshots;
 mod stats;
-mod stirrings;
 mod ticking;
+mod wake_log;
 
 pub use config::ServerConfig;
 pub use event::{JoinRequest, ServerEvent};
@@ -31,8 +32,8 @@ use crate::calls::{Hello, Rates, Roster, ToClient};
 use crate::session::{Compatibility, DisconnectReason, Listener, SecretKey};
 use crate::snapshot::{Candidate, Encoder};
 use crate::sync::{ConfigError, Game, Origin, PlayerInput, Schedule, Simulation, World};
-use audience::Selection;
 use peer::Peer;
+use relevancy::Relevancy;
 use seats::Seats;
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
@@ -84,7 +85,7 @@ pub struct Server<G: Game> {
     now: Time,
     peers: BTreeMap<ConnectionId, Peer>,
     /// Joins that wait for the game's answer.
-    applicants: BTreeMap<ConnectionId, (PublicKey, Hello)>,
+    pending_joins: BTreeMap<ConnectionId, (PublicKey, Hello)>,
     seats: Seats,
     events: VecDeque<ServerEvent<G>>,
     workers: Option<snapshots::Workers>,
@@ -97,7 +98,7 @@ pub struct Server<G: Game> {
     /// Snapshots wait here for the next `update`.
     outbox: Outbox,
     inputs: Vec<PlayerInput<G>>,
-    selection: Selection<G>,
+    relevancy: Relevancy<G>,
     /// The candidates of the client whose snapshot is being made.
     candidates: Vec<Candidate>,
     payload: Vec<u8>,
@@ -121,7 +122,7 @@ impl<G: Game> Server<G> {
             schedule: Schedule::new(config.tick_rate, config.first_tick),
             now: Time::ZERO,
             peers: BTreeMap::new(),
-            applicants: BTreeMap::new(),
+            pending_joins: BTreeMap::new(),
             seats: Seats::default(),
             events: VecDeque::new(),
             workers: None,
@@ -133,7 +134,7 @@ impl<G: Game> Server<G> {
             stats: ServerStats::default(),
             outbox: Outbox::default(),
             inputs: Vec::new(),
-            selection: Selection::new(interest::Everything),
+            relevancy: Relevancy::new(interest::Everything),
             candidates: Vec::new(),
             payload: Vec::new(),
             words: Vec::new(),
@@ -206,7 +207,7 @@ impl<G: Game> Server<G> {
         self.epoch = self.epoch.wrapping_add(1);
         self.level = printable(level, MAX_LEVEL_BYTES);
         self.has_unsent_tick = false;
-        self.selection.reset();
+        self.relevancy.reset();
         self.void_unread_calls();
         self.peers.values_mut().for_each(Peer::leave_world);
         let level = self.level.clone();
@@ -231,7 +232,7 @@ impl<G: Game> Server<G> {
 
     /// Decides what each client is sent. Until this is called, everyone is sent everything.
     pub fn set_interest(&mut self, interest: impl Interest<G>) {
-        self.selection.set_interest(interest);
+        self.relevancy.set_interest(interest);
     }
 
     /// Sets the entity that a client looks through, whatever it controls. With `None`, that is its
@@ -271,7 +272,7 @@ impl<G: Game> Server<G> {
             self.send_last_snapshots();
         }
         let connections: Vec<_> =
-            self.peers.keys().chain(self.applicants.keys()).copied().collect();
+            self.peers.keys().chain(self.pending_joins.keys()).copied().collect();
         for connection in connections {
             self.disconnect(connection, DisconnectReason::ServerStopped);
         }

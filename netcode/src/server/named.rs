@@ -8,9 +8,9 @@ const MAX_NAMED: usize = 4096;
 
 /// Each with the first snapshot that can hold it.
 #[derive(Default)]
-pub(super) struct Named(Vec<(EntityId, Tick)>);
+pub(super) struct NamedEntities(Vec<(EntityId, Tick)>);
 
-impl Named {
+impl NamedEntities {
     pub fn add(&mut self, ids: &[EntityId], after: Tick) {
         self.0.extend(ids.iter().take(MAX_NAMED - self.0.len()).map(|&id| (id, after)));
     }

@@ -1,18 +1,17 @@
 //! What the server keeps for one client.
 
-use super::audience::Chosen;
-use super::ledger::Ledger;
-use super::named::Named;
+use super::delivery_log::DeliveryLog;
+use super::draft::Draft;
+use super::named::NamedEntities;
 use super::pacing::{Pacing, Spacing};
-use super::snapshots::Draft;
+use super::relevancy::ClientRelevancy;
 use super::{ConnectionStats, ServerConfig};
 use crate::base::{ConnectionId, EntityId, PlayerId, PublicKey, Tick, Time};
 use crate::calls::{Hello, Rates};
 use crate::snapshot::Encoder;
-use crate::sync::{Game, InputQueue, Sight, Sighting, Simulation, Witness, Witnesses};
+use crate::sync::{Game, InputQueue, Sight, Sighting, SightingSource, SightingSources, Simulation};
 use std::collections::{BTreeMap, VecDeque};
 
-/// What the server keeps for one client.
 pub(super) struct Peer {
     pub key: PublicKey,
     pub players: Vec<PlayerId>,
@@ -31,7 +30,7 @@ pub(super) struct Peer {
     pub calls_paid_until: Time,
     /// A call that names a predicted spawn, the tick that it waits for, and how long at most.
     pub early_call: Option<(Vec<u8>, Tick, Time)>,
-    pub named: Named,
+    pub named: NamedEntities,
     pub stats: ConnectionStats,
 }
 
@@ -39,8 +38,8 @@ pub(super) struct Peer {
 pub(super) struct Play {
     pub draft: Draft,
     pub inputs: InputQueue,
-    pub chosen: Chosen,
-    pub ledger: Ledger,
+    pub relevancy: ClientRelevancy,
+    pub delivery_log: DeliveryLog,
     pub pacing: Pacing,
     /// Between its input packets. What it merely claims buys it no longer a rewind.
     pub input_spacing: Spacing,
@@ -62,7 +61,7 @@ impl Peer {
             backlog_bytes: 0,
             calls_paid_until: Time::ZERO,
             early_call: None,
-            named: Named::default(),
+            named: NamedEntities::default(),
             stats: ConnectionStats::default(),
         }
     }
@@ -77,8 +76,8 @@ impl Peer {
         self.play = Some(Box::new(Play {
             draft: Draft::new(Encoder::new(simulation.history())),
             inputs: InputQueue::new::<G>(&layout.input, self.players.len(), config.tick_rate),
-            chosen: Chosen::default(),
-            ledger: Ledger::new(config.tick_rate),
+            relevancy: ClientRelevancy::default(),
+            delivery_log: DeliveryLog::new(config.tick_rate),
             pacing: Pacing::new(self.rates, config.tick_rate),
             input_spacing: Spacing::expecting(self.rates.ticks_between_inputs(config.tick_rate)),
         }));
@@ -87,11 +86,11 @@ impl Peer {
     pub fn leave_world(&mut self) {
         self.play = None;
         self.eye = None;
-        self.named = Named::default();
+        self.named = NamedEntities::default();
     }
 }
 
-impl Witness for Peer {
+impl SightingSource for Peer {
     fn sighting(
         &self,
         id: EntityId,
@@ -102,14 +101,14 @@ impl Witness for Peer {
             _ if predictor.is_some_and(|player| self.players.contains(&player)) => {
                 Sighting::Predicted
             }
-            Some(play) => play.ledger.sighting(id, play.draft.encoder.is_relevant(id), sight),
+            Some(play) => play.delivery_log.sighting(id, play.draft.encoder.is_relevant(id), sight),
             None => Sighting::Unseen,
         }
     }
 }
 
-impl Witnesses for BTreeMap<ConnectionId, Peer> {
-    fn of(&self, player: PlayerId) -> Option<&dyn Witness> {
+impl SightingSources for BTreeMap<ConnectionId, Peer> {
+    fn of(&self, player: PlayerId) -> Option<&dyn SightingSource> {
         Some(self.values().find(|peer| peer.players.contains(&player))?)
     }
 }

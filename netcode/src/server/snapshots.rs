@@ -1,13 +1,14 @@
 //! Drafts, encodes and sends each client's snapshot.
 
-use super::audience::Selection;
+use super::draft::Draft;
 use super::peer::Peer;
+use super::relevancy::Relevancy;
 use super::{Server, Viewer};
 use crate::base::{ConnectionId, Outbox, Time};
 use crate::calls::{MAX_CALL_BYTES, ToClient};
 use crate::session::Session;
-use crate::snapshot::{Acks, Candidate, Encoded, Encoder, History};
-use crate::sync::{Game, Layout, Simulation, SnapshotHeader};
+use crate::snapshot::{Candidate, History};
+use crate::sync::{Game, GameLayout, Simulation, SnapshotHeader};
 use std::fmt;
 
 type RunJobs = dyn FnMut(&mut [SnapshotJob<'_>]) + Send + Sync;
@@ -51,45 +52,6 @@ impl fmt::Debug for SnapshotJob<'_> {
     }
 }
 
-/// One client's coder, and the snapshot that it is working on.
-pub(super) struct Draft {
-    pub encoder: Encoder,
-    /// Learned just before the next encoding, when the client's model has to be in the cache anyway.
-    acks: Option<Acks>,
-    candidates: Vec<Candidate>,
-    /// Set while a snapshot waits to be encoded.
-    budget: Option<usize>,
-    /// Empty unless a snapshot is under way. It starts with room for the header.
-    payload: Vec<u8>,
-    last: Encoded,
-}
-
-impl Draft {
-    pub fn new(encoder: Encoder) -> Self {
-        let (candidates, payload, last) = Default::default();
-        Self { encoder, acks: None, candidates, budget: None, payload, last }
-    }
-
-    pub fn acknowledge(&mut self, history: &History, acks: Acks) {
-        if let Some(earlier) = self.acks.replace(acks) {
-            self.encoder.acknowledge(history, earlier);
-        }
-    }
-
-    fn begin(&mut self, budget: usize) {
-        self.budget = Some(budget);
-        self.payload.resize(SnapshotHeader::BYTES, 0);
-    }
-
-    fn encode(&mut self, history: &History) {
-        let Some(budget) = self.budget.take() else { return };
-        if let Some(acks) = self.acks.take() {
-            self.encoder.acknowledge(history, acks);
-        }
-        self.last = self.encoder.encode(history, &self.candidates, budget, &mut self.payload);
-    }
-}
-
 impl<G: Game> Server<G> {
     /// Lets the game's own threads encode snapshots, which is most of a large server's work. In each
     /// tick, `run` is handed a job for each client; those that it leaves are run afterwards.
@@ -104,7 +66,7 @@ impl<G: Game> Server<G> {
         if !std::mem::take(&mut self.has_unsent_tick) {
             return;
         }
-        self.selection.prepare(&self.simulation);
+        self.relevancy.prepare(&self.simulation);
         self.draft_snapshots();
         let history = self.simulation.history();
         if let Some(workers) = &mut self.workers {
@@ -131,7 +93,7 @@ impl<G: Game> Server<G> {
                 connection,
                 session,
                 &self.simulation,
-                &mut self.selection,
+                &mut self.relevancy,
                 &mut self.candidates,
             );
             let Some(play) = &mut peer.play else { continue };
@@ -152,7 +114,7 @@ impl<G: Game> Server<G> {
             if !play.pacing.is_due(self.now, &mut self.schedule, session) {
                 continue;
             }
-            peer.choose(connection, session, simulation, &mut self.selection, candidates);
+            peer.choose(connection, session, simulation, &mut self.relevancy, candidates);
             let Some(play) = &mut peer.play else { continue };
 
             let (draft, mut budget) =
@@ -182,7 +144,7 @@ impl Peer {
         connection: ConnectionId,
         session: &Session,
         simulation: &Simulation<G>,
-        selection: &mut Selection<G>,
+        relevancy: &mut Relevancy<G>,
         candidates: &mut Vec<Candidate>,
     ) {
         let Some(play) = &mut self.play else { return };
@@ -193,12 +155,12 @@ impl Peer {
             round_trip: session.stats().round_trip,
         };
         if play.draft.last.unplaced > 0 {
-            play.chosen.forget();
+            play.relevancy.forget();
         }
-        selection.choose(
+        relevancy.choose(
             simulation,
             &viewer,
-            &mut play.chosen,
+            &mut play.relevancy,
             &mut play.draft.encoder,
             candidates,
         );
@@ -210,7 +172,7 @@ impl Peer {
         let play = self.play.as_mut().filter(|play| !play.draft.payload.is_empty())?;
         let (draft, tick) = (&mut play.draft, history.newest());
         draft.encode(history);
-        play.ledger.sent(tick, draft.encoder.contents());
+        play.delivery_log.sent(tick, draft.encoder.contents());
 
         let (newest_input, slack_ms) = play.inputs.report();
         let input_ack = newest_input.map(|newest| newest.0.wrapping_sub(tick.0) as i64);
@@ -243,7 +205,7 @@ impl Peer {
 }
 
 /// Enough for the entities that every snapshot must hold, and for a little else.
-fn required_bytes(layout: &Layout, history: &History, candidates: &[Candidate]) -> usize {
+fn required_bytes(layout: &GameLayout, history: &History, candidates: &[Candidate]) -> usize {
     const SPARE_BYTES: usize = 48;
 
     let required = candidates.iter().filter(|candidate| candidate.required);

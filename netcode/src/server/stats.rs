@@ -1,3 +1,5 @@
+//! What a server reports about itself and its clients.
+
 use super::Server;
 use crate::base::{ConnectionId, PeerAddr, PlayerId, PublicKey};
 use crate::session::{Rejections, SessionStats};

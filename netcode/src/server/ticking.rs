@@ -51,7 +51,7 @@ impl<G: Game> Server<G> {
                 return Ok(());
             };
             if let Some(acks) = header.acks {
-                play.ledger.acknowledged(acks);
+                play.delivery_log.acknowledged(acks);
                 play.draft.acknowledge(self.simulation.history(), acks);
             }
             match header.newest {
@@ -95,7 +95,7 @@ impl<G: Game> Server<G> {
                 }
                 Taken::NotDue => {}
             }
-            play.ledger.oldest = tick - (2.0 * max_rewind) as u64;
+            play.delivery_log.oldest = tick - (2.0 * max_rewind) as u64;
 
             let (words, views) = play.inputs.current();
             words.clone_into(&mut self.words);
@@ -103,7 +103,7 @@ impl<G: Game> Server<G> {
             for (place, words) in self.words.chunks(format.width()).enumerate() {
                 let view = views.get(place).copied().filter(|_| max_rewind > 0.0);
                 if let Some(view) = view.filter(|_| taken == Taken::Arrived { is_limited: false }) {
-                    play.ledger.drawn(&view.shown(tick).others);
+                    play.delivery_log.drawn(&view.shown(tick).others);
                 }
                 stats.rewind = self.config.duration(view.map_or(0.0, |view| view.age_ticks()));
                 self.inputs.push(PlayerInput::new(players[place], format.read(words), view));

@@ -3,7 +3,7 @@
 use super::placement::Local;
 use super::sight::{Guess, Moment, PARTS, Sight};
 use super::trailer::Trailer;
-use super::{Game, Layout};
+use super::{Game, GameLayout};
 use crate::base::Tick;
 use crate::schema::{Kind, KindId, Numbers, restore_shifted};
 
@@ -12,18 +12,18 @@ const MAX_REPARENTING_TICKS: u64 = 8;
 
 /// One state of an entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct State<'a> {
+pub(crate) struct EntityState<'a> {
     pub kind: KindId,
     pub words: &'a [u32],
 }
 
-impl<'a> From<(KindId, &'a [u32])> for State<'a> {
+impl<'a> From<(KindId, &'a [u32])> for EntityState<'a> {
     fn from((kind, words): (KindId, &'a [u32])) -> Self {
         Self { kind, words }
     }
 }
 
-impl<'a> State<'a> {
+impl<'a> EntityState<'a> {
     pub fn trailer(self) -> Trailer {
         Trailer::of(self.words)
     }
@@ -34,13 +34,13 @@ impl<'a> State<'a> {
     }
 
     /// Stays the same while the entity is neither teleported nor turned into another kind.
-    pub fn stretch(self) -> (KindId, u8) {
+    pub fn continuity(self) -> (KindId, u8) {
         (self.kind, self.trailer().teleports)
     }
 
     /// Whether the entity's own fields moved from here to `later`, in the same parent's space.
     fn leads_to(self, later: Self) -> bool {
-        self.stretch() == later.stretch() && self.trailer().parent == later.trailer().parent
+        self.continuity() == later.continuity() && self.trailer().parent == later.trailer().parent
     }
 }
 
@@ -55,8 +55,8 @@ struct Extrapolation<'a> {
 impl<'a> Extrapolation<'a> {
     fn of(
         guess: Guess,
-        base: State<'_>,
-        state: impl Fn(Tick) -> Option<State<'a>>,
+        base: EntityState<'_>,
+        state: impl Fn(Tick) -> Option<EntityState<'a>>,
     ) -> Option<Self> {
         let [a, b, c] = guess.ticks;
         if guess.parts == 0 || a >= b || b >= c {
@@ -66,7 +66,7 @@ impl<'a> Extrapolation<'a> {
         let is_moving = earlier != previous && previous != last;
         let holds = earlier.leads_to(previous) && previous.leads_to(last);
         let share = |ticks: u64| f64::from(guess.parts) / f64::from(PARTS) / ticks as f64;
-        (is_moving && holds && last.stretch() == base.stretch()).then(|| Self {
+        (is_moving && holds && last.continuity() == base.continuity()).then(|| Self {
             words: [earlier.words, previous.words, last.words],
             shares: [share(b.since(a)).min(1.0), share(c.since(b))],
         })
@@ -94,20 +94,20 @@ impl<'a> Extrapolation<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pose<'a> {
     /// Gives the fields that step.
-    pub base: State<'a>,
+    pub base: EntityState<'a>,
     /// The moment, unless it is one of the prediction's.
     pub moment: Option<Moment>,
     /// Two states, and the share of their difference that the blending fields add to the base.
     motion: Option<(&'a [u32], &'a [u32], f32)>,
     /// The next state if it has another parent, and how much of the way to it has been gone.
-    reparenting: Option<(State<'a>, f32)>,
+    reparenting: Option<(EntityState<'a>, f32)>,
     /// Whether it stands until its next state, and then jumps.
     is_leaving: bool,
     extrapolations: [Option<Extrapolation<'a>>; 2],
 }
 
 impl<'a> Pose<'a> {
-    pub fn still(base: State<'a>) -> Self {
+    pub fn still(base: EntityState<'a>) -> Self {
         Self {
             base,
             moment: None,
@@ -120,13 +120,14 @@ impl<'a> Pose<'a> {
 
     /// `share` of the way from one state to the next. Only the rewinds in a recording of format 1
     /// go past the next.
-    pub fn between(from: State<'a>, to: State<'a>, share: f32) -> Self {
+    pub fn between(from: EntityState<'a>, to: EntityState<'a>, share: f32) -> Self {
         let (base, rest) = if share < 1.0 { (from, share) } else { (to, share - 1.0) };
-        let mut pose = Self { is_leaving: from.stretch() != to.stretch(), ..Self::still(base) };
+        let mut pose =
+            Self { is_leaving: from.continuity() != to.continuity(), ..Self::still(base) };
         if rest > 0.0 && from != to {
             if from.leads_to(to) {
                 pose.motion = Some((from.words, to.words, rest));
-            } else if from.stretch() == to.stretch() && share < 1.0 {
+            } else if from.continuity() == to.continuity() && share < 1.0 {
                 pose.reparenting = Some((to, share));
             }
         }
@@ -134,7 +135,10 @@ impl<'a> Pose<'a> {
     }
 
     /// An interpolated entity, given its state at each snapshot.
-    pub fn interpolated(sight: &Sight, state: impl Fn(Tick) -> Option<State<'a>>) -> Option<Self> {
+    pub fn interpolated(
+        sight: &Sight,
+        state: impl Fn(Tick) -> Option<EntityState<'a>>,
+    ) -> Option<Self> {
         let mut pose = match (state(sight.from), state(sight.to)) {
             (Some(from), Some(to)) if sight.from < sight.to => {
                 let share = sight.at.since(sight.from) / sight.to.since(sight.from) as f32;
@@ -154,7 +158,7 @@ impl<'a> Pose<'a> {
 
     /// A predicted entity, given its state at each tick. It is counted back from the later tick,
     /// so that fields which step show that tick's result at once.
-    pub fn predicted(at: Moment, state: impl Fn(Tick) -> Option<State<'a>>) -> Option<Self> {
+    pub fn predicted(at: Moment, state: impl Fn(Tick) -> Option<EntityState<'a>>) -> Option<Self> {
         let later = state(at.ceiling())?;
         let earlier = state(at.tick).filter(|earlier| *earlier != later && earlier.leads_to(later));
         let back = 1.0 - at.since(at.tick);
@@ -163,7 +167,7 @@ impl<'a> Pose<'a> {
     }
 
     /// The entity as the game's type, before its parent places it.
-    pub fn local<G: Game>(self, layout: &Layout) -> Local<G> {
+    pub fn local<G: Game>(self, layout: &GameLayout) -> Local<G> {
         let next = self.reparenting.map(|(base, share)| {
             (Self { base, ..self }.entity::<G>(layout), base.trailer().parent, share)
         });
@@ -172,7 +176,7 @@ impl<'a> Pose<'a> {
     }
 
     /// Calls `read` with what each field adds to its base value.
-    pub fn with_shift<T>(&self, layout: &Layout, read: impl FnOnce(&[f64]) -> T) -> T {
+    pub fn with_shift<T>(&self, layout: &GameLayout, read: impl FnOnce(&[f64]) -> T) -> T {
         let is_guessed = self.extrapolations.iter().any(Option::is_some);
         if self.motion.is_none() && !is_guessed {
             return read(&[]);
@@ -192,8 +196,8 @@ impl<'a> Pose<'a> {
         })
     }
 
-    pub fn entity<G: Game>(&self, layout: &Layout) -> G::Entity {
-        let State { kind, words } = self.base;
+    pub fn entity<G: Game>(&self, layout: &GameLayout) -> G::Entity {
+        let EntityState { kind, words } = self.base;
         self.with_shift(layout, |shift| restore_shifted(kind, words, shift))
     }
 }

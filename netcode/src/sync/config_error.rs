@@ -1,3 +1,5 @@
+//! The error that server and client share for bad settings.
+
 use crate::schema::SchemaError;
 
 /// Why a server or a client cannot start, or cannot take new settings.

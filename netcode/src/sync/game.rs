@@ -1,3 +1,5 @@
+//! The trait by which a game names its types.
+
 use crate::base::DEFAULT_BASE_PORT;
 use crate::schema::Replicate;
 use serde::Serialize;
@@ -56,7 +58,7 @@ pub trait Game: Sized + 'static {
     /// Messages, notifications and requests, in both directions; usually an enum.
     type Message: Serialize + DeserializeOwned + Send + Sync;
 
-    /// Whether a prediction that differs from the server's state is wrong enough to be replayed.
+    /// Whether a prediction that differs from the server's state is wrong enough to be resimulated.
     ///
     /// A game whose physics cannot repeat itself bit for bit allows a small error here. That holds
     /// only for the fields that this looks at: a change to any other is always taken over. To find

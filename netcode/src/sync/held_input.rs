@@ -13,7 +13,7 @@ const PRESS_LIFE: Duration = Duration::from_millis(500);
 
 /// One frame's input, with a note of its keeper's.
 #[derive(Clone, Debug, Default)]
-struct Given<T> {
+struct FrameInput<T> {
     words: Vec<u32>,
     /// The places of the words that are pressed. With none, a queued input counts for nothing.
     pressed: Vec<usize>,
@@ -21,7 +21,7 @@ struct Given<T> {
     at: Time,
 }
 
-impl<T> Given<T> {
+impl<T> FrameInput<T> {
     /// Adds the presses of `other` that this one lacks.
     fn merge(&mut self, other: &Self) {
         for &place in &other.pressed {
@@ -36,10 +36,10 @@ impl<T> Given<T> {
 #[derive(Clone, Debug)]
 pub(crate) struct HeldInput<T> {
     /// The newest, without its pulses.
-    latest: Given<T>,
+    latest: FrameInput<T>,
     /// Presses for the next tick, and for the one after.
-    queue: [Given<T>; 2],
-    new: Given<T>,
+    queue: [FrameInput<T>; 2],
+    new: FrameInput<T>,
 }
 
 impl<T: Copy + Default> HeldInput<T> {

@@ -1,5 +1,7 @@
+//! How a game's types, and the library's own fields, make up a snapshot's schema.
+
 use super::Game;
-use super::input::InputFormat;
+use super::input_format::InputFormat;
 use super::trailer::Trailer;
 use crate::base::{EntityId, Tick, expand_counter};
 use crate::schema::{
@@ -10,7 +12,7 @@ use std::sync::Arc;
 
 /// What a kind in a snapshot stands for, with its number among the game's own kinds of that role.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum KindRole {
     Entity(KindId),
     Event(KindId),
     Globals(KindId),
@@ -19,14 +21,14 @@ pub(crate) enum Role {
 /// A game's entities, events and globals as one schema, each kind followed by the library's own
 /// fields, so that one coder carries them all.
 #[derive(Debug)]
-pub(crate) struct Layout {
+pub(crate) struct GameLayout {
     pub schema: Arc<Schema>,
     pub input: InputFormat,
     first_event: KindId,
     first_globals: KindId,
 }
 
-impl Layout {
+impl GameLayout {
     /// The globals travel as the entity at index 0.
     pub const GLOBALS: EntityId = EntityId::new(0, 0);
     pub const PAUSE_WORDS: usize = 3;
@@ -64,21 +66,21 @@ impl Layout {
         &self.schema.kinds()[usize::from(kind)]
     }
 
-    pub fn role(&self, kind: KindId) -> Role {
+    pub fn role(&self, kind: KindId) -> KindRole {
         if kind >= self.first_globals {
-            Role::Globals(kind - self.first_globals)
+            KindRole::Globals(kind - self.first_globals)
         } else if kind >= self.first_event {
-            Role::Event(kind - self.first_event)
+            KindRole::Event(kind - self.first_event)
         } else {
-            Role::Entity(kind)
+            KindRole::Entity(kind)
         }
     }
 
-    pub fn kind_id(&self, role: Role) -> KindId {
+    pub fn kind_id(&self, role: KindRole) -> KindId {
         match role {
-            Role::Entity(kind) => kind,
-            Role::Event(kind) => self.first_event + kind,
-            Role::Globals(kind) => self.first_globals + kind,
+            KindRole::Entity(kind) => kind,
+            KindRole::Event(kind) => self.first_event + kind,
+            KindRole::Globals(kind) => self.first_globals + kind,
         }
     }
 

@@ -1,7 +1,8 @@
 //! Who owns an entity, who predicts it, and what it is tied to.
 
+use super::provisional::{is_provisional, provisional_id, replace_ids};
 use super::trailer::{Control, Trailer};
-use super::world::Slot;
+use super::world::EntitySlot;
 use super::{Game, World};
 use crate::base::{EntityId, PlayerId};
 use crate::schema::Audience;
@@ -29,7 +30,7 @@ pub enum LinkError {
 impl<G: Game> World<G> {
     /// Makes `ids` the set that `player` owns and predicts, in place of the last one. The first is
     /// the player's [body](Self::body). The whole set is in every snapshot to that player, and is
-    /// restored and replayed together. What leaves the set is no longer predicted, but stays the
+    /// restored and resimulated together. What leaves the set is no longer predicted, but stays the
     /// player's until [`set_owner`](Self::set_owner) says otherwise.
     ///
     /// An entity is in one player's set at most, so this takes it from any other. Only the server
@@ -189,7 +190,7 @@ impl<G: Game> World<G> {
     }
 
     #[inline]
-    fn access_to(&self, slot: &Slot<G>, players: &[PlayerId]) -> Audience {
+    fn access_to(&self, slot: &EntitySlot<G>, players: &[PlayerId]) -> Audience {
         if slot.trailer.owner.is_some_and(|owner| players.contains(&owner)) {
             return Audience::Owner;
         }
@@ -210,6 +211,19 @@ impl<G: Game> World<G> {
     pub(crate) fn predicted_by(&self, player: PlayerId) -> impl Iterator<Item = EntityId> {
         let spawned = self.spawned.iter().filter(move |(owner, _)| *owner == player);
         self.controlled(player).iter().copied().chain(spawned.map(|(_, id)| *id))
+    }
+
+    /// The id here of the spawn that one of `players` knows, or once knew, by a provisional id.
+    pub(crate) fn confirmed_id(&self, id: EntityId, players: &[PlayerId]) -> Option<EntityId> {
+        let has_token =
+            |real| self.slot(real).is_some_and(|it| provisional_id(it.trailer.token) == id);
+        let spawns = self.spawned.iter().filter(|(owner, _)| players.contains(owner));
+        is_provisional(id).then(|| spawns.map(|(_, real)| *real).find(|real| has_token(*real)))?
+    }
+
+    /// Does the same for the ids in an input's words.
+    pub(crate) fn confirm_ids(&self, words: &mut [u32], players: &[PlayerId]) {
+        replace_ids(words, |id, _| self.confirmed_id(id, players));
     }
 
     /// Ends the prediction of an entity.

@@ -7,14 +7,14 @@
 use super::links::MAX_ANCESTORS;
 use super::placement::Placed;
 use super::smoothing::{Gap, Scratch};
-use super::{Game, Layout, Moment, Pose, Prediction, Sight, Timeline};
+use super::{Game, GameLayout, Moment, Pose, Prediction, Sight, Timeline};
 use crate::base::{EntityId, PlayerId, Tick};
 use crate::schema::KindId;
 use std::collections::BTreeMap;
 
 /// What a picture is made from.
 pub(crate) struct Scene<'a, G: Game> {
-    pub layout: &'a Layout,
+    pub layout: &'a GameLayout,
     pub timeline: &'a Timeline,
     pub prediction: &'a Prediction<G>,
     pub sight: &'a Sight,
@@ -39,13 +39,14 @@ enum Source {
     Held,
 }
 
-struct Figure<G: Game> {
+/// One entity as it is drawn, with its gap.
+struct Smoothed<G: Game> {
     source: Source,
     /// Where it belongs, and that with the gap.
     placed: Option<Placed<G>>,
     drawn: Option<G::Entity>,
     gap: Gap,
-    stretch: (KindId, u8),
+    continuity: (KindId, u8),
     parent: Option<EntityId>,
     owner: Option<PlayerId>,
     /// The newest snapshots in which it was attached or predicted, and predicted.
@@ -57,16 +58,16 @@ struct Figure<G: Game> {
     is_plain: bool,
 }
 
-impl<G: Game> Default for Figure<G> {
+impl<G: Game> Default for Smoothed<G> {
     fn default() -> Self {
-        let (source, placed, drawn, gap, stretch, parent, owner) = Default::default();
+        let (source, placed, drawn, gap, continuity, parent, owner) = Default::default();
         let (linked_at, predicted_at, round, teleported_in, is_plain) = Default::default();
         Self {
             source,
             placed,
             drawn,
             gap,
-            stretch,
+            continuity,
             parent,
             owner,
             linked_at,
@@ -78,7 +79,7 @@ impl<G: Game> Default for Figure<G> {
     }
 }
 
-impl<G: Game> Figure<G> {
+impl<G: Game> Smoothed<G> {
     /// What its children are placed by.
     fn as_parent(&self) -> Option<Placed<G>> {
         let (placed, entity) = self.placed.as_ref().zip(self.drawn.clone())?;
@@ -104,7 +105,7 @@ impl<G: Game> Figure<G> {
 }
 
 pub(crate) struct Picture<G: Game> {
-    figures: BTreeMap<EntityId, Figure<G>>,
+    entities: BTreeMap<EntityId, Smoothed<G>>,
     round: u64,
     ids: Vec<EntityId>,
     scratch: Scratch,
@@ -115,63 +116,66 @@ struct TooDeep;
 
 impl<G: Game> Picture<G> {
     pub fn new() -> Self {
-        Self { figures: BTreeMap::new(), round: 0, ids: Vec::new(), scratch: Scratch::default() }
+        Self { entities: BTreeMap::new(), round: 0, ids: Vec::new(), scratch: Scratch::default() }
     }
 
     /// Notes that the snapshot of `tick` has the entity attached or predicted. If that is new, it
     /// returns `true`, and a picture must be made before the clocks move, to start from.
     pub fn follow(&mut self, id: EntityId, tick: Tick, is_predicted: bool) -> bool {
-        let figure = self.figures.entry(id).or_default();
-        figure.linked_at = tick;
-        figure.predicted_at = if is_predicted { tick } else { figure.predicted_at };
-        figure.round == 0
+        let smoothed = self.entities.entry(id).or_default();
+        smoothed.linked_at = tick;
+        smoothed.predicted_at = if is_predicted { tick } else { smoothed.predicted_at };
+        smoothed.round == 0
     }
 
     /// Gives a predicted spawn the id that the server has given it.
     pub fn rename(&mut self, provisional: EntityId, id: EntityId) {
-        if let Some(figure) = self.figures.remove(&provisional) {
-            let named = self.figures.entry(id).or_default();
-            *named =
-                Figure { linked_at: named.linked_at, predicted_at: named.predicted_at, ..figure };
+        if let Some(smoothed) = self.entities.remove(&provisional) {
+            let named = self.entities.entry(id).or_default();
+            *named = Smoothed {
+                linked_at: named.linked_at,
+                predicted_at: named.predicted_at,
+                ..smoothed
+            };
         }
     }
 
     pub fn ids(&self) -> impl Iterator<Item = EntityId> {
-        self.figures.keys().copied()
+        self.entities.keys().copied()
     }
 
     /// `None` if the timeline alone draws it. Otherwise the entity and its owner, if it is drawn.
     pub fn get(&self, id: EntityId) -> Option<Option<(&G::Entity, Option<PlayerId>)>> {
-        let figure = self.figures.get(&id).filter(|figure| figure.round > 0)?;
-        Some(figure.drawn.as_ref().map(|entity| (entity, figure.owner)))
+        let smoothed = self.entities.get(&id).filter(|smoothed| smoothed.round > 0)?;
+        Some(smoothed.drawn.as_ref().map(|entity| (entity, smoothed.owner)))
     }
 
     pub fn redraw(&mut self, scene: &Scene<'_, G>) {
         self.round += 1;
-        scene.prediction.ids().for_each(|id| _ = self.figures.entry(id).or_default());
+        scene.prediction.ids().for_each(|id| _ = self.entities.entry(id).or_default());
         let mut ids = std::mem::take(&mut self.ids);
-        ids.extend(self.figures.keys());
+        ids.extend(self.entities.keys());
         for id in ids.drain(..) {
-            if self.settle(scene, id, MAX_ANCESTORS).is_err() {
+            if self.draw(scene, id, MAX_ANCESTORS).is_err() {
                 self.take(scene, id, self.source(scene, id), None);
             }
         }
         self.ids = ids;
-        self.figures.retain(|_, figure| !figure.is_plain);
+        self.entities.retain(|_, smoothed| !smoothed.is_plain);
     }
 
-    /// Draws a figure, after its ancestors.
-    fn settle(&mut self, scene: &Scene<'_, G>, id: EntityId, most: usize) -> Result<(), TooDeep> {
-        if self.figures.get(&id).is_none_or(|figure| figure.round == self.round) {
+    /// Draws an entity, after its ancestors.
+    fn draw(&mut self, scene: &Scene<'_, G>, id: EntityId, most: usize) -> Result<(), TooDeep> {
+        if self.entities.get(&id).is_none_or(|smoothed| smoothed.round == self.round) {
             return Ok(());
         }
         let (source, mut depth) = (self.source(scene, id), Ok(()));
         let placed = source.1.and_then(|pose| {
             pose.local::<G>(scene.layout).place(scene.layout, |parent| {
-                depth = most.checked_sub(1).map_or(Err(TooDeep), |n| self.settle(scene, parent, n));
+                depth = most.checked_sub(1).map_or(Err(TooDeep), |n| self.draw(scene, parent, n));
                 depth.as_ref().ok()?;
-                match self.figures.get(&parent) {
-                    Some(figure) => figure.as_parent(),
+                match self.entities.get(&parent) {
+                    Some(smoothed) => smoothed.as_parent(),
                     None => {
                         let local = scene.timeline.pose(parent, scene.sight)?.local(scene.layout);
                         local.place(scene.layout, |_| None)
@@ -186,13 +190,13 @@ impl<G: Game> Picture<G> {
         if let Some(pose) = scene.prediction.pose(id, scene.own) {
             return (Source::Prediction, Some(pose));
         }
-        let Some((figure, newest)) = self.figures.get(&id).zip(scene.timeline.newest(id)) else {
+        let Some((smoothed, newest)) = self.entities.get(&id).zip(scene.timeline.newest(id)) else {
             return (Source::Nowhere, None);
         };
         let (trailer, is_in_view) = (newest.trailer(), scene.timeline.is_in_view(id));
         if trailer.is_predicted() && scene.prediction.world().get(id).is_none() {
             // Until the restore, the prediction knows nothing of what the snapshot has handed it.
-            let is_new = scene.prediction.must_restore() && figure.source != Source::Destroyed;
+            let is_new = scene.prediction.must_restore() && smoothed.source != Source::Destroyed;
             if !is_new || !is_in_view {
                 return (Source::Destroyed, None);
             }
@@ -203,7 +207,9 @@ impl<G: Game> Picture<G> {
         match scene.timeline.pose(id, scene.sight) {
             Some(pose) => (Source::Timeline, Some(pose)),
             // The prediction showed it early, and the drawn moment has yet to reach its arrival.
-            None if is_in_view && scene.sight.at.tick < figure.predicted_at => (Source::Held, None),
+            None if is_in_view && scene.sight.at.tick < smoothed.predicted_at => {
+                (Source::Held, None)
+            }
             None => (Source::Nowhere, None),
         }
     }
@@ -215,54 +221,55 @@ impl<G: Game> Picture<G> {
         (source, pose): (Source, Option<Pose<'_>>),
         placed: Option<Placed<G>>,
     ) {
-        let parent = pose.and_then(|pose| self.figures.get(&pose.base.trailer().parent?));
+        let parent = pose.and_then(|pose| self.entities.get(&pose.base.trailer().parent?));
         let is_carried_off = parent.is_some_and(|parent| parent.teleported_in == self.round);
-        let Some(figure) = self.figures.get_mut(&id) else { return };
-        figure.round = self.round;
+        let Some(smoothed) = self.entities.get_mut(&id) else { return };
+        smoothed.round = self.round;
         match pose.zip(placed) {
             Some((pose, placed)) => {
                 let trailer = pose.base.trailer();
                 let cut = scene.cut.filter(|_| source == Source::Prediction);
-                let is_teleported = figure.stretch != pose.base.stretch()
-                    || is_carried_off && figure.parent == trailer.parent;
-                match &figure.placed {
+                let is_teleported = smoothed.continuity != pose.base.continuity()
+                    || is_carried_off && smoothed.parent == trailer.parent;
+                match &smoothed.placed {
                     Some(_) if is_teleported => {
-                        figure.gap.close();
-                        figure.teleported_in = self.round;
+                        smoothed.gap.close();
+                        smoothed.teleported_in = self.round;
                     }
                     Some(old)
                         if cut.is_some()
-                            || figure.breaks(&placed, source, trailer.parent, scene.sight) =>
+                            || smoothed.breaks(&placed, source, trailer.parent, scene.sight) =>
                     {
                         let (both, share) = ((&old.entity, &placed.entity), cut.unwrap_or(1.0));
-                        figure.gap.absorb::<G>(scene.layout, both, share, &mut self.scratch);
+                        smoothed.gap.absorb::<G>(scene.layout, both, share, &mut self.scratch);
                     }
                     _ => {}
                 }
-                (figure.source, figure.placed) = (source, Some(placed));
-                (figure.parent, figure.owner) = (trailer.parent, trailer.owner);
-                figure.stretch = pose.base.stretch();
+                (smoothed.source, smoothed.placed) = (source, Some(placed));
+                (smoothed.parent, smoothed.owner) = (trailer.parent, trailer.owner);
+                smoothed.continuity = pose.base.continuity();
             }
             None if matches!(source, Source::Nowhere | Source::Destroyed) => {
-                (figure.source, figure.placed) = (source, None);
-                figure.gap.close();
+                (smoothed.source, smoothed.placed) = (source, None);
+                smoothed.gap.close();
             }
             None => {
-                figure.source = Source::Held;
-                figure.placed.iter_mut().for_each(|placed| placed.moment = None);
+                smoothed.source = Source::Held;
+                smoothed.placed.iter_mut().for_each(|placed| placed.moment = None);
             }
         }
-        figure.gap.fade(scene.share_left);
-        let placed = figure.placed.as_ref().map(|placed| &placed.entity);
-        figure.drawn = placed.map(|it| figure.gap.apply::<G>(scene.layout, it, &mut self.scratch));
+        smoothed.gap.fade(scene.share_left);
+        let placed = smoothed.placed.as_ref().map(|placed| &placed.entity);
+        smoothed.drawn =
+            placed.map(|it| smoothed.gap.apply::<G>(scene.layout, it, &mut self.scratch));
 
         let is_unlinked = |pose: Pose<'_>| {
-            pose.moment.is_some_and(|moment| moment.tick >= figure.linked_at)
+            pose.moment.is_some_and(|moment| moment.tick >= smoothed.linked_at)
                 && pose.base.trailer().parent.is_none()
                 && !pose.base.trailer().is_predicted()
         };
-        figure.is_plain = match figure.source {
-            Source::Timeline => !figure.gap.is_open() && pose.is_some_and(is_unlinked),
+        smoothed.is_plain = match smoothed.source {
+            Source::Timeline => !smoothed.gap.is_open() && pose.is_some_and(is_unlinked),
             Source::Nowhere | Source::Destroyed => {
                 let left_at = scene.timeline.left_at(id);
                 scene.timeline.newest(id).is_none()

@@ -1,7 +1,7 @@
 //! Puts attached entities into the world, through their parents.
 
 use super::links::MAX_ANCESTORS;
-use super::{Game, Layout, Moment};
+use super::{Game, GameLayout, Moment};
 use crate::base::EntityId;
 use crate::schema::Unrounded;
 
@@ -38,7 +38,7 @@ impl<G: Game> Local<G> {
     /// world's. That is the true motion only if all three are drawn at one moment.
     pub fn place(
         self,
-        layout: &Layout,
+        layout: &GameLayout,
         mut parent_of: impl FnMut(EntityId) -> Option<Placed<G>>,
     ) -> Option<Placed<G>> {
         let mut place = |entity, parent: Option<EntityId>| {
@@ -68,7 +68,7 @@ impl<G: Game> Local<G> {
     /// The entity in the world, or `None` if it or one of its ancestors is not there.
     pub fn in_world(
         id: EntityId,
-        layout: &Layout,
+        layout: &GameLayout,
         local: &impl Fn(EntityId) -> Option<Self>,
     ) -> Option<G::Entity> {
         Some(Self::with_ancestors(id, MAX_ANCESTORS, layout, local)?.entity)
@@ -77,14 +77,14 @@ impl<G: Game> Local<G> {
     fn with_ancestors(
         id: EntityId,
         most: usize,
-        layout: &Layout,
+        layout: &GameLayout,
         local: &impl Fn(EntityId) -> Option<Self>,
     ) -> Option<Placed<G>> {
         local(id)?.place(layout, |id| Self::with_ancestors(id, most.checked_sub(1)?, layout, local))
     }
 }
 
-fn blend<G: Game>(layout: &Layout, from: &G::Entity, to: &G::Entity, share: f32) -> G::Entity {
+fn blend<G: Game>(layout: &GameLayout, from: &G::Entity, to: &G::Entity, share: f32) -> G::Entity {
     let [mut start, mut end] = <[Unrounded; 2]>::default();
     start.set(from, &layout.schema);
     end.set(to, &layout.schema);

@@ -1,14 +1,13 @@
 //! A client's world, stepped ahead of the snapshots and put back when they prove it wrong.
 
-use super::audit::{Audit, Finding, Frames};
-use super::blend::State;
-use super::frame::{Frame, lasting_id};
+use super::blend::EntityState;
 use super::newcomers::Newcomers;
-use super::provisional::provisional_id;
-use super::step::Spawns;
+use super::predicted_set::{PredictedSet, lasting_id};
+use super::prediction_check::{Finding, PredictionCheck, Sets};
+use super::provisional::{Spawns, provisional_id};
 use super::trailer::Control;
-use super::world::Slot;
-use super::{Game, Layout, Moment, PlayerInput, Pose, Step, Timeline, World};
+use super::world::EntitySlot;
+use super::{Game, GameLayout, Moment, PlayerInput, Pose, World};
 use crate::base::{EntityId, Tick};
 use crate::schema::{KindId, quantise, restore};
 use std::sync::Arc;
@@ -22,7 +21,7 @@ const DRIFT_RESTORES_A_SECOND: u32 = 4;
 struct Unconfirmed {
     token: u32,
     tick: Tick,
-    /// Cleared by a restore, and set again if the replay repeats the spawn.
+    /// Cleared by a restore, and set again if the resimulation repeats the spawn.
     stands: bool,
 }
 
@@ -32,21 +31,21 @@ pub(crate) struct Prediction<G: Game> {
     pub(super) inputs: Arc<Vec<PlayerInput<G>>>,
     pub(super) spawns: Spawns,
     pub(super) tick_rate: u32,
-    pub(super) replaying: bool,
+    pub(super) is_resimulating: bool,
     pub(super) restored: Option<Tick>,
     tick: Tick,
     paused_ticks: u64,
     /// A ring of the last ticks.
-    frames: Vec<Frame>,
+    history: Vec<PredictedSet>,
     /// The predicted entities in the newest snapshot.
-    truth: Frame,
+    authoritative: PredictedSet,
     /// The snapshot's entities that the world does not have yet.
-    newcomers: Newcomers<Slot<G>>,
+    newcomers: Newcomers<EntitySlot<G>>,
     must_restore: bool,
     has_paused: bool,
-    /// The snapshot that the frames were last put back to.
+    /// The snapshot that the prediction was last put back to.
     restored_to: Tick,
-    audit: Audit,
+    check: PredictionCheck,
     unconfirmed: Vec<Unconfirmed>,
     /// The spawns that have been confirmed since then: their provisional and their real ids.
     confirmed: Vec<(EntityId, EntityId)>,
@@ -54,23 +53,23 @@ pub(crate) struct Prediction<G: Game> {
 }
 
 impl<G: Game> Prediction<G> {
-    pub fn new(layout: Arc<Layout>, tick_rate: u32, max_lead: usize) -> Self {
+    pub fn new(layout: Arc<GameLayout>, tick_rate: u32, max_lead: usize) -> Self {
         Self {
             world: World::new(layout, Tick(0), None),
             inputs: Arc::default(),
             spawns: Spawns::default(),
             tick_rate,
-            replaying: false,
+            is_resimulating: false,
             restored: None,
             tick: Tick(0),
             paused_ticks: 0,
-            frames: vec![Frame::default(); max_lead + 1],
-            truth: Frame::default(),
+            history: vec![PredictedSet::default(); max_lead + 1],
+            authoritative: PredictedSet::default(),
             newcomers: Newcomers::default(),
             must_restore: false,
             has_paused: false,
             restored_to: Tick(0),
-            audit: Audit::default(),
+            check: PredictionCheck::default(),
             confirmed: Vec::new(),
             unconfirmed: Vec::new(),
             words: Vec::new(),
@@ -88,26 +87,26 @@ impl<G: Game> Prediction<G> {
 
     /// Starts to take in a snapshot: [`learn`](Self::learn) each entity, then [`compare`](Self::compare).
     pub fn begin(&mut self, tick: Tick, removed: impl Iterator<Item = EntityId>) {
-        self.truth.start(tick);
+        self.authoritative.start(tick);
         self.world.forget_unpredicted(removed);
     }
 
     pub fn learn_globals(&mut self, kind: KindId, words: &[u32], paused_ticks: u64) {
         self.world.globals = restore(kind, words);
         if std::mem::replace(&mut self.paused_ticks, paused_ticks) != paused_ticks {
-            // The frames went on through a pause that the client did not know of.
+            // The prediction went on through a pause that the client did not know of.
             (self.must_restore, self.has_paused) = (true, true);
         }
     }
 
     /// `is_current` is false for an entity that this snapshot deferred, which cannot be predicted.
-    pub fn learn(&mut self, id: EntityId, state: State<'_>, is_current: bool, is_news: bool) {
+    pub fn learn(&mut self, id: EntityId, state: EntityState<'_>, is_current: bool, is_news: bool) {
         let mut trailer = state.trailer();
-        if trailer.is_predicted() && is_current && self.truth.len() < MAX_PREDICTED {
-            self.truth.push(id, state);
+        if trailer.is_predicted() && is_current && self.authoritative.len() < MAX_PREDICTED {
+            self.authoritative.push(id, state);
         } else if is_news || self.world.slot(id).is_none_or(|slot| slot.trailer.is_predicted()) {
             trailer.control = Control::None;
-            let slot = Slot::new(id, Some(restore(state.kind, state.words)), trailer);
+            let slot = EntitySlot::new(id, Some(restore(state.kind, state.words)), trailer);
             match self.world.position(id) {
                 Some(position) => self.world.slots[position] = slot,
                 None => _ = self.newcomers.push(slot),
@@ -119,13 +118,13 @@ impl<G: Game> Prediction<G> {
     /// error that was not known.
     pub fn compare(&mut self, mut report: impl FnMut(Finding<G>)) -> bool {
         self.newcomers.merge_into(&mut self.world.slots, |slot| slot.id);
-        let Some(tick) = self.truth.tick else { return false };
-        let predicted = Some(&self.frames[self.ring_position(tick)])
-            .filter(|frame| frame.tick == Some(tick) && tick <= self.tick);
+        let Some(tick) = self.authoritative.tick else { return false };
+        let predicted = Some(&self.history[self.ring_position(tick)])
+            .filter(|set| set.tick == Some(tick) && tick <= self.tick);
 
         self.unconfirmed.retain(|spawn| {
             let provisional = provisional_id(spawn.token);
-            if let Some((id, _)) = self.truth.find(provisional) {
+            if let Some((id, _)) = self.authoritative.find(provisional) {
                 self.confirmed.push((provisional, id));
                 report(Finding::Confirmed { provisional, id });
                 return false;
@@ -142,12 +141,12 @@ impl<G: Game> Prediction<G> {
             self.must_restore = true;
             return false;
         };
-        let frames = Frames {
+        let sets = Sets {
             predicted,
-            truth: &self.truth,
-            restored: &self.frames[self.ring_position(self.restored_to)],
+            authoritative: &self.authoritative,
+            restored: &self.history[self.ring_position(self.restored_to)],
         };
-        let verdict = self.audit.check(&self.world, frames, report);
+        let verdict = self.check.run(&self.world, sets, report);
         let may_drift =
             tick.since(self.restored_to) < (self.tick_rate / DRIFT_RESTORES_A_SECOND).into();
         self.must_restore |= verdict.must_restore || verdict.has_drifted && !may_drift;
@@ -155,7 +154,7 @@ impl<G: Game> Prediction<G> {
     }
 
     /// Makes the next step start from the newest snapshot.
-    pub fn distrust(&mut self) {
+    pub fn force_restore(&mut self) {
         self.must_restore = true;
     }
 
@@ -172,11 +171,12 @@ impl<G: Game> Prediction<G> {
     /// Puts the predicted entities back to the newest snapshot if they were wrong, and returns
     /// whether it did. `rename` is told the provisional and the real id of each confirmed spawn.
     pub fn restore_if_wrong(&mut self, mut rename: impl FnMut(EntityId, EntityId)) -> bool {
-        let Some(tick) = self.truth.tick.filter(|_| std::mem::take(&mut self.must_restore)) else {
+        let Some(tick) = self.authoritative.tick.filter(|_| std::mem::take(&mut self.must_restore))
+        else {
             return false;
         };
         self.confirmed.drain(..).for_each(|(provisional, id)| rename(provisional, id));
-        self.audit.forget_errors();
+        self.check.forget_errors();
         (self.restored_to, self.has_paused) = (tick, false);
         self.unconfirmed.iter_mut().for_each(|spawn| spawn.stands = false);
 
@@ -184,9 +184,9 @@ impl<G: Game> Prediction<G> {
         world.slots.retain(|slot| !slot.trailer.is_predicted());
         world.spawned.clear();
         world.sets.values_mut().for_each(Vec::clear);
-        for (id, state) in self.truth.iter() {
+        for (id, state) in self.authoritative.iter() {
             let trailer = state.trailer();
-            world.put(Slot::new(id, Some(restore(state.kind, state.words)), trailer));
+            world.put(EntitySlot::new(id, Some(restore(state.kind, state.words)), trailer));
             match (trailer.owner, trailer.control) {
                 (Some(owner), Control::Member(_)) => world.sets.entry(owner).or_default().push(id),
                 (Some(owner), Control::Spawned) => world.spawned.push((owner, id)),
@@ -194,7 +194,9 @@ impl<G: Game> Prediction<G> {
             }
         }
         world.sets.retain(|_, set| {
-            set.sort_unstable_by_key(|id| self.truth.get(*id).map(|state| state.trailer().control));
+            set.sort_unstable_by_key(|id| {
+                self.authoritative.get(*id).map(|state| state.trailer().control)
+            });
             !set.is_empty()
         });
 
@@ -202,24 +204,17 @@ impl<G: Game> Prediction<G> {
         self.world.tick = tick - self.paused_ticks;
         self.restored = Some(self.world.tick);
         let position = self.ring_position(tick);
-        self.frames[position].copy_from(&self.truth);
+        self.history[position].copy_from(&self.authoritative);
         true
     }
 
-    pub fn step<'a>(
-        &'a mut self,
-        inputs: &[PlayerInput<G>],
-        replaying: bool,
-        timeline: &'a Timeline,
-    ) -> Step<'a, G> {
-        let kept = Arc::make_mut(&mut self.inputs);
-        kept.clear();
-        kept.extend_from_slice(inputs);
+    /// Moves on to the next tick, which [`record`](Self::record) ends.
+    pub(super) fn begin_tick(&mut self, inputs: &[PlayerInput<G>], is_resimulating: bool) {
+        inputs.clone_into(Arc::make_mut(&mut self.inputs));
         self.tick = self.tick + 1;
         self.world.tick = self.tick - self.paused_ticks;
-        self.replaying = replaying;
+        self.is_resimulating = is_resimulating;
         self.spawns.clear();
-        Step::on_client(self, timeline)
     }
 
     /// The effects that steps have fired since the last call.
@@ -229,17 +224,17 @@ impl<G: Game> Prediction<G> {
 
     /// The predicted entities, in order.
     pub fn ids(&self) -> impl Iterator<Item = EntityId> {
-        self.frame(self.tick).into_iter().flat_map(Frame::iter).map(|(id, _)| id)
+        self.set_at(self.tick).into_iter().flat_map(PredictedSet::iter).map(|(id, _)| id)
     }
 
     /// A predicted entity at a moment up to the last tick.
     pub fn pose(&self, id: EntityId, at: Moment) -> Option<Pose<'_>> {
-        let later = self.frame(at.ceiling())?.get(id)?;
+        let later = self.set_at(at.ceiling())?.get(id)?;
         let lasting = lasting_id(id, later);
-        Pose::predicted(at, |tick| Some(self.frame(tick)?.find(lasting)?.1))
+        Pose::predicted(at, |tick| Some(self.set_at(tick)?.find(lasting)?.1))
     }
 
-    /// The snapshot that it was last put back to. Frames before that may have been wrong.
+    /// The snapshot that it was last put back to. Sets before that may have been wrong.
     pub fn restored_to(&self) -> Tick {
         self.restored_to
     }
@@ -255,7 +250,7 @@ impl<G: Game> Prediction<G> {
     pub(super) fn record(&mut self) {
         self.restored = None;
         let position = self.ring_position(self.tick);
-        self.frames[position].start(self.tick);
+        self.history[position].start(self.tick);
         for slot in self.world.slots.iter_mut().filter(|slot| slot.trailer.is_predicted()) {
             let Some(entity) = &mut slot.entity else { continue };
             self.words.clear();
@@ -263,15 +258,15 @@ impl<G: Game> Prediction<G> {
             self.world.layout.hide_server_fields(kind, &mut self.words);
             *entity = restore(kind, &self.words);
             self.words.extend(slot.trailer.words());
-            self.frames[position].push(slot.id, State { kind, words: &self.words });
+            self.history[position].push(slot.id, EntityState { kind, words: &self.words });
         }
     }
 
-    fn frame(&self, tick: Tick) -> Option<&Frame> {
-        Some(&self.frames[self.ring_position(tick)]).filter(|frame| frame.tick == Some(tick))
+    fn set_at(&self, tick: Tick) -> Option<&PredictedSet> {
+        Some(&self.history[self.ring_position(tick)]).filter(|set| set.tick == Some(tick))
     }
 
     fn ring_position(&self, tick: Tick) -> usize {
-        (tick.0 % self.frames.len() as u64) as usize
+        (tick.0 % self.history.len() as u64) as usize
     }
 }

@@ -3,8 +3,8 @@
 //! A game may keep such an id in a field, an input or a call. It holds the spawn's token, which both
 //! sides derive, so either can put the real id in its place.
 
-use super::{Game, World};
-use crate::base::{EntityId, PlayerId};
+use crate::base::{EntityId, PlayerId, Tick};
+use sha2::{Digest, Sha256};
 
 /// The index of every entity that a client has spawned ahead of the server.
 const PROVISIONAL_INDEX: u32 = u32::MAX;
@@ -32,17 +32,33 @@ pub(super) fn replace_ids(
     }
 }
 
-impl<G: Game> World<G> {
-    /// The id here of the spawn that one of `players` knows, or once knew, by a provisional id.
-    pub(crate) fn confirmed_id(&self, id: EntityId, players: &[PlayerId]) -> Option<EntityId> {
-        let has_token =
-            |real| self.slot(real).is_some_and(|it| provisional_id(it.trailer.token) == id);
-        let spawns = self.spawned.iter().filter(|(owner, _)| players.contains(owner));
-        is_provisional(id).then(|| spawns.map(|(_, real)| *real).find(|real| has_token(*real)))?
+/// What made a predicted spawn, named so that client and server agree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cause {
+    Player(PlayerId),
+    Entity(EntityId),
+    Token(u32),
+}
+
+/// The causes of one tick's predicted spawns so far.
+#[derive(Default)]
+pub(super) struct Spawns(Vec<Cause>);
+
+impl Spawns {
+    pub fn clear(&mut self) {
+        self.0.clear();
     }
 
-    /// Does the same for the ids in an input's words.
-    pub(crate) fn confirm_ids(&self, words: &mut [u32], players: &[PlayerId]) {
-        replace_ids(words, |id, _| self.confirmed_id(id, players));
+    pub fn token(&mut self, cause: Cause, tick: Tick) -> u32 {
+        let ordinal = self.0.iter().filter(|earlier| **earlier == cause).count() as u32;
+        self.0.push(cause);
+        let cause = match cause {
+            Cause::Player(player) => [0, player.0, 0],
+            Cause::Entity(id) => [1, id.index(), id.generation()],
+            Cause::Token(token) => [2, token, 0],
+        };
+        let mut hash = Sha256::new().chain_update(tick.0.to_le_bytes());
+        cause.iter().chain([&ordinal]).for_each(|word| hash.update(word.to_le_bytes()));
+        hash.finalize().iter().take(4).fold(0, |sum, &byte| sum << 8 | u32::from(byte)).max(1)
     }
 }

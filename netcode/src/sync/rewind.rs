@@ -1,10 +1,10 @@
 //! Lag compensation: the world as a shooter saw it.
 
-use super::blend::State;
+use super::blend::EntityState;
 use super::placement::Local;
-use super::sightings::{Sighting, Witness};
+use super::sightings::{Sighting, SightingSource};
 use super::{
-    Game, Layout, PlayerInput, Pose, Prediction, Shown, Simulation, Timeline, View, World,
+    Game, GameLayout, PlayerInput, Pose, Prediction, Shown, Simulation, Timeline, View, World,
 };
 use crate::base::{EntityId, PlayerId};
 use std::fmt;
@@ -12,8 +12,8 @@ use std::fmt;
 /// Where past states come from.
 pub(super) enum Past<'a, G: Game> {
     Present,
-    /// With no witness, the input says what there is to know.
-    History(&'a Simulation<G>, Option<&'a dyn Witness>, &'a PlayerInput<G>),
+    /// With no source, the input says what there is to know.
+    History(&'a Simulation<G>, Option<&'a dyn SightingSource>, &'a PlayerInput<G>),
     Timeline(&'a Prediction<G>, &'a Timeline),
 }
 
@@ -55,8 +55,8 @@ impl<'a, G: Game> Rewound<'a, G> {
     pub fn get(&self, id: EntityId) -> Option<G::Entity> {
         Local::<G>::in_world(id, &self.world.layout, &|id| match self.past {
             Past::Present => self.present(id),
-            Past::History(simulation, witness, input) => {
-                self.in_history(simulation, self.sighting(simulation, witness, input, id), id)
+            Past::History(simulation, source, input) => {
+                self.in_history(simulation, self.sighting(simulation, source, input, id), id)
             }
             Past::Timeline(prediction, _) if self.predictor(id).is_some() => {
                 self.own(id, prediction.pose(id, self.shown.own))
@@ -106,20 +106,20 @@ impl<'a, G: Game> Rewound<'a, G> {
     fn sighting(
         &self,
         simulation: &Simulation<G>,
-        witness: Option<&dyn Witness>,
+        source: Option<&dyn SightingSource>,
         input: &PlayerInput<G>,
         id: EntityId,
     ) -> Sighting<View> {
         let Shown { others, own } = self.shown;
-        let witness = match witness {
-            _ if id == Layout::GLOBALS => return Sighting::Unseen,
-            Some(witness) => witness,
+        let source = match source {
+            _ if id == GameLayout::GLOBALS => return Sighting::Unseen,
+            Some(source) => source,
             None => {
                 let sightings = input.sightings.as_ref();
                 return sightings.map_or(Sighting::AsViewed, |it| it.get(self.player, id));
             }
         };
-        let mut sighting = witness.sighting(id, self.predictor(id), &others);
+        let mut sighting = source.sighting(id, self.predictor(id), &others);
         let oldest = match sighting {
             Sighting::AsViewed => Some(others.oldest()),
             Sighting::Apart(sight) => Some(sight.oldest()),
@@ -144,7 +144,7 @@ impl<'a, G: Game> Rewound<'a, G> {
         id: EntityId,
     ) -> Option<Local<G>> {
         let (now, Shown { others, own }) = (simulation.snapshot_tick(), self.shown);
-        let state = |tick| simulation.history().get(id, tick).map(State::from);
+        let state = |tick| simulation.history().get(id, tick).map(EntityState::from);
         // The server that wrote format 1 took own entities as they were in the tick, and let a
         // change of parent jump.
         let is_format_1 = own.tick == now;

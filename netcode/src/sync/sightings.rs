@@ -3,7 +3,7 @@
 //! The server knows that from what it sent. What a tick's rewinds were told is kept with its
 //! inputs, so that the tick can be run again without the sessions.
 
-use super::{Layout, Sight, View};
+use super::{GameLayout, Sight, View};
 use crate::base::{EntityId, PlayerId};
 
 /// How one entity was drawn. `T` says from which snapshots.
@@ -33,15 +33,15 @@ impl<T> Sighting<T> {
 }
 
 /// What the server knows of one client's picture.
-pub(crate) trait Witness: Sync {
+pub(crate) trait SightingSource: Sync {
     /// `predictor` is the player who predicts the entity.
     fn sighting(&self, id: EntityId, predictor: Option<PlayerId>, sight: &Sight)
     -> Sighting<Sight>;
 }
 
 /// The server's clients.
-pub(crate) trait Witnesses: Sync {
-    fn of(&self, player: PlayerId) -> Option<&dyn Witness>;
+pub(crate) trait SightingSources: Sync {
+    fn of(&self, player: PlayerId) -> Option<&dyn SightingSource>;
 }
 
 pub(crate) type Entry = (PlayerId, EntityId, Sighting<View>);
@@ -54,7 +54,7 @@ pub(crate) struct Sightings(pub Vec<Entry>);
 impl Sightings {
     pub fn get(&self, player: PlayerId, id: EntityId) -> Sighting<View> {
         let find = |id| self.0.binary_search_by_key(&(player, id), |entry| (entry.0, entry.1)).ok();
-        find(id).or_else(|| find(Layout::GLOBALS)).map_or(Sighting::AsViewed, |at| self.0[at].2)
+        find(id).or_else(|| find(GameLayout::GLOBALS)).map_or(Sighting::AsViewed, |at| self.0[at].2)
     }
 
     /// Takes the place of all that was `asked`, in as few entries as it can.
@@ -67,7 +67,7 @@ impl Sightings {
             let mut usual = Sighting::AsViewed;
             if count(Sighting::Unseen) > count(usual) + 1 {
                 usual = Sighting::Unseen;
-                self.0.push((own[0].0, Layout::GLOBALS, usual));
+                self.0.push((own[0].0, GameLayout::GLOBALS, usual));
             }
             self.0.extend(own.iter().filter(|entry| entry.2 != usual));
         }

@@ -1,8 +1,8 @@
 //! The server's world and its history.
 
-use super::sightings::{Entry, Sightings, Witnesses};
-use super::step::Spawns;
-use super::{Game, Layout, PlayerInput, Role, Step, World};
+use super::provisional::Spawns;
+use super::sightings::{Entry, Sightings};
+use super::{Game, GameLayout, KindRole, PlayerInput, World};
 use crate::base::{EntityId, PlayerId, Tick};
 use crate::schema::{SchemaError, quantise, restore};
 use crate::snapshot::History;
@@ -49,8 +49,8 @@ pub(crate) struct LiveEvent<G: Game> {
     expires: Tick,
 }
 
-/// The server's world and its history, with no sessions. Given the same inputs and the same changes
-/// between ticks, it goes through the same states as the server did, which is how a replay is verified.
+/// The server's world and its history, with no sessions. FrameInput the same inputs and the same changes
+/// between ticks, it goes through the same states as the server did, which is how a recording is verified.
 pub struct Simulation<G: Game> {
     pub(super) world: World<G>,
     pub(super) history: History,
@@ -75,7 +75,7 @@ pub struct Simulation<G: Game> {
 impl<G: Game> Simulation<G> {
     /// An empty world.
     pub fn new(origin: Origin) -> Result<Self, SchemaError> {
-        let layout = Arc::new(Layout::of::<G>()?);
+        let layout = Arc::new(GameLayout::of::<G>()?);
         Ok(Self {
             history: History::new(
                 layout.schema.clone(),
@@ -114,25 +114,6 @@ impl<G: Game> Simulation<G> {
         &mut self.world
     }
 
-    /// Starts the next tick with these inputs. It ends when the step is dropped.
-    pub fn step(&mut self, inputs: &[PlayerInput<G>]) -> Step<'_, G> {
-        self.step_for(inputs, None)
-    }
-
-    /// The same on a live server, whose rewinds go by what its clients were sent.
-    pub(crate) fn step_for<'a>(
-        &'a mut self,
-        inputs: &[PlayerInput<G>],
-        clients: Option<&'a dyn Witnesses>,
-    ) -> Step<'a, G> {
-        let kept = Arc::make_mut(&mut self.inputs);
-        kept.clear();
-        kept.extend_from_slice(inputs);
-        self.world.tick = self.world.tick + 1;
-        self.spawns.clear();
-        Step::on_server(self, clients)
-    }
-
     /// The inputs of the last step.
     pub fn last_inputs(&self) -> &[PlayerInput<G>] {
         &self.inputs
@@ -155,8 +136,8 @@ impl<G: Game> Simulation<G> {
         let mut absorb = |head: [u32; 3], words: &[u32]| {
             head.iter().chain(words).for_each(|word| hash.update(word.to_le_bytes()));
         };
-        if let Some((kind, words)) = self.history.get(Layout::GLOBALS, self.snapshot_tick()) {
-            absorb([0, 0, kind.into()], &words[..words.len() - Layout::PAUSE_WORDS]);
+        if let Some((kind, words)) = self.history.get(GameLayout::GLOBALS, self.snapshot_tick()) {
+            absorb([0, 0, kind.into()], &words[..words.len() - GameLayout::PAUSE_WORDS]);
         }
         for (id, _) in self.world.iter() {
             if let Some((kind, words)) = self.history.get(id, self.snapshot_tick()) {
@@ -166,7 +147,7 @@ impl<G: Game> Simulation<G> {
         hash.finalize().iter().take(8).fold(0, |sum, &byte| sum << 8 | u64::from(byte))
     }
 
-    pub(crate) fn layout(&self) -> &Arc<Layout> {
+    pub(crate) fn layout(&self) -> &Arc<GameLayout> {
         &self.world.layout
     }
 
@@ -243,11 +224,11 @@ impl<G: Game> Simulation<G> {
         self.words.clear();
         let quantised = quantise(&self.world.globals, &mut self.words);
         self.values_clamped += u64::from(quantised.clamped);
-        let kind = self.world.layout.kind_id(Role::Globals(quantised.kind));
+        let kind = self.world.layout.kind_id(KindRole::Globals(quantised.kind));
         self.world.globals = restore(quantised.kind, &self.words);
         self.world.are_globals_dirty = false;
-        self.words.extend(Layout::pause_words(paused, self.paused_ticks));
-        self.history.set(Layout::GLOBALS, kind, &self.words);
+        self.words.extend(GameLayout::pause_words(paused, self.paused_ticks));
+        self.history.set(GameLayout::GLOBALS, kind, &self.words);
     }
 
     fn record_entities(&mut self) {
@@ -285,7 +266,7 @@ impl<G: Game> Simulation<G> {
             let quantised = quantise(&value, &mut self.words);
             self.values_clamped += u64::from(quantised.clamped);
             self.words.push(self.snapshot_tick().0 as u32);
-            let kind = self.world.layout.kind_id(Role::Event(quantised.kind));
+            let kind = self.world.layout.kind_id(KindRole::Event(quantised.kind));
             self.history.set(id, kind, &self.words);
             self.recorded.resize(self.world.slots.len(), None);
             self.recorded[id.index() as usize] = Some(id);

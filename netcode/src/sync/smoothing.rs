@@ -1,6 +1,6 @@
 //! The gap between where an entity was drawn and where it belongs, which fades.
 
-use super::{Game, Layout};
+use super::{Game, GameLayout};
 use crate::schema::{KindId, Unrounded};
 use std::time::Duration;
 
@@ -41,7 +41,7 @@ impl Gap {
     /// Makes the gap lead from `new` to where it led from `old`. Of what that adds, `share` is left.
     pub fn absorb<G: Game>(
         &mut self,
-        layout: &Layout,
+        layout: &GameLayout,
         (old, new): (&G::Entity, &G::Entity),
         share: f64,
         Scratch { numbers: [before, after], offset }: &mut Scratch,
@@ -84,7 +84,7 @@ impl Gap {
     /// The entity with the gap added.
     pub fn apply<G: Game>(
         &mut self,
-        layout: &Layout,
+        layout: &GameLayout,
         entity: &G::Entity,
         Scratch { numbers: [numbers, _], .. }: &mut Scratch,
     ) -> G::Entity {

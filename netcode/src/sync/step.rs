@@ -1,22 +1,22 @@
 //! One tick, as the game's rules are handed it.
 
+use super::provisional::Cause;
 use super::rewind::Past;
-use super::sightings::Witnesses;
+use super::sightings::SightingSources;
 use super::{Game, PlayerInput, Prediction, Rewound, Simulation, Timeline, World};
 use crate::base::{EntityId, PlayerId, Tick};
-use sha2::{Digest, Sha256};
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 enum Side<'a, G: Game> {
-    Server(&'a mut Simulation<G>, Option<&'a dyn Witnesses>),
+    Server(&'a mut Simulation<G>, Option<&'a dyn SightingSources>),
     Client(&'a mut Prediction<G>, &'a Timeline),
 }
 
 /// One tick for the game to step, once for all players. It is the [`World`], with the tick's inputs.
 ///
-/// The same code serves the server, a client's prediction and the replay of inputs after a
+/// The same code serves the server, a client's prediction and the resimulation after a
 /// correction. When the step is dropped, what changed is quantised and recorded.
 ///
 /// ```
@@ -47,15 +47,34 @@ pub struct Step<'a, G: Game> {
     tick_rate: u32,
 }
 
-impl<'a, G: Game> Step<'a, G> {
-    pub(super) fn on_server(
-        simulation: &'a mut Simulation<G>,
-        clients: Option<&'a dyn Witnesses>,
-    ) -> Self {
-        Self { tick_rate: simulation.origin().tick_rate(), side: Side::Server(simulation, clients) }
+impl<G: Game> Simulation<G> {
+    /// Starts the next tick with these inputs. It ends when the step is dropped.
+    pub fn step(&mut self, inputs: &[PlayerInput<G>]) -> Step<'_, G> {
+        self.step_for(inputs, None)
     }
 
-    pub(super) fn on_client(prediction: &'a mut Prediction<G>, timeline: &'a Timeline) -> Self {
+    /// The same on a live server, whose rewinds go by what its clients were sent.
+    pub(crate) fn step_for<'a>(
+        &'a mut self,
+        inputs: &[PlayerInput<G>],
+        clients: Option<&'a dyn SightingSources>,
+    ) -> Step<'a, G> {
+        inputs.clone_into(Arc::make_mut(&mut self.inputs));
+        self.world.tick = self.world.tick + 1;
+        self.spawns.clear();
+        Step { tick_rate: self.origin().tick_rate(), side: Side::Server(self, clients) }
+    }
+}
+
+impl<'a, G: Game> Step<'a, G> {
+    /// Starts a client's next tick.
+    pub(crate) fn predicted(
+        prediction: &'a mut Prediction<G>,
+        timeline: &'a Timeline,
+        inputs: &[PlayerInput<G>],
+        is_resimulating: bool,
+    ) -> Self {
+        prediction.begin_tick(inputs, is_resimulating);
         Self { tick_rate: prediction.tick_rate, side: Side::Client(prediction, timeline) }
     }
 
@@ -77,8 +96,13 @@ impl<'a, G: Game> Step<'a, G> {
 
     /// Whether the client is catching up with ticks whose moment has passed, as after a correction.
     /// Sounds and other effects that the game makes by itself should stay off.
+    pub fn is_resimulation(&self) -> bool {
+        matches!(&self.side, Side::Client(prediction, _) if prediction.is_resimulating)
+    }
+
+    /// The older name of [`is_resimulation`](Self::is_resimulation).
     pub fn is_replay(&self) -> bool {
-        matches!(&self.side, Side::Client(prediction, _) if prediction.replaying)
+        self.is_resimulation()
     }
 
     /// Set on the first step after the predicted entities were put back to the server's state at
@@ -116,10 +140,10 @@ impl<'a, G: Game> Step<'a, G> {
     }
 
     /// Like [`emit`](World::emit), for what `player`'s client can foresee, such as its own shot.
-    /// That client shows it at once, and once only, however often the tick is replayed. The
+    /// That client shows it at once, and once only, however often the tick is resimulated. The
     /// server never sends it to that client, which misses it if its prediction did not fire it.
     pub fn emit_predicted(&mut self, player: PlayerId, event: G::Event) {
-        if self.is_server() || (!self.is_replay() && self.input_of(player).is_some()) {
+        if self.is_server() || (!self.is_resimulation() && self.input_of(player).is_some()) {
             self.emitted.push((event, Some(player)));
         }
     }
@@ -131,8 +155,8 @@ impl<'a, G: Game> Step<'a, G> {
         let (past, shown) = match (&self.side, input) {
             (_, None) => (Past::Present, Default::default()),
             (Side::Server(simulation, clients), Some((input, view))) => {
-                let witness = clients.and_then(|clients| clients.of(player));
-                (Past::History(simulation, witness, input), view.shown(simulation.snapshot_tick()))
+                let source = clients.and_then(|clients| clients.of(player));
+                (Past::History(simulation, source, input), view.shown(simulation.snapshot_tick()))
             }
             (Side::Client(prediction, timeline), Some((_, view))) => {
                 (Past::Timeline(prediction, timeline), view.shown(prediction.tick()))
@@ -196,42 +220,11 @@ impl<G: Game> Drop for Step<'_, G> {
     }
 }
 
-/// What made a predicted spawn, named so that client and server agree.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Cause {
-    Player(PlayerId),
-    Entity(EntityId),
-    Token(u32),
-}
-
-/// The causes of one tick's predicted spawns so far.
-#[derive(Default)]
-pub(super) struct Spawns(Vec<Cause>);
-
-impl Spawns {
-    pub fn clear(&mut self) {
-        self.0.clear();
-    }
-
-    fn token(&mut self, cause: Cause, tick: Tick) -> u32 {
-        let ordinal = self.0.iter().filter(|earlier| **earlier == cause).count() as u32;
-        self.0.push(cause);
-        let cause = match cause {
-            Cause::Player(player) => [0, player.0, 0],
-            Cause::Entity(id) => [1, id.index(), id.generation()],
-            Cause::Token(token) => [2, token, 0],
-        };
-        let mut hash = Sha256::new().chain_update(tick.0.to_le_bytes());
-        cause.iter().chain([&ordinal]).for_each(|word| hash.update(word.to_le_bytes()));
-        hash.finalize().iter().take(4).fold(0, |sum, &byte| sum << 8 | u32::from(byte)).max(1)
-    }
-}
-
 impl<G: Game> fmt::Debug for Step<'_, G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Step")
             .field("world", &**self)
-            .field("is_replay", &self.is_replay())
+            .field("is_resimulation", &self.is_resimulation())
             .finish_non_exhaustive()
     }
 }

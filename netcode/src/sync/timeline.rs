@@ -1,6 +1,6 @@
 //! A client's store of every entity's recent states, from which it interpolates.
 
-use super::blend::State;
+use super::blend::EntityState;
 use super::coverage::{Coverage, Mention, Received, WAIT_MEMORY_SECONDS};
 use super::newcomers::Newcomers;
 use super::{Pose, Sight};
@@ -30,17 +30,17 @@ struct Track {
 }
 
 impl Track {
-    fn state(&self, sample: &Sample) -> State<'_> {
+    fn state(&self, sample: &Sample) -> EntityState<'_> {
         let start = sample.words.start - self.forgotten_words;
-        State { kind: sample.kind, words: &self.words[start..][..sample.words.len()] }
+        EntityState { kind: sample.kind, words: &self.words[start..][..sample.words.len()] }
     }
 
-    fn state_at(&self, tick: Tick) -> Option<State<'_>> {
+    fn state_at(&self, tick: Tick) -> Option<EntityState<'_>> {
         let later = self.samples.partition_point(|sample| sample.first <= tick);
         Some(self.state(self.samples.get(later.saturating_sub(1))?))
     }
 
-    fn push(&mut self, tick: Tick, state: State<'_>) {
+    fn push(&mut self, tick: Tick, state: EntityState<'_>) {
         let start = self.forgotten_words + self.words.len();
         let (kind, words) = (state.kind, start..start + state.words.len());
         self.samples.push_back(Sample { first: tick, kind, words });
@@ -109,7 +109,7 @@ impl Timeline {
         &mut self,
         id: EntityId,
         tick: Tick,
-        state: State<'_>,
+        state: EntityState<'_>,
         is_current: bool,
         is_news: bool,
     ) {
@@ -165,7 +165,7 @@ impl Timeline {
     }
 
     /// The newest state that is known.
-    pub fn newest(&self, id: EntityId) -> Option<State<'_>> {
+    pub fn newest(&self, id: EntityId) -> Option<EntityState<'_>> {
         let track = self.track(id)?;
         Some(track.state(track.samples.back()?))
     }
@@ -219,7 +219,7 @@ mod tests {
 
     #[test]
     fn an_entity_that_left_the_view_is_not_called_destroyed_before_its_time() {
-        let (id, state) = (EntityId::new(1, 0), State { kind: 0, words: &[7] });
+        let (id, state) = (EntityId::new(1, 0), EntityState { kind: 0, words: &[7] });
         let mut timeline = Timeline::new(64);
         for (tick, removal) in [(10, Removal::LeftView), (12, Removal::Destroyed)] {
             timeline.begin(Tick(tick), &[]);

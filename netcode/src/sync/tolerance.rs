@@ -1,7 +1,7 @@
 //! Judges a predicted state's difference from the server's by the game's tolerance.
 
-use super::blend::State;
-use super::{Game, Layout};
+use super::blend::EntityState;
+use super::{Game, GameLayout};
 use crate::schema::{Encoding, Field, restore};
 
 /// Up to this share of its size, a float's difference is taken for a physics engine's drift.
@@ -20,35 +20,35 @@ pub(super) enum Difference {
 /// A tolerance speaks only for the fields that it looks at. Which those are is found by asking it
 /// about states in which one field is ever further off, until it objects. `probe` is a buffer.
 pub(super) fn compare<G: Game>(
-    layout: &Layout,
-    predicted: State<'_>,
-    actual: State<'_>,
+    layout: &GameLayout,
+    predicted: EntityState<'_>,
+    actual: EntityState<'_>,
     probe: &mut Vec<u32>,
 ) -> Difference {
     if predicted.kind != actual.kind {
         return Difference::Wrong;
     }
-    let (kind, guess, truth) = (actual.kind, predicted.own_words(), actual.own_words());
-    if guess == truth {
+    let (kind, guess, server) = (actual.kind, predicted.own_words(), actual.own_words());
+    if guess == server {
         return Difference::Tolerated;
     }
     let entity = restore(kind, guess);
     let objects_to = |words: &[u32]| G::needs_correction(&entity, &restore(kind, words));
-    if objects_to(truth) {
+    if objects_to(server) {
         return Difference::Wrong;
     }
     guess.clone_into(probe);
-    let fields = layout.kind(kind).fields.iter().zip(guess.iter().zip(truth)).enumerate();
-    let differing = fields.filter(|(_, (_, (guess, truth)))| guess != truth);
-    let judged = differing.map(|(index, (field, (&guess, &truth)))| {
-        let is_looked_at = further_off(field, guess, truth).any(|far| {
+    let fields = layout.kind(kind).fields.iter().zip(guess.iter().zip(server)).enumerate();
+    let differing = fields.filter(|(_, (_, (guess, server)))| guess != server);
+    let judged = differing.map(|(index, (field, (&guess, &server)))| {
+        let is_looked_at = further_off(field, guess, server).any(|far| {
             probe[index] = far;
             objects_to(probe)
         });
         probe[index] = guess;
         match is_looked_at {
             true => Difference::Tolerated,
-            false if is_drift(field, guess, truth) => Difference::Drift,
+            false if is_drift(field, guess, server) => Difference::Drift,
             false => Difference::Wrong,
         }
     });
@@ -57,10 +57,10 @@ pub(super) fn compare<G: Game>(
 
 /// Words that widen a difference. A flag, a tag or a byte gets none: a game may index by it, and
 /// allows it no error.
-fn further_off(field: &Field, guess: u32, truth: u32) -> impl Iterator<Item = u32> {
+fn further_off(field: &Field, guess: u32, server: u32) -> impl Iterator<Item = u32> {
     let encoding = field.encoding;
     let (guess, difference) =
-        (encoding.value(guess), encoding.value(truth) - encoding.value(guess));
+        (encoding.value(guess), encoding.value(server) - encoding.value(guess));
     let furthest = match encoding {
         Encoding::Choice { .. } | Encoding::Int { bits: ..=8, .. } => 0.0,
         Encoding::Int { bits, .. } => f64::from(1u32 << (bits - 3)),
@@ -73,8 +73,8 @@ fn further_off(field: &Field, guess: u32, truth: u32) -> impl Iterator<Item = u3
     offsets.skip(1).map(move |by| encoding.word(guess + by.copysign(difference)).0)
 }
 
-fn is_drift(field: &Field, guess: u32, truth: u32) -> bool {
-    let (guess, truth) = (field.encoding.value(guess), field.encoding.value(truth));
+fn is_drift(field: &Field, guess: u32, server: u32) -> bool {
+    let (guess, server) = (field.encoding.value(guess), field.encoding.value(server));
     let is_float = field.blends && !matches!(field.encoding, Encoding::Int { .. });
-    is_float && (guess - truth).abs() <= DRIFT * guess.abs().max(truth.abs()).max(1.0)
+    is_float && (guess - server).abs() <= DRIFT * guess.abs().max(server.abs()).max(1.0)
 }

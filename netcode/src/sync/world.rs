@@ -2,14 +2,14 @@
 
 use super::provisional::provisional_id;
 use super::trailer::{Control, Trailer};
-use super::{Game, Layout};
+use super::{Game, GameLayout};
 use crate::base::{EntityId, PlayerId, Tick};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub(super) struct Slot<G: Game> {
+pub(super) struct EntitySlot<G: Game> {
     pub id: EntityId,
     /// `None` where the server's index is free, or taken by an event.
     pub entity: Option<G::Entity>,
@@ -19,7 +19,7 @@ pub(super) struct Slot<G: Game> {
     pub dirty: bool,
 }
 
-impl<G: Game> Slot<G> {
+impl<G: Game> EntitySlot<G> {
     pub fn new(id: EntityId, entity: Option<G::Entity>, trailer: Trailer) -> Self {
         Self { id, entity, trailer, group: None, bundle: None, dirty: false }
     }
@@ -27,7 +27,7 @@ impl<G: Game> Slot<G> {
 
 /// The entities and the globals, as the game steps them.
 ///
-/// The server's world is the truth. A client's holds its predicted entities, which it can change,
+/// The server's world is authoritative. A client's holds its predicted entities, which it can change,
 /// and the newest known state of all others, which it can only read.
 ///
 /// ```
@@ -45,10 +45,10 @@ impl<G: Game> Slot<G> {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct World<G: Game> {
-    pub(super) layout: Arc<Layout>,
+    pub(super) layout: Arc<GameLayout>,
     pub(super) tick: Tick,
     /// Sorted by id. The server leaves no gaps, so there an id's index is its position.
-    pub(super) slots: Vec<Slot<G>>,
+    pub(super) slots: Vec<EntitySlot<G>>,
     pub(super) globals: G::Globals,
     pub(super) sets: BTreeMap<PlayerId, Vec<EntityId>>,
     /// Entities that are predicted because a player's input made them.
@@ -71,11 +71,11 @@ pub struct World<G: Game> {
 }
 
 impl<G: Game> World<G> {
-    pub(super) fn new(layout: Arc<Layout>, tick: Tick, first_generation: Option<u32>) -> Self {
+    pub(super) fn new(layout: Arc<GameLayout>, tick: Tick, first_generation: Option<u32>) -> Self {
         Self {
             layout,
             tick,
-            slots: vec![Slot::new(Layout::GLOBALS, None, Trailer::default())],
+            slots: vec![EntitySlot::new(GameLayout::GLOBALS, None, Trailer::default())],
             globals: G::Globals::default(),
             sets: BTreeMap::new(),
             spawned: Vec::new(),
@@ -189,18 +189,18 @@ impl<G: Game> World<G> {
             slot.trailer = trailer;
             id
         } else {
-            self.put(Slot::new(provisional_id(token), Some(entity), trailer));
+            self.put(EntitySlot::new(provisional_id(token), Some(entity), trailer));
             provisional_id(token)
         };
         self.spawned.push((owner, id));
         id
     }
 
-    pub(super) fn slot(&self, id: EntityId) -> Option<&Slot<G>> {
+    pub(super) fn slot(&self, id: EntityId) -> Option<&EntitySlot<G>> {
         Some(&self.slots[self.position(id)?]).filter(|slot| slot.entity.is_some())
     }
 
-    pub(super) fn slot_mut(&mut self, id: EntityId) -> Option<&mut Slot<G>> {
+    pub(super) fn slot_mut(&mut self, id: EntityId) -> Option<&mut EntitySlot<G>> {
         let position = self.position(id).filter(|&position| self.steps(&self.slots[position]))?;
         if self.is_server() {
             self.mark(id.index());
@@ -209,7 +209,7 @@ impl<G: Game> World<G> {
     }
 
     /// Adds or replaces an entity on a client.
-    pub(super) fn put(&mut self, slot: Slot<G>) {
+    pub(super) fn put(&mut self, slot: EntitySlot<G>) {
         match self.slots.binary_search_by_key(&slot.id, |slot| slot.id) {
             Ok(position) => self.slots[position] = slot,
             Err(position) => self.slots.insert(position, slot),
@@ -226,7 +226,7 @@ impl<G: Game> World<G> {
             }
         }
         if has_gaps {
-            self.slots.retain(|slot| slot.entity.is_some() || slot.id == Layout::GLOBALS);
+            self.slots.retain(|slot| slot.entity.is_some() || slot.id == GameLayout::GLOBALS);
         }
     }
 
@@ -241,14 +241,14 @@ impl<G: Game> World<G> {
             tracing::error!("the world is full: a spawn or an event was dropped");
             return None;
         }
-        self.slots.push(Slot::new(id, None, Trailer::default()));
+        self.slots.push(EntitySlot::new(id, None, Trailer::default()));
         Some(id)
     }
 
     pub(super) fn deallocate(&mut self, id: EntityId) {
         let slot = &mut self.slots[id.index() as usize];
         let next = EntityId::new(id.index(), id.generation().wrapping_add(1));
-        *slot = Slot { dirty: slot.dirty, ..Slot::new(next, None, Trailer::default()) };
+        *slot = EntitySlot { dirty: slot.dirty, ..EntitySlot::new(next, None, Trailer::default()) };
         self.free.push(Reverse(id.index()));
         self.mark(id.index());
     }
@@ -264,7 +264,7 @@ impl<G: Game> World<G> {
         highest.max(self.first_generation).unwrap_or(0).wrapping_add(1)
     }
 
-    fn steps(&self, slot: &Slot<G>) -> bool {
+    fn steps(&self, slot: &EntitySlot<G>) -> bool {
         slot.entity.is_some() && (self.is_server() || slot.trailer.is_predicted())
     }
 

@@ -1,3 +1,5 @@
+//! A spatial hash of entities.
+
 use crate::base::EntityId;
 use glam::{IVec3, Vec3};
 

@@ -1,3 +1,5 @@
+//! Relevancy by distance.
+
 mod grid;
 
 use super::{Interest, Viewer};
@@ -42,7 +44,7 @@ pub struct Nearby<G: Game> {
     /// Counts the calls of `prepare`.
     round: u64,
     /// By index.
-    slots: Vec<Slot>,
+    tracked: Vec<Tracked>,
     /// The indices that have changed since `resting` was filled. What it says of them may be stale,
     /// which only gets them asked about in vain.
     recent: Vec<u32>,
@@ -56,7 +58,7 @@ pub struct Nearby<G: Game> {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Slot {
+struct Tracked {
     entry: Option<Entry>,
     changed: u64,
     is_recent: bool,
@@ -77,13 +79,13 @@ impl<G: Game> Nearby<G> {
         radius: f32,
         position: impl Fn(&G::Entity) -> Option<Vec3> + Send + Sync + 'static,
     ) -> Self {
-        let (slots, recent, waste, moving, resting, ranges) = Default::default();
+        let (tracked, recent, waste, moving, resting, ranges) = Default::default();
         let (radius, position) = (radius.max(f32::MIN_POSITIVE), Box::new(position));
         Self {
             radius,
             position,
             round: 0,
-            slots,
+            tracked,
             recent,
             waste,
             moving,
@@ -95,32 +97,32 @@ impl<G: Game> Nearby<G> {
 
     fn note(&mut self, world: &World<G>, id: EntityId) {
         let (index, changed) = (id.index() as usize, self.round);
-        self.slots.resize(self.slots.len().max(index + 1), Slot::default());
-        let slot = &mut self.slots[index];
-        let entry = world.get(id).map(|it| Entry { id, position: (self.position)(it), changed });
+        self.tracked.resize(self.tracked.len().max(index + 1), Tracked::default());
+        let it = &mut self.tracked[index];
+        let entry = world.get(id).map(|e| Entry { id, position: (self.position)(e), changed });
         // A destroyed entity's index may have been taken again already.
-        slot.entry = entry.or(slot.entry.filter(|other| other.id != id));
-        slot.changed = changed;
-        if !std::mem::replace(&mut slot.is_recent, true) {
+        it.entry = entry.or(it.entry.filter(|other| other.id != id));
+        it.changed = changed;
+        if !std::mem::replace(&mut it.is_recent, true) {
             self.recent.push(id.index());
         }
     }
 
     fn refile_resting(&mut self) {
-        let rests = |slot: &Slot| slot.changed + ROUNDS_TO_REST <= self.round;
+        let rests = |it: &Tracked| it.changed + ROUNDS_TO_REST <= self.round;
         self.waste +=
-            self.recent.iter().filter(|&&index| rests(&self.slots[index as usize])).count();
-        if self.waste <= WASTE_TO_REFILE * self.slots.len() {
+            self.recent.iter().filter(|&&index| rests(&self.tracked[index as usize])).count();
+        if self.waste <= WASTE_TO_REFILE * self.tracked.len() {
             return;
         }
         self.waste = 0;
         self.recent.retain(|&index| {
-            let slot = &mut self.slots[index as usize];
-            slot.is_recent = !rests(slot);
-            slot.is_recent
+            let it = &mut self.tracked[index as usize];
+            it.is_recent = !rests(it);
+            it.is_recent
         });
-        let resting = self.slots.iter().filter(|slot| !slot.is_recent);
-        self.resting.fill(self.radius / CELLS_A_RADIUS, resting.filter_map(|slot| slot.entry));
+        let resting = self.tracked.iter().filter(|it| !it.is_recent);
+        self.resting.fill(self.radius / CELLS_A_RADIUS, resting.filter_map(|it| it.entry));
     }
 
     fn eye(&self, world: &World<G>, viewer: &Viewer<'_>) -> Option<Vec3> {
@@ -141,7 +143,7 @@ impl<G: Game> Interest<G> for Nearby<G> {
         self.round += 1;
         changed.iter().for_each(|&id| self.note(world, id));
         self.refile_resting();
-        let recent = self.recent.iter().filter_map(|&index| self.slots[index as usize].entry);
+        let recent = self.recent.iter().filter_map(|&index| self.tracked[index as usize].entry);
         self.moving.fill(self.radius / CELLS_A_RADIUS, recent);
         if self.round.is_multiple_of(ROUNDS_TO_FORGET) {
             self.ranges.retain(|_, range| range.round + ROUNDS_TO_FORGET > self.round);
@@ -149,7 +151,7 @@ impl<G: Game> Interest<G> for Nearby<G> {
     }
 
     fn reset(&mut self) {
-        (self.slots, self.recent, self.moving, self.resting, self.ranges) = Default::default();
+        (self.tracked, self.recent, self.moving, self.resting, self.ranges) = Default::default();
     }
 
     fn candidates(&mut self, world: &World<G>, viewer: &Viewer<'_>, ids: &mut Vec<EntityId>) {

@@ -1,3 +1,5 @@
+//! One tick's roster, commands or messages, as a file holds them.
+
 use super::ReplayError;
 use super::table::{put_number, take_number};
 use crate::calls::take_value;

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
 const SIGNATURE: &[u8; 8] = b"FWREPLAY";
-/// Version 1 has coarser views and no sightings. It is still read.
+/// Version 1 has coarser views and no sightings. It is frame read.
 const FORMAT_VERSION: u32 = 2;
 const PREAMBLE_BYTES: usize = SIGNATURE.len() + 4;
 /// The kind, the ticks, and the sizes before and after compression.
@@ -19,7 +19,7 @@ pub(super) const MAX_CHUNK_BYTES: usize = 64 << 20;
 /// LZ4 cannot expand its input further than this.
 const MAX_EXPANSION: usize = 256;
 
-pub(super) type Link = [u8; 32];
+pub(super) type ChainHash = [u8; 32];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum ChunkKind {
@@ -54,7 +54,7 @@ impl Chunk {
 #[derive(Debug)]
 pub struct ReplayWriter<W> {
     out: W,
-    link: Link,
+    link: ChainHash,
     bytes_written: u64,
     last: Option<ChunkKind>,
 }
@@ -118,7 +118,7 @@ impl<W: Write> ReplayWriter<W> {
     }
 }
 
-fn chain(link: &Link, bytes: &[u8]) -> Link {
+fn chain(link: &ChainHash, bytes: &[u8]) -> ChainHash {
     Sha256::new().chain_update(link).chain_update(bytes).finalize().into()
 }
 
@@ -126,7 +126,7 @@ fn chain(link: &Link, bytes: &[u8]) -> Link {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Place {
     pub offset: u64,
-    pub link: Link,
+    pub link: ChainHash,
 }
 
 impl Place {
@@ -218,7 +218,7 @@ impl<R: Read> ChunkReader<R> {
             return Err(place.damaged());
         }
 
-        let rest = packed_size + size_of::<Link>();
+        let rest = packed_size + size_of::<ChainHash>();
         let mut bytes = read_up_to(&mut self.input, rest)?;
         if bytes.len() < rest {
             return Ok(None);

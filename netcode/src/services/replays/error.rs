@@ -1,3 +1,5 @@
+//! The errors of recording, playing and verifying.
+
 use crate::base::Tick;
 use crate::schema::SchemaError;
 use std::io;
@@ -49,7 +51,7 @@ pub enum ReplayError {
     /// It can be played, but not verified.
     #[error(
         "the rules have another version: the recording has {recorded}, and this program {current}; \
-         it can still be watched"
+         it can frame be watched"
     )]
     #[non_exhaustive]
     OtherRules {
@@ -60,7 +62,7 @@ pub enum ReplayError {
     },
     /// It can be played, but not verified.
     #[error(
-        "the rules have another version: they describe their state differently; the recording can still be watched"
+        "the rules have another version: they describe their state differently; the recording can frame be watched"
     )]
     OtherSchema,
     /// The game cannot load a level that the recording holds.

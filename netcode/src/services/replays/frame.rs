@@ -3,7 +3,7 @@
 use super::ReplayError;
 use super::batch::Batch;
 use super::container::{Packed, Place};
-use super::inputs::Inputs;
+use super::inputs::RecordedInputs;
 use super::table::{Table, put_number, take_number};
 use crate::base::{EntityId, PlayerId, PublicKey, Tick, printable};
 use crate::schema::quantise;
@@ -26,7 +26,7 @@ pub struct Participant {
 type StoredParticipant<Name> = (u32, Name, Option<[u8; 32]>);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Frame {
+pub(super) struct ReplayFrame {
     pub tick: Tick,
     /// Ticks of a pause since the last frame. They age what players saw.
     pub paused_ticks: u64,
@@ -34,19 +34,19 @@ pub(super) struct Frame {
     pub roster: Batch,
     pub commands: Batch,
     pub messages: Batch,
-    pub inputs: Inputs,
-    pub scene: Scene,
+    pub inputs: RecordedInputs,
+    pub snapshot: Snapshot,
 }
 
 /// What can be seen of a tick.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Scene {
+pub(super) struct Snapshot {
     pub entities: Table,
     pub globals: Table,
     pub events: Table,
 }
 
-impl Scene {
+impl Snapshot {
     /// Takes the state that the last step left, and its events from the serial after `last_event`.
     pub fn capture<G: Game>(&mut self, simulation: &Simulation<G>, last_event: &mut u64) {
         let (world, now) = (simulation.world(), simulation.snapshot_tick());
@@ -71,7 +71,7 @@ impl Scene {
     }
 }
 
-impl Frame {
+impl ReplayFrame {
     pub fn add_participant(
         &mut self,
         player: PlayerId,
@@ -92,7 +92,7 @@ impl Frame {
     }
 
     pub fn fits_a_reader(&self) -> bool {
-        self.inputs.fit_a_reader() && self.scene.tables().into_iter().all(Table::fits_a_reader)
+        self.inputs.fit_a_reader() && self.snapshot.tables().into_iter().all(Table::fits_a_reader)
     }
 
     pub fn encode(&self, before: &Self, out: &mut Vec<u8>) {
@@ -103,7 +103,7 @@ impl Frame {
         self.commands.encode(&before.commands, out);
         self.messages.encode(&before.messages, out);
         self.inputs.encode(&before.inputs, out);
-        for (table, before) in self.scene.tables().into_iter().zip(before.scene.tables()) {
+        for (table, before) in self.snapshot.tables().into_iter().zip(before.snapshot.tables()) {
             table.encode(before, out);
         }
     }
@@ -116,8 +116,9 @@ impl Frame {
         self.commands.decode(&before.commands, input)?;
         self.messages.decode(&before.messages, input)?;
         self.inputs.decode(&before.inputs, format, input)?;
-        let Scene { entities, globals, events } = &mut self.scene;
-        for (table, before) in [entities, globals, events].into_iter().zip(before.scene.tables()) {
+        let Snapshot { entities, globals, events } = &mut self.snapshot;
+        for (table, before) in [entities, globals, events].into_iter().zip(before.snapshot.tables())
+        {
             table.decode(before, input)?;
         }
         self.fits_a_reader().then_some(())
@@ -127,17 +128,17 @@ impl Frame {
 /// Goes through the frames of one chunk. The first is coded against an empty frame, so that playback
 /// can start at any chunk.
 #[derive(Debug)]
-pub(super) struct Frames {
+pub(super) struct FrameReader {
     format: u32,
     place: Place,
     bytes: Vec<u8>,
     read: usize,
     left: u32,
-    current: Frame,
-    spare: Frame,
+    current: ReplayFrame,
+    spare: ReplayFrame,
 }
 
-impl Frames {
+impl FrameReader {
     pub fn new(chunk: &Packed) -> Result<Self, ReplayError> {
         let (current, spare) = Default::default();
         Ok(Self {
@@ -151,7 +152,7 @@ impl Frames {
         })
     }
 
-    pub fn next(&mut self) -> Result<Option<&Frame>, ReplayError> {
+    pub fn next(&mut self) -> Result<Option<&ReplayFrame>, ReplayError> {
         if self.left == 0 {
             return Ok(None);
         }
@@ -163,7 +164,7 @@ impl Frames {
     }
 
     /// The frame that `next` last gave.
-    pub fn current(&self) -> &Frame {
+    pub fn current(&self) -> &ReplayFrame {
         &self.current
     }
 }

@@ -4,7 +4,7 @@ use super::ReplayError;
 use super::container::{Chunk, ChunkKind, ChunkReader, Packed};
 use crate::base::{Tick, printable};
 use crate::schema::{Kind, Replicate, Schema, stored};
-use crate::sync::{Game, Layout, Origin};
+use crate::sync::{Game, GameLayout, Origin};
 use serde::{Deserialize, Serialize};
 use std::io::Read;
 
@@ -76,7 +76,7 @@ pub(super) struct Schemas {
 }
 
 impl Schemas {
-    pub fn of<G: Game>(layout: &Layout) -> Self {
+    pub fn of<G: Game>(layout: &GameLayout) -> Self {
         let checked = |kinds: Vec<Kind>| Schema::new(kinds).expect("the layout has checked them");
         let entity_kinds = G::Entity::kinds().len();
         Self {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 const FORMAT_1_PARTS: u32 = 32;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Inputs {
+pub(super) struct RecordedInputs {
     is_format_1: bool,
     /// By player: whether there is a view, the view, and the input.
     given: Table,
@@ -19,7 +19,7 @@ pub(super) struct Inputs {
     sightings: Table,
 }
 
-impl Inputs {
+impl RecordedInputs {
     pub fn set<G: Game>(&mut self, inputs: &[PlayerInput<G>]) {
         self.is_format_1 = false;
         self.given.clear();

@@ -65,7 +65,7 @@ mod header;
 mod inputs;
 mod playback;
 mod recorder;
-mod reel;
+mod seek_index;
 mod table;
 #[doc(hidden)]
 pub mod tamper;

@@ -1,13 +1,15 @@
+//! Shows a recording at any moment and speed.
+
 use super::batch::Batch;
-use super::frame::{Scene, id_of, key_of};
+use super::frame::{Snapshot, id_of, key_of};
 use super::header::Schemas;
-use super::reel::Reel;
+use super::seek_index::SeekIndex;
 use super::table::{Row, Table};
 use super::translation::Translation;
 use super::{Level, Participant, ReplayError};
 use crate::base::{EntityId, PlayerId, Tick};
 use crate::schema::restore;
-use crate::sync::{Game, Layout, Local, Moment, Pose, State};
+use crate::sync::{EntityState, Game, GameLayout, Local, Moment, Pose};
 use std::collections::VecDeque;
 use std::fmt;
 use std::io::{Read, Seek};
@@ -22,11 +24,11 @@ const MAX_STRIDE_SECONDS: u64 = 4;
 
 /// One frame in today's words.
 #[derive(Default)]
-struct Still {
+struct LoadedFrame {
     number: u64,
     level: usize,
     tick: Tick,
-    scene: Scene,
+    snapshot: Snapshot,
     players: Vec<Participant>,
     messages: Batch,
 }
@@ -34,13 +36,13 @@ struct Still {
 /// Shows a recording's snapshots. It runs no rules, so it plays recordings of older versions too:
 /// kinds, fields and variants are matched by name, and what is new reads as zero.
 pub struct Playback<G: Game, R> {
-    reel: Reel<R>,
-    layout: Layout,
+    index: SeekIndex<R>,
+    layout: GameLayout,
     /// For entities, globals and events.
     translations: [Translation; 3],
     level: Level,
-    shown: Still,
-    next: Still,
+    shown: LoadedFrame,
+    next: LoadedFrame,
     /// In frames from the first. Its whole part is the shown frame's number.
     position: f64,
     speed: f32,
@@ -52,20 +54,20 @@ pub struct Playback<G: Game, R> {
 impl<G: Game, R: Read + Seek> Playback<G, R> {
     /// Checks the whole file, and stands at its start, playing.
     pub fn open(input: R) -> Result<Self, ReplayError> {
-        let mut reel = Reel::open::<G>(input)?;
-        let layout = Layout::of::<G>()?;
-        let (recorded, current) = (&reel.header.schemas, Schemas::of::<G>(&layout));
+        let mut index = SeekIndex::open::<G>(input)?;
+        let layout = GameLayout::of::<G>()?;
+        let (recorded, current) = (&index.header.schemas, Schemas::of::<G>(&layout));
         let mut playback = Self {
             translations: [
                 Translation::new(&recorded.entities, &current.entities),
                 Translation::new(&recorded.globals, &current.globals),
                 Translation::new(&recorded.events, &current.events),
             ],
-            level: reel.level(0)?,
-            reel,
+            level: index.level(0)?,
+            index,
             layout,
-            shown: Still::default(),
-            next: Still::default(),
+            shown: LoadedFrame::default(),
+            next: LoadedFrame::default(),
             position: 0.0,
             speed: 1.0,
             paused: false,
@@ -73,7 +75,7 @@ impl<G: Game, R: Read + Seek> Playback<G, R> {
             messages: VecDeque::new(),
         };
         playback.jump(0.0)?;
-        playback.announce();
+        playback.queue_events();
         Ok(playback)
     }
 
@@ -89,7 +91,7 @@ impl<G: Game, R: Read + Seek> Playback<G, R> {
             self.enter_level(self.next.level)?;
             self.shown = std::mem::replace(&mut self.next, after);
             self.position = self.shown.number as f64;
-            self.announce();
+            self.queue_events();
         }
         self.position = target;
         Ok(())
@@ -112,7 +114,7 @@ impl<G: Game, R: Read + Seek> Playback<G, R> {
 
     /// Whether the file stops without its end, as after a crash. It plays to its last whole second.
     pub fn is_cut_short(&self) -> bool {
-        self.reel.is_cut_short()
+        self.index.is_cut_short()
     }
 
     /// Whether [`advance`](Self::advance) does nothing.
@@ -144,7 +146,7 @@ impl<G: Game, R: Read + Seek> Playback<G, R> {
 
     /// The match's ticks a second.
     pub fn tick_rate(&self) -> u32 {
-        self.reel.header.tick_rate
+        self.index.header.tick_rate
     }
 
     /// The level that is shown.
@@ -175,7 +177,7 @@ impl<G: Game, R: Read + Seek> Playback<G, R> {
 
     /// All entities as they are drawn now, in the order of their ids, with no field withheld.
     pub fn entities(&self) -> impl Iterator<Item = (EntityId, G::Entity)> {
-        let ids = self.shown.scene.entities.iter().map(|row| id_of(row.key));
+        let ids = self.shown.snapshot.entities.iter().map(|row| id_of(row.key));
         ids.filter_map(|id| Some((id, self.entity(id)?)))
     }
 
@@ -186,7 +188,12 @@ impl<G: Game, R: Read + Seek> Playback<G, R> {
 
     /// The globals.
     pub fn globals(&self) -> G::Globals {
-        self.shown.scene.globals.row(0).map(|row| restore(row.kind, row.words)).unwrap_or_default()
+        self.shown
+            .snapshot
+            .globals
+            .row(0)
+            .map(|row| restore(row.kind, row.words))
+            .unwrap_or_default()
     }
 
     /// The next event that play has passed.
@@ -205,7 +212,7 @@ impl<G: Game, R: Read + Seek> Playback<G, R> {
     }
 
     fn last_frame(&self) -> f64 {
-        (self.reel.frame_count - 1) as f64
+        (self.index.frame_count - 1) as f64
     }
 
     fn jump(&mut self, position: f64) -> Result<(), ReplayError> {
@@ -219,45 +226,49 @@ impl<G: Game, R: Read + Seek> Playback<G, R> {
 
     fn enter_level(&mut self, level: usize) -> Result<(), ReplayError> {
         if level != self.shown.level {
-            self.level = self.reel.level(level)?;
+            self.level = self.index.level(level)?;
         }
         Ok(())
     }
 
     /// A frame, or the last one if the recording is shorter.
-    fn load(&mut self, number: u64) -> Result<Still, ReplayError> {
-        let number = number.min(self.reel.frame_count - 1);
-        let (frame, level, place) = self.reel.frame(number)?;
+    fn load(&mut self, number: u64) -> Result<LoadedFrame, ReplayError> {
+        let number = number.min(self.index.frame_count - 1);
+        let (frame, level, place) = self.index.frame(number)?;
         let translate = |index: usize, table: &Table| {
             self.translations[index].apply(table).ok_or(place.damaged())
         };
-        let scene = Scene {
-            entities: translate(0, &frame.scene.entities)?,
-            globals: translate(1, &frame.scene.globals)?,
-            events: translate(2, &frame.scene.events)?,
+        let snapshot = Snapshot {
+            entities: translate(0, &frame.snapshot.entities)?,
+            globals: translate(1, &frame.snapshot.globals)?,
+            events: translate(2, &frame.snapshot.events)?,
         };
         let players = frame.participants().ok_or(place.damaged())?;
-        Ok(Still {
+        Ok(LoadedFrame {
             number,
             level,
             tick: frame.tick,
-            scene,
+            snapshot,
             players,
             messages: frame.messages.clone(),
         })
     }
 
-    fn announce(&mut self) {
-        let events = self.shown.scene.events.iter().map(|row| restore(row.kind, row.words));
+    fn queue_events(&mut self) {
+        let events = self.shown.snapshot.events.iter().map(|row| restore(row.kind, row.words));
         keep_newest(&mut self.events, events);
-        if self.reel.header.game_version == G::VERSION {
+        if self.index.header.game_version == G::VERSION {
             keep_newest(&mut self.messages, self.shown.messages.values().into_iter().flatten());
         }
     }
 }
 
-fn state_in(still: &Still, id: EntityId) -> Option<State<'_>> {
-    still.scene.entities.find(key_of(id)).map(|Row { kind, words, .. }| State { kind, words })
+fn state_in(frame: &LoadedFrame, id: EntityId) -> Option<EntityState<'_>> {
+    frame
+        .snapshot
+        .entities
+        .find(key_of(id))
+        .map(|Row { kind, words, .. }| EntityState { kind, words })
 }
 
 fn keep_newest<T>(queue: &mut VecDeque<T>, items: impl Iterator<Item = T>) {

@@ -1,6 +1,8 @@
+//! Turns a running server's ticks into a recording's chunks.
+
 use super::batch::Batch;
 use super::container::{Chunk, ChunkKind};
-use super::frame::Frame;
+use super::frame::ReplayFrame;
 use super::header::{Header, LevelStart, Schemas};
 use super::{Level, ReplayError, Rules};
 use crate::server::Server;
@@ -20,8 +22,8 @@ pub struct Recorder<R> {
     origin: Option<Origin>,
     open: Chunk,
     done: VecDeque<Chunk>,
-    frame: Frame,
-    before: Frame,
+    frame: ReplayFrame,
+    before: ReplayFrame,
     messages: Batch,
     last_event: u64,
     /// All ticks that the server had spent paused by the last frame.
@@ -45,8 +47,8 @@ impl<R: Rules> Recorder<R> {
             origin: None,
             open: Chunk { kind: ChunkKind::Ticks, ticks: 0, bytes: Vec::new() },
             done: VecDeque::new(),
-            frame: Frame::default(),
-            before: Frame::default(),
+            frame: ReplayFrame::default(),
+            before: ReplayFrame::default(),
             messages: Batch::default(),
             last_event: 0,
             paused_ticks: 0,
@@ -86,7 +88,7 @@ impl<R: Rules> Recorder<R> {
         self.paused_ticks = paused_ticks;
         frame.state_hash = simulation.state_hash();
         frame.inputs.set(simulation.last_inputs());
-        frame.scene.capture(simulation, &mut self.last_event);
+        frame.snapshot.capture(simulation, &mut self.last_event);
         std::mem::swap(&mut frame.messages, &mut self.messages);
         self.messages.clear();
         frame.commands.clear();
@@ -100,7 +102,7 @@ impl<R: Rules> Recorder<R> {
             return Err(ReplayError::Unrecordable("the world has over 4,194,304 words"));
         }
 
-        let nothing = Frame::default();
+        let nothing = ReplayFrame::default();
         frame.encode(
             if self.open.ticks == 0 { &nothing } else { &self.before },
             &mut self.open.bytes,

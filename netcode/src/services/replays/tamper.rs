@@ -1,16 +1,16 @@
 //! Forges recordings, for tests and fuzzers that must get past the hash chain. No part of the API.
 
 use super::container::{Chunk, ChunkKind, ChunkReader, Packed};
-use super::frame::{Frame, Frames};
+use super::frame::{FrameReader, ReplayFrame};
 use super::{ReplayError, ReplayWriter};
 use crate::base::Tick;
 use crate::schema::{Schema, SchemaError};
-use crate::sync::{Game, Layout, PlayerInput};
+use crate::sync::{Game, GameLayout, PlayerInput};
 use std::sync::Arc;
 
 /// The schema of a game's snapshots, with the library's own fields, for writing false ones.
 pub fn snapshot_schema<G: Game>() -> Result<Arc<Schema>, SchemaError> {
-    Ok(Layout::of::<G>()?.schema)
+    Ok(GameLayout::of::<G>()?.schema)
 }
 
 /// The recording with other inputs at one tick, and a hash chain that is right again.
@@ -24,7 +24,7 @@ pub fn with_inputs<G: Game>(
             return chunk.unpack();
         }
         let (mut frames, mut before, mut bytes) =
-            (Frames::new(chunk)?, Frame::default(), Vec::new());
+            (FrameReader::new(chunk)?, ReplayFrame::default(), Vec::new());
         while let Some(mut frame) = frames.next()?.cloned() {
             if frame.tick == tick {
                 let mut inputs = frame.inputs.get().ok_or(chunk.place.damaged())?;

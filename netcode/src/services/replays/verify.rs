@@ -1,6 +1,8 @@
+//! Runs a recording again, to prove that its inputs lead to its states.
+
 use super::batch::Batch;
 use super::container::{ChunkKind, ChunkReader, Place};
-use super::frame::{Frame, Frames, Scene};
+use super::frame::{FrameReader, ReplayFrame, Snapshot};
 use super::header::{Header, LevelStart, Schemas};
 use super::{Level, Participant, ReplayError};
 use crate::base::{Tick, printable};
@@ -80,7 +82,7 @@ pub fn verify<R: Rules>(input: impl Read, rules: &mut R) -> Result<Verified, Rep
             (run, has_level) = (Run::new(start.origin)?, true);
             continue;
         }
-        let mut frames = Frames::new(&chunk)?;
+        let mut frames = FrameReader::new(&chunk)?;
         while let Some(frame) = frames.next()? {
             run.repeat(frame, chunk.place, rules)?;
             ticks += 1;
@@ -96,7 +98,7 @@ pub fn verify<R: Rules>(input: impl Read, rules: &mut R) -> Result<Verified, Rep
 /// One world while it is run again.
 struct Run<G: Game> {
     simulation: Simulation<G>,
-    scene: Scene,
+    snapshot: Snapshot,
     last_event: u64,
     roster: Batch,
     players: Vec<Participant>,
@@ -104,11 +106,16 @@ struct Run<G: Game> {
 
 impl<G: Game> Run<G> {
     fn new(origin: Origin) -> Result<Self, ReplayError> {
-        let (scene, last_event, roster, players) = Default::default();
-        Ok(Self { simulation: Simulation::new(origin)?, scene, last_event, roster, players })
+        let (snapshot, last_event, roster, players) = Default::default();
+        Ok(Self { simulation: Simulation::new(origin)?, snapshot, last_event, roster, players })
     }
 
-    fn repeat<R>(&mut self, frame: &Frame, place: Place, rules: &mut R) -> Result<(), ReplayError>
+    fn repeat<R>(
+        &mut self,
+        frame: &ReplayFrame,
+        place: Place,
+        rules: &mut R,
+    ) -> Result<(), ReplayError>
     where
         R: Rules<Game = G>,
     {
@@ -126,8 +133,8 @@ impl<G: Game> Run<G> {
         rules.step(&mut simulation.step(&frame.inputs.get().ok_or(place.damaged())?));
 
         // The snapshot is compared too, or a recording could show one match and prove another.
-        self.scene.capture(simulation, &mut self.last_event);
-        if simulation.state_hash() != frame.state_hash || self.scene != frame.scene {
+        self.snapshot.capture(simulation, &mut self.last_event);
+        if simulation.state_hash() != frame.state_hash || self.snapshot != frame.snapshot {
             return Err(ReplayError::Diverged { tick });
         }
         if self.roster != frame.roster {

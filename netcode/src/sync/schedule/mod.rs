@@ -4,12 +4,10 @@ mod overload;
 mod warning;
 
 use crate::base::{Tick, Time};
-use overload::Overload;
+use overload::{MAX_CATCH_UP, Overload};
 use std::time::Duration;
 use warning::Warning;
 
-/// A server that falls further behind than this gives up the rest, and clients follow its clock.
-const MAX_CATCH_UP: Duration = Duration::from_millis(250);
 const NANOS_A_SECOND: u128 = 1_000_000_000;
 
 /// When the server's ticks are due. Whole numbers keep the cadence exact at any uptime.

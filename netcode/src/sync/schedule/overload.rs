@@ -4,14 +4,15 @@
 //! sends only the last of each, so batches grow until the snapshots fit in the time that is left.
 //! Where ticks leave next to none, batches are cut short, and the game slows down instead.
 
-use super::MAX_CATCH_UP;
 use crate::base::Time;
 use std::time::Duration;
 
+/// A server that falls further behind than this gives up the rest, and clients follow its clock.
+pub(super) const MAX_CATCH_UP: Duration = Duration::from_millis(250);
 /// So many ticks in a batch are no longer a matter of timers.
 const LONG_BATCH: u32 = 4;
 /// An overload is over when the loop has had time to spare for this long.
-const CALM: Duration = Duration::from_millis(500);
+const RECOVERY: Duration = Duration::from_millis(500);
 /// A loop that works for this share of a turn has no time to spare.
 const BUSY_SHARE: f64 = 0.75;
 /// Ticks get at most this many times as long as the rest of a turn, which includes the snapshots.
@@ -117,7 +118,7 @@ impl Overload {
         let is_long = due >= LONG_BATCH;
         if is_long && last.ticks >= LONG_BATCH || self.is_on() && (is_long || is_busy) {
             self.pressed_at = Some(now);
-        } else if self.pressed_at.is_some_and(|at| now.since(at) > CALM) {
+        } else if self.pressed_at.is_some_and(|at| now.since(at) > RECOVERY) {
             *self = Self::default();
         }
         self.is_on()

@@ -1,7 +1,7 @@
 //! Finds any frame of a file by its number.
 
 use super::container::{ChunkKind, ChunkReader, Place};
-use super::frame::{Frame, Frames};
+use super::frame::{FrameReader, ReplayFrame};
 use super::header::{Header, LevelStart};
 use super::{Level, ReplayError};
 use crate::sync::Game;
@@ -18,32 +18,32 @@ struct Entry {
 }
 
 #[derive(Debug)]
-pub(super) struct Reel<R> {
+pub(super) struct SeekIndex<R> {
     chunks: ChunkReader<R>,
     pub header: Header,
     pub frame_count: u64,
     levels: Vec<Place>,
-    index: Vec<Entry>,
+    entries: Vec<Entry>,
     /// The entry that is being read, its frames, and the number of the next of them.
-    cursor: Option<(usize, Frames, u64)>,
+    cursor: Option<(usize, FrameReader, u64)>,
 }
 
-impl<R: Read + Seek> Reel<R> {
+impl<R: Read + Seek> SeekIndex<R> {
     /// Reads the whole file once, so that damage anywhere is found before anything is shown.
     pub fn open<G: Game>(mut input: R) -> Result<Self, ReplayError> {
         input.rewind()?;
         let mut chunks = ChunkReader::new(input)?;
         let header = Header::read::<G>(&mut chunks)?;
-        let (mut levels, mut index, mut frame_count) = (Vec::new(), Vec::new(), 0);
+        let (mut levels, mut entries, mut frame_count) = (Vec::new(), Vec::new(), 0);
         while let Some(chunk) = chunks.next()? {
             header.admits(&chunk, !levels.is_empty())?;
-            if levels.len() + index.len() == MAX_CHUNKS {
+            if levels.len() + entries.len() == MAX_CHUNKS {
                 return Err(ReplayError::TooLong { limit: MAX_CHUNKS });
             }
             if chunk.kind == ChunkKind::Level {
                 levels.push(chunk.place);
             } else {
-                index.push(Entry {
+                entries.push(Entry {
                     place: chunk.place,
                     first_frame: frame_count,
                     level: levels.len() - 1,
@@ -54,7 +54,7 @@ impl<R: Read + Seek> Reel<R> {
         if frame_count == 0 {
             return Err(ReplayError::Empty);
         }
-        Ok(Self { chunks, header, frame_count, levels, index, cursor: None })
+        Ok(Self { chunks, header, frame_count, levels, entries, cursor: None })
     }
 
     pub fn is_cut_short(&self) -> bool {
@@ -66,12 +66,12 @@ impl<R: Read + Seek> Reel<R> {
     }
 
     /// A frame, with its level's number and its chunk. Reading forwards is cheapest.
-    pub fn frame(&mut self, number: u64) -> Result<(&Frame, usize, Place), ReplayError> {
-        let wanted = self.index.partition_point(|entry| entry.first_frame <= number) - 1;
-        let entry = &self.index[wanted];
+    pub fn frame(&mut self, number: u64) -> Result<(&ReplayFrame, usize, Place), ReplayError> {
+        let wanted = self.entries.partition_point(|entry| entry.first_frame <= number) - 1;
+        let entry = &self.entries[wanted];
         let (mut frames, mut next) = match self.cursor.take() {
             Some((open, frames, next)) if open == wanted && next <= number + 1 => (frames, next),
-            _ => (Frames::new(&self.chunks.at(entry.place)?)?, entry.first_frame),
+            _ => (FrameReader::new(&self.chunks.at(entry.place)?)?, entry.first_frame),
         };
         while next <= number {
             frames.next()?.ok_or(entry.place.damaged())?;

@@ -12,14 +12,14 @@ use std::ops::Range;
 const USUAL_TOGGLES: usize = 4096;
 
 /// A list that grows at its end and is forgotten from its start, with lasting places.
-struct Tape<T> {
+struct SlidingList<T> {
     items: Vec<T>,
     /// The place of the first item, and of the first that is still needed.
     start: usize,
     live: usize,
 }
 
-impl<T: Copy> Tape<T> {
+impl<T: Copy> SlidingList<T> {
     fn with_capacity(capacity: usize) -> Self {
         Self { items: Vec::with_capacity(capacity), start: 0, live: 0 }
     }
@@ -52,24 +52,24 @@ struct Sent {
     runs: Range<usize>,
 }
 
-pub(super) struct Ledger {
+pub(super) struct DeliveryLog {
     tick_rate: u32,
     sent: VecDeque<Sent>,
-    toggled: Tape<EntityId>,
-    runs: Tape<(u32, Standing)>,
+    toggled: SlidingList<EntityId>,
+    runs: SlidingList<(u32, Standing)>,
     received: Received,
     /// The oldest moment that this tick's rewinds may follow a deferred entity to.
     pub oldest: Tick,
 }
 
-impl Ledger {
+impl DeliveryLog {
     pub fn new(tick_rate: u32) -> Self {
         let snapshots = Self::depth(tick_rate) as usize + 2;
         Self {
             tick_rate,
             sent: VecDeque::with_capacity(snapshots),
-            toggled: Tape::with_capacity(USUAL_TOGGLES),
-            runs: Tape::with_capacity(0),
+            toggled: SlidingList::with_capacity(USUAL_TOGGLES),
+            runs: SlidingList::with_capacity(0),
             received: Received::new(tick_rate, snapshots),
             oldest: Tick(0),
         }
@@ -194,18 +194,18 @@ mod tests {
 
     #[test]
     fn a_view_proves_the_snapshots_whose_acks_were_lost() {
-        let (mut ledger, id) = (Ledger::new(64), EntityId::new(1, 0));
+        let (mut delivery_log, id) = (DeliveryLog::new(64), EntityId::new(1, 0));
         for tick in (1..200).map(Tick) {
             let runs = if tick.0 == 2 { vec![(0, Standing::Deferred)] } else { vec![] };
-            ledger.sent(tick, &Contents { runs, toggled: vec![] });
+            delivery_log.sent(tick, &Contents { runs, toggled: vec![] });
             if !(150..190).contains(&tick.0) {
-                ledger.acknowledged(Acks { newest: tick, earlier: 0 });
+                delivery_log.acknowledged(Acks { newest: tick, earlier: 0 });
             }
         }
         let (from, to) = (Tick(160), Tick(161));
         let sight = Sight { at: Moment::at(from).plus(9), from, to, ..Sight::default() };
-        assert!(matches!(ledger.sighting(id, true, &sight), Sighting::Apart(_)));
-        ledger.drawn(&sight);
-        assert!(matches!(ledger.sighting(id, true, &sight), Sighting::AsViewed));
+        assert!(matches!(delivery_log.sighting(id, true, &sight), Sighting::Apart(_)));
+        delivery_log.drawn(&sight);
+        assert!(matches!(delivery_log.sighting(id, true, &sight), Sighting::AsViewed));
     }
 }

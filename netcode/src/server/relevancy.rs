@@ -1,40 +1,43 @@
 //! Works out which entities and events one client's snapshot may hold.
+//!
+//! A dormant entity that the client has stays relevant without being asked about. The encoder keeps
+//! those, and calls them settled.
 
-use super::stirrings::Stirrings;
+use super::wake_log::WakeLog;
 use super::{Interest, Viewer};
 use crate::base::EntityId;
 use crate::schema::Audience;
 use crate::snapshot::{Candidate, Encoder};
-use crate::sync::{Game, Layout, Simulation, World};
+use crate::sync::{Game, GameLayout, Simulation, World};
 use std::collections::VecDeque;
 
 /// What is kept of one client's last selection.
 #[derive(Debug, Default)]
-pub(super) struct Chosen {
-    events: ChosenEvents,
-    /// The count of stirrings then. With `None`, the next selection looks at everything.
-    stirrings: Option<u64>,
+pub(super) struct ClientRelevancy {
+    events: RelevantEvents,
+    /// The wake log's count then. With `None`, the next selection looks at everything.
+    wakes_seen: Option<u64>,
 }
 
-impl Chosen {
+impl ClientRelevancy {
     pub fn forget(&mut self) {
-        self.stirrings = None;
+        self.wakes_seen = None;
     }
 }
 
 /// The events that one client is being sent.
 #[derive(Debug, Default)]
-struct ChosenEvents {
+struct RelevantEvents {
     /// The serial number, id and priority of each, oldest first.
     live: VecDeque<(u64, EntityId, f32)>,
     last_asked: u64,
 }
 
 /// The game's [`Interest`], and buffers that serve one client after another.
-pub(super) struct Selection<G: Game> {
+pub(super) struct Relevancy<G: Game> {
     interest: Box<dyn Interest<G>>,
     is_prepared: bool,
-    stirrings: Stirrings,
+    wake_log: WakeLog,
     /// The world's count of changes to players' groups, at the last tick.
     regroupings: u64,
     candidates: Vec<Candidate>,
@@ -45,16 +48,16 @@ pub(super) struct Selection<G: Game> {
     bundles: Vec<EntityId>,
 }
 
-impl<G: Game> Selection<G> {
+impl<G: Game> Relevancy<G> {
     pub fn new(interest: impl Interest<G>) -> Self {
-        let (stirrings, candidates, loose, ids, bundles) = Default::default();
+        let (wake_log, candidates, loose, ids, bundles) = Default::default();
         let (interest, is_prepared, regroupings) = (Box::new(interest), false, 0);
-        Self { interest, is_prepared, stirrings, regroupings, candidates, loose, ids, bundles }
+        Self { interest, is_prepared, wake_log, regroupings, candidates, loose, ids, bundles }
     }
 
     pub fn set_interest(&mut self, interest: impl Interest<G>) {
         (self.interest, self.is_prepared) = (Box::new(interest), false);
-        self.stirrings.stir_all();
+        self.wake_log.wake_all();
     }
 
     pub fn reset(&mut self) {
@@ -64,9 +67,9 @@ impl<G: Game> Selection<G> {
     /// Takes in a tick.
     pub fn prepare(&mut self, simulation: &Simulation<G>) {
         let (world, mut changed) = (simulation.world(), simulation.changed());
-        self.stirrings.note(changed);
+        self.wake_log.note(changed);
         if std::mem::replace(&mut self.regroupings, world.regroupings()) != world.regroupings() {
-            self.stirrings.stir_all();
+            self.wake_log.wake_all();
         }
         if !std::mem::replace(&mut self.is_prepared, true) {
             // What was spawned since the tick is among the next one's changes, if it lasts.
@@ -84,7 +87,7 @@ impl<G: Game> Selection<G> {
         &mut self,
         simulation: &Simulation<G>,
         viewer: &Viewer<'_>,
-        chosen: &mut Chosen,
+        client: &mut ClientRelevancy,
         encoder: &mut Encoder,
         out: &mut Vec<Candidate>,
     ) {
@@ -92,14 +95,14 @@ impl<G: Game> Selection<G> {
         self.candidates.clear();
         self.bundles.clear();
         let required = |id| Candidate { required: true, ..Candidate::new(id) };
-        self.candidates.push(required(Layout::GLOBALS));
+        self.candidates.push(required(GameLayout::GLOBALS));
         let predicted = viewer.players.iter().flat_map(|&player| world.predicted_by(player));
         for id in predicted.chain(viewer.eye) {
             self.add(world, viewer, required(id));
         }
 
         // Most entities are tied to nothing. They are looked up once, in the order of memory.
-        let is_short = self.list(world, viewer, chosen, encoder);
+        let is_incremental = self.list(world, viewer, client, encoder);
         let mut ids = std::mem::take(&mut self.ids);
         self.loose.clear();
         for id in ids.drain(..) {
@@ -108,8 +111,9 @@ impl<G: Game> Selection<G> {
             });
             match found {
                 Some((priority, Some(access))) => {
-                    let may_settle =
-                        is_short && access == Audience::Everyone && self.stirrings.is_calm(id);
+                    let may_settle = is_incremental
+                        && access == Audience::Everyone
+                        && self.wake_log.is_dormant(id);
                     self.loose.push(Candidate {
                         priority,
                         access,
@@ -120,7 +124,7 @@ impl<G: Game> Selection<G> {
                 Some((priority, None)) => {
                     self.add(world, viewer, Candidate { priority, ..Candidate::new(id) });
                 }
-                None if is_short && encoder.settled(id.index()) == Some(id) => {
+                None if is_incremental && encoder.settled(id.index()) == Some(id) => {
                     encoder.unsettle(id.index());
                 }
                 None => {}
@@ -128,26 +132,26 @@ impl<G: Game> Selection<G> {
         }
         self.ids = ids;
 
-        chosen.events.refresh(simulation, &mut *self.interest, viewer);
+        client.events.refresh(simulation, &mut *self.interest, viewer);
         let as_candidate = |&(_, id, priority)| Candidate { priority, ..Candidate::new(id) };
-        self.candidates.extend(chosen.events.live.iter().map(as_candidate));
+        self.candidates.extend(client.events.live.iter().map(as_candidate));
         self.merge_into(out);
     }
 
-    /// Fills `ids` with the entities to ask about, and says whether the settled ones were left out.
+    /// Fills `ids` with the entities to ask about, and says whether the dormant ones were left out.
     fn list(
         &mut self,
         world: &World<G>,
         viewer: &Viewer<'_>,
-        chosen: &mut Chosen,
+        client: &mut ClientRelevancy,
         encoder: &mut Encoder,
     ) -> bool {
-        let seen = chosen.stirrings.replace(self.stirrings.count());
-        let stirred = (seen.and_then(|seen| self.stirrings.since(seen)))
+        let seen = client.wakes_seen.replace(self.wake_log.count());
+        let woken = (seen.and_then(|seen| self.wake_log.since(seen)))
             .filter(|_| self.interest.changed_candidates(world, viewer, &mut self.ids));
-        let is_short = stirred.is_some();
-        if let Some(stirred) = stirred {
-            self.ids.extend(stirred.filter_map(|index| encoder.settled(index)));
+        let is_incremental = woken.is_some();
+        if let Some(woken) = woken {
+            self.ids.extend(woken.filter_map(|index| encoder.settled(index)));
             self.ids.extend(encoder.unsettled());
         } else {
             encoder.unsettle_all();
@@ -157,22 +161,22 @@ impl<G: Game> Selection<G> {
         self.ids
             .sort_unstable_by_key(|id| u64::from(id.index()) << 32 | u64::from(id.generation()));
         self.ids.dedup();
-        is_short
+        is_incremental
     }
 
-    fn merge_into(&mut self, chosen: &mut Vec<Candidate>) {
+    fn merge_into(&mut self, out: &mut Vec<Candidate>) {
         self.candidates.sort_unstable_by_key(|candidate| candidate.id);
-        chosen.clear();
+        out.clear();
         let mut loose = self.loose.as_slice();
         for &candidate in &self.candidates {
             let before;
             (before, loose) =
                 loose.split_at(loose.partition_point(|other| other.id < candidate.id));
-            chosen.extend_from_slice(before);
-            chosen.push(candidate);
+            out.extend_from_slice(before);
+            out.push(candidate);
         }
-        chosen.extend_from_slice(loose);
-        chosen.dedup_by(|twin, kept| {
+        out.extend_from_slice(loose);
+        out.dedup_by(|twin, kept| {
             let same = twin.id == kept.id;
             if same {
                 kept.required |= twin.required;
@@ -220,7 +224,7 @@ fn access<G: Game>(world: &World<G>, viewer: &Viewer<'_>, id: EntityId) -> Audie
     world.access(id, viewer.players).max(least)
 }
 
-impl ChosenEvents {
+impl RelevantEvents {
     fn refresh<G: Game>(
         &mut self,
         simulation: &Simulation<G>,

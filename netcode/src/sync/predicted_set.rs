@@ -1,27 +1,26 @@
 //! The predicted entities at the end of one tick.
 
-use super::blend::State;
+use super::blend::EntityState;
 use super::provisional::provisional_id;
 use crate::base::{EntityId, Tick};
 use crate::schema::KindId;
 use std::ops::Range;
 
-/// The predicted entities at the end of one tick.
 #[derive(Clone, Default)]
-pub(super) struct Frame {
+pub(super) struct PredictedSet {
     pub tick: Option<Tick>,
     entries: Vec<(EntityId, KindId, Range<usize>)>,
     words: Vec<u32>,
 }
 
-impl Frame {
+impl PredictedSet {
     pub fn start(&mut self, tick: Tick) {
         self.tick = Some(tick);
         self.entries.clear();
         self.words.clear();
     }
 
-    pub fn push(&mut self, id: EntityId, state: State<'_>) {
+    pub fn push(&mut self, id: EntityId, state: EntityState<'_>) {
         let start = self.words.len();
         self.words.extend_from_slice(state.words);
         self.entries.push((id, state.kind, start..self.words.len()));
@@ -38,24 +37,24 @@ impl Frame {
         self.entries.len()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (EntityId, State<'_>)> {
+    pub fn iter(&self) -> impl Iterator<Item = (EntityId, EntityState<'_>)> {
         self.entries.iter().map(|(id, kind, range)| {
-            (*id, State { kind: *kind, words: &self.words[range.clone()] })
+            (*id, EntityState { kind: *kind, words: &self.words[range.clone()] })
         })
     }
 
-    pub fn get(&self, id: EntityId) -> Option<State<'_>> {
+    pub fn get(&self, id: EntityId) -> Option<EntityState<'_>> {
         self.iter().find(|(held, _)| *held == id).map(|(_, state)| state)
     }
 
     /// The entity with this [`lasting_id`].
-    pub fn find(&self, lasting: EntityId) -> Option<(EntityId, State<'_>)> {
+    pub fn find(&self, lasting: EntityId) -> Option<(EntityId, EntityState<'_>)> {
         self.iter().find(|(id, state)| lasting_id(*id, *state) == lasting)
     }
 }
 
 /// An id that stays the same when the server confirms a predicted spawn.
-pub(super) fn lasting_id(id: EntityId, state: State<'_>) -> EntityId {
+pub(super) fn lasting_id(id: EntityId, state: EntityState<'_>) -> EntityId {
     match state.trailer().token {
         0 => id,
         token => provisional_id(token),

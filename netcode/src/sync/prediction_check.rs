@@ -1,7 +1,7 @@
 //! Holds a snapshot's predicted entities against what was predicted for its tick.
 
-use super::blend::State;
-use super::frame::{Frame, lasting_id};
+use super::blend::EntityState;
+use super::predicted_set::{PredictedSet, lasting_id};
 use super::provisional::replace_ids;
 use super::tolerance::{Difference, compare};
 use super::trailer::Control;
@@ -18,11 +18,11 @@ pub(crate) enum Finding<G: Game> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Frames<'a> {
-    pub predicted: &'a Frame,
-    pub truth: &'a Frame,
+pub(super) struct Sets<'a> {
+    pub predicted: &'a PredictedSet,
+    pub authoritative: &'a PredictedSet,
     /// What the prediction started from.
-    pub restored: &'a Frame,
+    pub restored: &'a PredictedSet,
 }
 
 #[derive(Default)]
@@ -34,29 +34,29 @@ pub(super) struct Verdict {
 }
 
 #[derive(Default)]
-pub(super) struct Audit {
-    /// Until the restore the frames keep their errors, and later snapshots show them again.
+pub(super) struct PredictionCheck {
+    /// Until the restore the prediction keeps its errors, and later snapshots show them again.
     known_errors: Vec<u64>,
     words: Vec<u32>,
     probe: Vec<u32>,
 }
 
-impl Audit {
+impl PredictionCheck {
     pub fn forget_errors(&mut self) {
         self.known_errors.clear();
     }
 
-    pub fn check<G: Game>(
+    pub fn run<G: Game>(
         &mut self,
         world: &World<G>,
-        Frames { predicted, truth, restored }: Frames<'_>,
+        Sets { predicted, authoritative, restored }: Sets<'_>,
         mut report: impl FnMut(Finding<G>),
     ) -> Verdict {
         let Self { known_errors, words, probe } = self;
         let known_before = known_errors.len();
         let mut verdict =
-            Verdict { must_restore: predicted.len() != truth.len(), ..Verdict::default() };
-        for (id, actual) in truth.iter() {
+            Verdict { must_restore: predicted.len() != authoritative.len(), ..Verdict::default() };
+        for (id, actual) in authoritative.iter() {
             let Some((predicted_id, guess)) = counterpart(predicted, id, actual) else {
                 verdict.must_restore = true;
                 // Control is the server's to give, but spawns and ends are to be foreseen.
@@ -66,9 +66,9 @@ impl Audit {
                 continue;
             };
             guess.words.clone_into(words);
-            confirm_ids(words, actual, truth, world);
+            confirm_ids(words, actual, authoritative, world);
             verdict.must_restore |= predicted_id != id || words != guess.words;
-            let guess = State { words, ..guess };
+            let guess = EntityState { words, ..guess };
             verdict.must_restore |= guess.trailer() != actual.trailer();
             let difference = match guess.trailer().parent == actual.trailer().parent {
                 true => compare::<G>(&world.layout, guess, actual, probe),
@@ -85,7 +85,7 @@ impl Audit {
         }
         for (id, guess) in predicted.iter() {
             let is_released = world.slot(id).is_some_and(|slot| !slot.trailer.is_predicted());
-            if !is_released && counterpart(truth, id, guess).is_none() {
+            if !is_released && counterpart(authoritative, id, guess).is_none() {
                 note_error(known_errors, id, &[], &[]);
             }
         }
@@ -93,20 +93,25 @@ impl Audit {
     }
 }
 
-/// The same entity in another frame, where a spawn may have its other id.
+/// The same entity in another set, where a spawn may have its other id.
 fn counterpart<'a>(
-    frame: &'a Frame,
+    set: &'a PredictedSet,
     id: EntityId,
-    state: State<'_>,
-) -> Option<(EntityId, State<'a>)> {
-    frame.get(id).map(|found| (id, found)).or_else(|| frame.find(lasting_id(id, state)))
+    state: EntityState<'_>,
+) -> Option<(EntityId, EntityState<'a>)> {
+    set.get(id).map(|found| (id, found)).or_else(|| set.find(lasting_id(id, state)))
 }
 
 /// Puts real ids in place of the provisional ones in a predicted state.
-fn confirm_ids<G: Game>(words: &mut [u32], actual: State<'_>, truth: &Frame, world: &World<G>) {
+fn confirm_ids<G: Game>(
+    words: &mut [u32],
+    actual: EntityState<'_>,
+    authoritative: &PredictedSet,
+    world: &World<G>,
+) {
     replace_ids(words, |provisional, at| {
         let real = EntityId::new(*actual.words.get(at)?, *actual.words.get(at + 1)?);
-        match truth.find(provisional) {
+        match authoritative.find(provisional) {
             Some((id, _)) => Some(id),
             // No snapshot tells the id of a spawn that ended before one could hold it.
             None => (real.index() != 0 && world.get(real).is_none()).then_some(real),

@@ -1,31 +1,32 @@
+//! The dormant entities that were touched lately.
+
 use crate::base::EntityId;
 use std::collections::VecDeque;
 
-/// An entity is calm once it has not been touched for this many rounds.
-const ROUNDS_TO_CALM: u64 = 16;
+/// An entity is dormant once it has not been touched for this many rounds.
+const ROUNDS_TO_DORMANCY: u64 = 16;
 /// A client that has missed more than this has its whole view looked at again.
 const MAX_KEPT: usize = 4096;
 
-/// The calm entities that were touched lately. Only a calm entity settles in a client's view, so
-/// this short list tells every client which of its settled entities to look at again.
+/// Clients skip only dormant entities, so this short list tells each which of those to look at again.
 #[derive(Debug, Default)]
-pub(super) struct Stirrings {
+pub(super) struct WakeLog {
     round: u64,
-    /// By index: the round from which it is calm.
-    calm_from: Vec<u64>,
+    /// By index: the round from which it is dormant.
+    dormant_from: Vec<u64>,
     indices: VecDeque<u32>,
     /// How many there have ever been.
     count: u64,
 }
 
-impl Stirrings {
+impl WakeLog {
     /// Starts a round, with the entities that its tick touched.
     pub fn note(&mut self, touched: &[EntityId]) {
         self.round += 1;
         for index in touched.iter().map(|id| id.index()) {
-            self.calm_from.resize(self.calm_from.len().max(index as usize + 1), 0);
-            let calm_from = &mut self.calm_from[index as usize];
-            if std::mem::replace(calm_from, self.round + ROUNDS_TO_CALM) <= self.round {
+            self.dormant_from.resize(self.dormant_from.len().max(index as usize + 1), 0);
+            let dormant_from = &mut self.dormant_from[index as usize];
+            if std::mem::replace(dormant_from, self.round + ROUNDS_TO_DORMANCY) <= self.round {
                 if self.indices.len() == MAX_KEPT {
                     self.indices.pop_front();
                 }
@@ -36,13 +37,13 @@ impl Stirrings {
     }
 
     /// Has every client's whole view looked at again.
-    pub fn stir_all(&mut self) {
+    pub fn wake_all(&mut self) {
         self.indices.clear();
         self.count += 1;
     }
 
-    pub fn is_calm(&self, id: EntityId) -> bool {
-        self.calm_from.get(id.index() as usize).is_some_and(|&from| from <= self.round)
+    pub fn is_dormant(&self, id: EntityId) -> bool {
+        self.dormant_from.get(id.index() as usize).is_some_and(|&from| from <= self.round)
     }
 
     pub fn count(&self) -> u64 {
