@@ -49,7 +49,7 @@ pub(crate) struct LiveEvent<G: Game> {
     expires: Tick,
 }
 
-/// The server's world and its history, with no sessions. FrameInput the same inputs and the same changes
+/// The server's world and its history, with no sessions. Given the same inputs and the same changes
 /// between ticks, it goes through the same states as the server did, which is how a recording is verified.
 pub struct Simulation<G: Game> {
     pub(super) world: World<G>,

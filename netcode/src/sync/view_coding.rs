@@ -8,7 +8,7 @@ use crate::wire::{BitReader, BitWriter, Truncated};
 pub(super) const MAX_VIEW_BITS: usize = 3 + (8 + 27) + 45 + 2 * 27 + 2 * (1 + 29 + 3 * 27);
 const PART_BITS: u32 = PARTS.ilog2();
 
-/// Sets fall anywhere in a tick, so an age's part is sent whole. The two clocks keep their
+/// Frames fall anywhere in a tick, so an age's part is sent whole. The two clocks keep their
 /// distance, so the predicted entities' age follows from the other's.
 pub(super) fn write_view(bits: &mut BitWriter<'_>, view: View, before: Option<View>) {
     if let Some(before) = before {

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
 const SIGNATURE: &[u8; 8] = b"FWREPLAY";
-/// Version 1 has coarser views and no sightings. It is frame read.
+/// Version 1 has coarser views and no sightings. It is still read.
 const FORMAT_VERSION: u32 = 2;
 const PREAMBLE_BYTES: usize = SIGNATURE.len() + 4;
 /// The kind, the ticks, and the sizes before and after compression.

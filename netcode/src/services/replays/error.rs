@@ -51,7 +51,7 @@ pub enum ReplayError {
     /// It can be played, but not verified.
     #[error(
         "the rules have another version: the recording has {recorded}, and this program {current}; \
-         it can frame be watched"
+         it can still be watched"
     )]
     #[non_exhaustive]
     OtherRules {
@@ -62,7 +62,7 @@ pub enum ReplayError {
     },
     /// It can be played, but not verified.
     #[error(
-        "the rules have another version: they describe their state differently; the recording can frame be watched"
+        "the rules have another version: they describe their state differently; the recording can still be watched"
     )]
     OtherSchema,
     /// The game cannot load a level that the recording holds.

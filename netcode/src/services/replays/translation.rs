@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 /// Turns the words of recorded kinds into those of today's.
 #[derive(Debug)]
 pub(super) struct Translation {
-    /// For each recorded kind that frame exists: today's id, and the source of each of its fields.
+    /// For each recorded kind that still exists: today's id, and the source of each of its fields.
     kinds: Vec<Option<(KindId, Vec<Source>)>>,
 }
 
