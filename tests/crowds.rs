@@ -2,8 +2,9 @@
 
 use fragwire::sim::Link;
 use fragwire::{ClientConfig, SecretKey};
-use fragwire_demo::game::movement::{eye, hull};
-use fragwire_demo::game::{Body, Input, Map, MatchSettings, Scrimmage, Team, scoreboard};
+use fragwire_demo::game::map::hull;
+use fragwire_demo::game::movement::eye;
+use fragwire_demo::game::{Body, Input, Map, MatchSettings, SimulatedMatch, Team, scoreboard};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -12,8 +13,8 @@ fn with_bots(map: &Arc<Map>, bots: usize) -> MatchSettings {
 }
 
 /// Kilobits a second down and up, with IP and UDP headers, and snapshots a second.
-fn measure(game: &mut Scrimmage, client: usize, seconds: f32) -> [f32; 3] {
-    let count = |game: &Scrimmage| {
+fn measure(game: &mut SimulatedMatch, client: usize, seconds: f32) -> [f32; 3] {
+    let count = |game: &SimulatedMatch| {
         let traffic = game.net.traffic(game.clients[client].socket);
         let [down, up] = [traffic.received_ip_bytes, traffic.sent_ip_bytes];
         [
@@ -31,7 +32,7 @@ fn measure(game: &mut Scrimmage, client: usize, seconds: f32) -> [f32; 3] {
 #[test]
 fn a_client_among_31_bots_fits_in_128_kilobits_down_and_40_up() {
     for map in Map::all_embedded() {
-        let mut game = Scrimmage::new(1, with_bots(map, 31));
+        let mut game = SimulatedMatch::new(1, with_bots(map, 31));
         let ann = game.join("ann", Team::Free, Link::round_trip_ms(100));
         game.autopilot(ann);
         game.run_until(2.0, |game| game.clients[ann].client.world().is_some());
@@ -48,7 +49,7 @@ fn a_client_among_31_bots_fits_in_128_kilobits_down_and_40_up() {
 
 #[test]
 fn a_client_that_asks_for_6000_bytes_a_second_stays_within_48_kilobits() {
-    let mut game = Scrimmage::new(2, MatchSettings { bots: 31, ..MatchSettings::default() });
+    let mut game = SimulatedMatch::new(2, MatchSettings { bots: 31, ..MatchSettings::default() });
     let mut config = ClientConfig::default();
     config.rates.bytes_per_second = Some(6000);
     let key = SecretKey::generate(&mut game.net.rng());
@@ -64,7 +65,7 @@ fn a_client_that_asks_for_6000_bytes_a_second_stays_within_48_kilobits() {
 
 #[test]
 fn eight_networked_bots_score_within_seconds() {
-    let mut game = Scrimmage::new(3, MatchSettings::default());
+    let mut game = SimulatedMatch::new(3, MatchSettings::default());
     for _ in 0..8 {
         let bot = game.join("bot", Team::Free, Link::round_trip_ms(40));
         game.autopilot(bot);
@@ -77,7 +78,7 @@ fn eight_networked_bots_score_within_seconds() {
 
 #[test]
 fn a_scoreboard_holds_256_players() {
-    let mut game = Scrimmage::new(4, with_bots(&Map::embedded("foundry").unwrap(), 255));
+    let mut game = SimulatedMatch::new(4, with_bots(&Map::embedded("foundry").unwrap(), 255));
     let ann = game.join("ann", Team::Free, Link::round_trip_ms(60));
     game.run_for(5.0);
     let client = &game.clients[ann].client;
@@ -105,14 +106,15 @@ fn an_enemy_behind_a_wall_is_withheld_until_shortly_before_it_comes_into_sight()
         spawn -15 0 20 0
         spawn 15 0 20 0";
     let map = Arc::new(Map::parse("wall", text).unwrap());
-    let mut game = Scrimmage::new(5, with_bots(&map, 0));
+    let mut game = SimulatedMatch::new(5, with_bots(&map, 0));
     let ann = game.join("ann", Team::Free, Link::round_trip_ms(100));
     game.run_for(1.0);
     let enemy = game.join("enemy", Team::Free, Link::round_trip_ms(100));
     game.run_until(2.0, |game| game.body(enemy).is_some_and(|body| body.alive));
     let (them, start) = (game.player(enemy), game.body(enemy).unwrap().position);
     let id = game.server.world().body_id(them).unwrap();
-    let is_decoded = |game: &Scrimmage| game.clients[ann].client.world().unwrap().get(id).is_some();
+    let is_decoded =
+        |game: &SimulatedMatch| game.clients[ann].client.world().unwrap().get(id).is_some();
 
     // Along the wall, round its end, and out into the open.
     game.clients[enemy].pilot = Box::new(move |seat, client| {
@@ -136,7 +138,7 @@ fn an_enemy_behind_a_wall_is_withheld_until_shortly_before_it_comes_into_sight()
 #[test]
 fn nobody_pops_into_sight_in_a_full_match() {
     let map = Map::embedded("foundry").unwrap();
-    let mut game = Scrimmage::new(6, with_bots(&map, 31));
+    let mut game = SimulatedMatch::new(6, with_bots(&map, 31));
     let ann = game.join("ann", Team::Free, Link::round_trip_ms(150).jitter_ms(20).loss(0.1));
     game.autopilot(ann);
     game.run_for(3.0);

@@ -3,9 +3,10 @@
 use fragwire::glam::Vec3;
 use fragwire::sim::Link;
 use fragwire::{Client, ServerConfig};
-use fragwire_demo::game::movement::{angles, eye, hull};
+use fragwire_demo::game::map::hull;
+use fragwire_demo::game::movement::{angles, eye};
 use fragwire_demo::game::{
-    Arena, Entity, Event, Input, Map, MatchSettings, Scrimmage, Seat, Team, Weapon, body_of,
+    Arena, Entity, Event, Input, Map, MatchSettings, Seat, SimulatedMatch, Team, Weapon, body_of,
 };
 use std::cell::Cell;
 use std::rc::Rc;
@@ -23,7 +24,7 @@ fn hall(extra: &str) -> MatchSettings {
     MatchSettings { maps: vec![Arc::new(map)], ..MatchSettings::default() }
 }
 
-fn wait_for_life(game: &mut Scrimmage, client: usize) {
+fn wait_for_life(game: &mut SimulatedMatch, client: usize) {
     game.run_until(10.0, |game| {
         let contestant = &game.clients[client];
         contestant.seat.body(&contestant.client).is_some_and(|body| body.alive)
@@ -33,9 +34,9 @@ fn wait_for_life(game: &mut Scrimmage, client: usize) {
 /// Runs about the arena, turning and jumping, and returns the shares of missed inputs and of
 /// corrected ticks since the join.
 fn run_alone(seed: u64, link: Link, seconds: f32) -> (f64, f64) {
-    let mut game = Scrimmage::new(seed, MatchSettings::default());
+    let mut game = SimulatedMatch::new(seed, MatchSettings::default());
     let ann = game.join("ann", Team::Free, link);
-    let mut brain = fragwire_demo::bots::Brain::new(game.net.rng());
+    let mut brain = fragwire_demo::game::bots::Brain::new(game.net.rng());
     let jumps = Rc::new(Cell::new(0));
     let counted = jumps.clone();
     let mut thought = (0, Input::default());
@@ -88,7 +89,7 @@ fn strafe(seat: &mut Seat, client: &mut Client<Arena>) {
 fn accuracy(seed: u64, max_rewind: Duration) -> f64 {
     let mut config = ServerConfig::default();
     config.max_rewind = max_rewind;
-    let mut game = Scrimmage::with_config(seed, hall(""), config);
+    let mut game = SimulatedMatch::with_config(seed, hall(""), config);
     let target = game.join("target", Team::Free, bad_link());
     let shooter = game.join("shooter", Team::Free, bad_link());
     game.clients[target].pilot = Box::new(strafe);
@@ -137,7 +138,7 @@ fn shots_at_the_drawn_centre_of_a_strafing_target_hit_on_a_bad_link() {
 /// A sniper who strafes, and whose aim passes over the target's edge in just the frame of the click.
 #[test]
 fn a_flick_shot_that_grazes_the_drawn_target_hits() {
-    let mut game = Scrimmage::new(4, hall(""));
+    let mut game = SimulatedMatch::new(4, hall(""));
     let [target, shooter] =
         ["target", "shooter"].map(|name| game.join(name, Team::Free, Link::round_trip_ms(100)));
     game.clients[target].pilot = Box::new(strafe);
@@ -174,7 +175,7 @@ fn the_same_shots_miss_without_rewinding() {
 
 #[test]
 fn a_rocket_jump_shows_at_once_and_needs_no_correction() {
-    let mut game = Scrimmage::new(5, hall("item launcher 0 0 0"));
+    let mut game = SimulatedMatch::new(5, hall("item launcher 0 0 0"));
     let ann = game.join("ann", Team::Free, Link::round_trip_ms(200));
     wait_for_life(&mut game, ann);
     game.run_for(1.0);

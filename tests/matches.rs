@@ -5,7 +5,7 @@ use fragwire::internals::sync::Simulation;
 use fragwire::sim::Link;
 use fragwire_demo::game::{
     self, Arena, Event, Input, Leader, Map, MatchEvent, MatchSettings, Mode, Rules, Scope, Score,
-    Scrimmage, Team, Weapon, scoreboard,
+    SimulatedMatch, Team, Weapon, scoreboard,
 };
 use std::cell::Cell;
 use std::rc::Rc;
@@ -17,8 +17,8 @@ fn team_match() -> MatchSettings {
 }
 
 /// A match in which client `n` is called `pn` and has asked for `teams[n]`.
-fn gather(settings: MatchSettings, teams: &[Team]) -> Scrimmage {
-    let mut game = Scrimmage::new(1, settings);
+fn gather(settings: MatchSettings, teams: &[Team]) -> SimulatedMatch {
+    let mut game = SimulatedMatch::new(1, settings);
     for (index, &team) in teams.iter().enumerate() {
         game.join(&format!("p{index}"), team, Link::round_trip_ms(40));
         game.run_for(0.5);
@@ -26,27 +26,27 @@ fn gather(settings: MatchSettings, teams: &[Team]) -> Scrimmage {
     game
 }
 
-fn scores(game: &Scrimmage, client: usize) -> Vec<Score> {
+fn scores(game: &SimulatedMatch, client: usize) -> Vec<Score> {
     scoreboard(game.clients[client].client.entities().map(|(_, entity)| entity))
 }
 
-fn team_of(game: &Scrimmage, client: usize) -> Team {
+fn team_of(game: &SimulatedMatch, client: usize) -> Team {
     let world = game.clients[client].client.world().unwrap();
     game::score_of(world, game.player(client)).unwrap().team
 }
 
-fn choose(game: &mut Scrimmage, client: usize, team: Team) {
+fn choose(game: &mut SimulatedMatch, client: usize, team: Team) {
     let contestant = &mut game.clients[client];
     contestant.seat.choose(&mut contestant.client, team);
     game.run_for(0.3);
 }
 
-fn heard(game: &Scrimmage, client: usize, text: &str) -> usize {
+fn heard(game: &SimulatedMatch, client: usize, text: &str) -> usize {
     game.clients[client].seat.chat().iter().filter(|line| line.text.contains(text)).count()
 }
 
 /// The clients that get a line.
-fn audience(game: &mut Scrimmage, speaker: usize, to: Scope) -> Vec<usize> {
+fn audience(game: &mut SimulatedMatch, speaker: usize, to: Scope) -> Vec<usize> {
     let text = format!("line at {:?}", game.net.now());
     let contestant = &mut game.clients[speaker];
     contestant.seat.say(&mut contestant.client, to, &text);
@@ -118,7 +118,7 @@ fn a_newcomer_observes_then_picks_a_team_and_bots_even_the_sides() {
 }
 
 /// Client 0 fires at client 1 from across a corridor in which each stands on an item.
-fn duel(teams: [Team; 2], weapon: Weapon, seconds: f32) -> Scrimmage {
+fn duel(teams: [Team; 2], weapon: Weapon, seconds: f32) -> SimulatedMatch {
     let text = "fragwire-map 1
         room -2 0 -8 2 4 8 #808080 #808080
         repeat 2
@@ -267,10 +267,10 @@ fn an_idle_player_becomes_an_observer() {
 
 #[test]
 fn commands_and_inputs_are_enough_to_run_a_match_again() {
-    let mut game = Scrimmage::new(2, MatchSettings { bots: 6, ..team_match() });
+    let mut game = SimulatedMatch::new(2, MatchSettings { bots: 6, ..team_match() });
     let (mut copy, compared) = (None, Rc::new(Cell::new(0)));
     let counted = compared.clone();
-    game.witness = Box::new(move |server, played| {
+    game.after_tick = Box::new(move |server, played| {
         let original = server.simulation();
         if played.first {
             copy = Simulation::<Arena>::new(original.origin()).ok();

@@ -5,7 +5,7 @@ mod common;
 use fragwire::services::replays::tamper;
 use fragwire::sim::Link;
 use fragwire::{Rng, Tick};
-use fragwire_demo::game::{self, Arena, Map, MatchSettings, Rules, Scrimmage, Team};
+use fragwire_demo::game::{self, Arena, Map, MatchSettings, Rules, SimulatedMatch, Team};
 use fragwire_demo::records::{
     self, Archive, Leaderboard, Playback, RecordSettings, Records, Verdict,
 };
@@ -22,20 +22,20 @@ type Scores = Vec<(String, i32, u32)>;
 
 /// A simulated match that is being recorded to `match.replay`.
 struct Filmed {
-    game: Scrimmage,
+    game: SimulatedMatch,
     records: Rc<RefCell<Records>>,
     folder: TempDir,
 }
 
 impl Filmed {
     fn start(settings: MatchSettings) -> Self {
-        let (mut game, folder) = (Scrimmage::new(11, settings), tempdir().unwrap());
+        let (mut game, folder) = (SimulatedMatch::new(11, settings), tempdir().unwrap());
         let record = Some(folder.path().join("match.replay"));
         let settings =
             RecordSettings { record, keep_megabytes: 50, ..RecordSettings::new(folder.path()) };
         let records = Rc::new(RefCell::new(Records::start(settings, &game.server).unwrap()));
         let shared = records.clone();
-        game.witness = Box::new(move |server, played| shared.borrow_mut().tick(server, played));
+        game.after_tick = Box::new(move |server, played| shared.borrow_mut().tick(server, played));
         Self { game, records, folder }
     }
 

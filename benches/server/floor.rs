@@ -8,7 +8,7 @@ use fragwire::{
     Client, ClientConfig, EntityId, Interest, Node, Outbox, Rng, Route, SecretKey, Server,
     ServerConfig, Step, Time, Viewer, World,
 };
-use fragwire_demo::bots::Brain;
+use fragwire_demo::game::bots::Brain;
 use fragwire_demo::game::{
     self, Arena, Entity, Event, Map, Match, MatchSettings, Perception, Seat, Team,
 };

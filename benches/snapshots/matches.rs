@@ -6,7 +6,7 @@ use fragwire::ServerConfig;
 use fragwire::internals::snapshot::Label;
 use fragwire::services::profiler::{Profile, Profiler, sent_view};
 use fragwire::sim::Link;
-use fragwire_demo::game::{MatchSettings, Scrimmage, Team};
+use fragwire_demo::game::{MatchSettings, SimulatedMatch, Team};
 use std::cell::{OnceCell, RefCell};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -68,7 +68,7 @@ impl Setup {
         config.tick_rate = self.tick_rate;
         let settings =
             MatchSettings { bots: self.players as usize - 1, ..MatchSettings::default() };
-        let mut game = Scrimmage::with_config(SEED, settings, config);
+        let mut game = SimulatedMatch::with_config(SEED, settings, config);
         let link = Link::round_trip_ms(self.round_trip_ms.into());
         let client =
             game.join("client", Team::Free, link.loss(f64::from(self.loss_percent) / 100.0));

@@ -3,7 +3,6 @@
 
 #![doc(hidden)]
 
-pub mod bots;
 pub mod commands;
 pub mod game;
 pub mod hosting;

@@ -1,6 +1,6 @@
 use super::client_flags::ClientFlags;
 use super::{Outcome, Run, print};
-use crate::bots::Brain;
+use crate::game::bots::Brain;
 use crate::game::{MAX_PLAYERS, Team};
 use crate::hosting::{ClientReport, ClientSettings, Error, Link, Phase};
 use fragwire::io::{now, os_rng};

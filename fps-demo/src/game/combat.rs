@@ -1,8 +1,8 @@
 //! Shots and rockets. Both are tested against the enemies as their shooter saw them.
 
 use super::arena::{living_body, ticks};
-use super::map::Aabb;
-use super::movement::{angles, direction, eye, hull};
+use super::map::{Aabb, hull};
+use super::movement::{angles, direction, eye};
 use super::{Arena, Body, Entity, Event, Input, Map, Rocket, Team, Weapon, body_of, lives};
 use fragwire::glam::Vec3;
 use fragwire::{PlayerId, Rewound, Step};

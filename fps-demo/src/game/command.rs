@@ -1,3 +1,5 @@
+//! The changes that a match makes to its world between ticks.
+
 use super::scores::{score_id, score_mut};
 use super::{Arena, Body, Entity, Globals, Map, Pickup, Rules, Score, Team, lives};
 use fragwire::{EntityId, PlayerId, Tick, World};

@@ -1,8 +1,7 @@
 //! Pickups. Only the server runs this.
 
 use super::arena::{living_body, ticks};
-use super::map::Aabb;
-use super::movement::hull;
+use super::map::{Aabb, hull};
 use super::{Arena, Body, Entity, Event, Item, Pickup, body_of};
 use fragwire::glam::Vec3;
 use fragwire::{EntityId, Step};

@@ -1,13 +1,9 @@
 //! How a player moves. The server, prediction and the bots' route finding all call [`advance`].
 
-use super::map::{Aabb, GRID, JumpPad, Map};
+use super::map::{GRID, Map, STEP_HEIGHT, hull};
 use fragwire::glam::{Quat, Vec3, Vec3Swizzles};
 
-pub const HALF_WIDTH: f32 = 0.375;
-pub const HEIGHT: f32 = 1.75;
 pub const EYE_HEIGHT: f32 = 1.5625;
-/// The highest ledge that is climbed without a jump.
-pub const STEP_HEIGHT: f32 = 0.5;
 pub const RUN_SPEED: f32 = 9.0;
 /// The limit on each axis, so that a velocity stays in its replicated range.
 pub const MAX_SPEED: f32 = 60.0;
@@ -32,12 +28,6 @@ pub struct Motion {
 pub enum Takeoff {
     Jump,
     Pad,
-}
-
-/// The space that a player takes up, for walls and shots alike.
-pub fn hull(feet: Vec3) -> Aabb {
-    let half = Vec3::new(HALF_WIDTH, 0.0, HALF_WIDTH);
-    Aabb { min: feet - half, max: feet + half.with_y(HEIGHT) }
 }
 
 pub fn eye(feet: Vec3) -> Vec3 {
@@ -65,7 +55,7 @@ pub fn advance(map: &Map, motion: &mut Motion, wish: Vec3, jump: bool, dt: f32) 
     steer(&mut motion.velocity, wish, grounded, dt);
 
     let mut takeoff = None;
-    if grounded && let Some(pad) = pad_under(map, motion.position) {
+    if grounded && let Some(pad) = map.pad_under(motion.position) {
         motion.velocity = flight(motion.position, pad.target);
         takeoff = Some(Takeoff::Pad);
     } else if grounded && jump {
@@ -82,13 +72,6 @@ pub fn advance(map: &Map, motion: &mut Motion, wish: Vec3, jump: bool, dt: f32) 
         fall(map, motion, dt);
     }
     takeoff
-}
-
-pub fn pad_under(map: &Map, feet: Vec3) -> Option<&JumpPad> {
-    map.pads.iter().find(|pad| {
-        let offset = feet - pad.position;
-        offset.y.abs() < STEP_HEIGHT && offset.xz().length_squared() < JumpPad::RADIUS.powi(2)
-    })
 }
 
 fn steer(velocity: &mut Vec3, wish: Vec3, grounded: bool, dt: f32) {

@@ -1,3 +1,5 @@
+//! Frags, deaths, and the limits that end a match.
+
 use super::{Arena, Entity, Mode, Score, Team};
 use fragwire::{EntityId, PlayerId, Step, World};
 use std::cmp::Reverse;

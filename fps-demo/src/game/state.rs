@@ -48,6 +48,24 @@ pub struct Body {
     pub ready_at: Tick,
 }
 
+impl Body {
+    pub const MAX_HEALTH: u8 = 100;
+    pub const MAX_ARMOUR: u8 = 100;
+
+    /// The shots left, or `None` for a weapon that never runs out.
+    pub fn ammunition(&self, weapon: Weapon) -> Option<u8> {
+        match weapon {
+            Weapon::Repeater => None,
+            Weapon::Railgun => Some(self.slugs),
+            Weapon::Launcher => Some(self.rockets),
+        }
+    }
+
+    pub fn can_fire(&self, weapon: Weapon) -> bool {
+        self.ammunition(weapon) != Some(0)
+    }
+}
+
 #[derive(Replicate, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Rocket {
     pub shooter: PlayerId,

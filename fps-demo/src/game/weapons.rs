@@ -1,4 +1,5 @@
-use super::state::Body;
+//! The weapons and their figures.
+
 use fragwire::Replicate;
 
 #[derive(Replicate, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,23 +39,5 @@ impl Weapon {
             Self::Railgun => 1.25,
             Self::Launcher => 0.75,
         }
-    }
-}
-
-impl Body {
-    pub const MAX_HEALTH: u8 = 100;
-    pub const MAX_ARMOUR: u8 = 100;
-
-    /// The shots left, or `None` for a weapon that never runs out.
-    pub fn ammunition(&self, weapon: Weapon) -> Option<u8> {
-        match weapon {
-            Weapon::Repeater => None,
-            Weapon::Railgun => Some(self.slugs),
-            Weapon::Launcher => Some(self.rockets),
-        }
-    }
-
-    pub fn can_fire(&self, weapon: Weapon) -> bool {
-        self.ammunition(weapon) != Some(0)
     }
 }

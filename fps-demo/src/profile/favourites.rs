@@ -1,3 +1,5 @@
+//! The servers that a player has saved.
+
 use super::Document;
 use fragwire::PublicKey;
 use serde::{Deserialize, Serialize};

@@ -1,3 +1,5 @@
+//! A player's settings.
+
 use super::Document;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;

@@ -1,3 +1,5 @@
+//! A TOML file of the data folder that several windows can change.
+
 use fragwire::io::{FileError, TextFile};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -1,3 +1,5 @@
+//! Tests of saving and loading a profile.
+
 use super::*;
 use fragwire::PublicKey;
 use std::path::Path;

@@ -2,12 +2,12 @@
 
 mod app;
 mod audio;
+mod fast_rng;
 mod hud;
 mod mouse;
 mod opening;
 mod play;
 mod render;
-mod scatter;
 mod screens;
 mod start;
 mod ui;

@@ -1,3 +1,5 @@
+//! Captures the pointer while it turns the view.
+
 use macroquad::prelude::{Vec2, mouse_position, set_cursor_grab, show_mouse};
 
 /// The mouse as a means to turn. It is free again in any frame that does not ask for it.

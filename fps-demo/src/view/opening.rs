@@ -1,6 +1,6 @@
 //! Making the window, and saying why if that fails.
 
-use super::render::Batch;
+use super::render::MeshBatch;
 use super::{Error, Outcome};
 use macroquad::miniquad::conf::{Conf, Icon};
 use std::cell::Cell;
@@ -22,8 +22,8 @@ pub fn open(
             icon: Some(Icon { small: icon(), medium: icon(), big: icon() }),
             ..Conf::default()
         },
-        draw_call_vertex_capacity: Batch::MAX_VERTICES,
-        draw_call_index_capacity: Batch::MAX_INDICES,
+        draw_call_vertex_capacity: MeshBatch::MAX_VERTICES,
+        draw_call_index_capacity: MeshBatch::MAX_INDICES,
         ..macroquad::conf::Conf::default()
     };
 

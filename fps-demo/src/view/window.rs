@@ -5,7 +5,7 @@ use super::audio::Audio;
 use super::mouse::Mouse;
 use super::opening::open;
 use super::render::Renderer;
-use super::screens::{Replay, Screen, Screens, Session};
+use super::screens::{MainMenu, Replay, Screen, Screens, Session};
 use super::ui::Ui;
 use super::{Error, Options, Outcome, Start};
 use crate::profile::{Favourites, Settings, Store};
@@ -59,7 +59,7 @@ pub fn run(start: Start, options: Options) -> Result<Outcome, Error> {
         if !problems.is_empty() {
             app.warn(problems.join("\n"));
         }
-        show(&mut app, Screens::new(first), options.should_stop).await;
+        show(&mut app, Screens::new(Box::new(MainMenu), first), options.should_stop).await;
         Ok(app.outcome)
     })
 }

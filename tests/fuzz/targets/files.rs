@@ -9,7 +9,7 @@ use fragwire::services::replays::{self, Playback, Recorder, ReplayWriter, Rules,
 use fragwire::services::tickets::{IssuerKey, Ticket, TicketChecker, TicketIssuer};
 use fragwire::sim::Link;
 use fragwire::{PublicKey, Rng, Step, World};
-use fragwire_demo::game::{self, Arena, Level, Map, MatchSettings, Scrimmage, Team};
+use fragwire_demo::game::{self, Arena, Level, Map, MatchSettings, SimulatedMatch, Team};
 use fragwire_demo::records::Verdict;
 use std::cell::RefCell;
 use std::io::Cursor;
@@ -122,10 +122,10 @@ impl Rules for Filming {
 
 /// A little over a second of a match of two bots and a client.
 fn record() -> Vec<u8> {
-    let mut game = Scrimmage::new(1, MatchSettings { bots: 2, ..MatchSettings::default() });
+    let mut game = SimulatedMatch::new(1, MatchSettings { bots: 2, ..MatchSettings::default() });
     let recorder = Rc::new(RefCell::new(Recorder::<Filming>::new(&game.server)));
     let shared = recorder.clone();
-    game.witness = Box::new(move |server, played| {
+    game.after_tick = Box::new(move |server, played| {
         let level = || replays::Level::new(played.map.name(), played.map.text());
         shared.borrow_mut().record(server, played.commands, level).unwrap();
     });

@@ -5,7 +5,7 @@ use fragwire::glam::Vec3;
 
 /// Something that is at `point` now, and may soon be anywhere in `reach`.
 #[derive(Clone, Copy, Debug)]
-pub struct Whereabouts {
+pub struct MotionBounds {
     pub point: Vec3,
     pub reach: Aabb,
 }
@@ -14,10 +14,10 @@ impl Map {
     /// Whether one box blocks every line between the two, wherever each moves within its reach.
     ///
     /// This never wrongly says yes. It says no where only several boxes together would do.
-    pub fn hides(&self, a: Whereabouts, b: Whereabouts) -> bool {
-        let [a, b] = [a, b].map(|Whereabouts { point, reach }| {
+    pub fn hides(&self, a: MotionBounds, b: MotionBounds) -> bool {
+        let [a, b] = [a, b].map(|MotionBounds { point, reach }| {
             let reach = Aabb::between(self.room.nearest(reach.min), self.room.nearest(reach.max));
-            Whereabouts { point, reach }
+            MotionBounds { point, reach }
         });
         let mut solids = self.solids.cells_along(a.point, b.point).flat_map(|(solids, _)| solids);
         solids.any(|&solid| (0..3).any(|axis| separates(solid, axis, a, b)))
@@ -25,7 +25,7 @@ impl Map {
 }
 
 /// Whether the plane through the middle of `wall` is solid wherever a line could cross it.
-fn separates(wall: Aabb, axis: usize, a: Whereabouts, b: Whereabouts) -> bool {
+fn separates(wall: Aabb, axis: usize, a: MotionBounds, b: MotionBounds) -> bool {
     let plane = wall.centre()[axis];
     let (near, far) = if a.point[axis] < b.point[axis] { (a, b) } else { (b, a) };
     if near.point[axis] >= plane || far.point[axis] <= plane {

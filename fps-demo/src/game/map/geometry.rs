@@ -1,9 +1,15 @@
+//! Boxes, rays and the player's size.
+
 use fragwire::glam::Vec3;
 
 /// Map coordinates, the player's size and replicated positions are all multiples of this.
 ///
 /// Rounding a position to the grid therefore never moves a player into a wall or off a floor.
 pub const GRID: f32 = 1.0 / 256.0;
+const HALF_WIDTH: f32 = 0.375;
+pub const HEIGHT: f32 = 1.75;
+/// The highest ledge that is climbed without a jump.
+pub const STEP_HEIGHT: f32 = 0.5;
 
 /// A box whose faces are parallel to the axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -80,4 +86,10 @@ impl Aabb {
         }
         (enter < leave).then(|| Hit { fraction: enter, point: from + path * enter, normal })
     }
+}
+
+/// The space that a player takes up, for walls and shots alike.
+pub fn hull(feet: Vec3) -> Aabb {
+    let half = Vec3::new(HALF_WIDTH, 0.0, HALF_WIDTH);
+    Aabb { min: feet - half, max: feet + half.with_y(HEIGHT) }
 }

@@ -1,3 +1,5 @@
+//! The name and hash by which a server tells clients its map.
+
 use sha2::{Digest, Sha256};
 use std::fmt;
 use std::str::FromStr;

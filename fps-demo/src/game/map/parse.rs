@@ -1,7 +1,10 @@
+//! Reads a map's statements, and checks the result.
+
 use super::solids::{MAX_PER_CELL, Solids};
-use super::words::Words;
-use super::{Aabb, Block, Colour, GRID, Item, ItemSpot, JumpPad, Layout, Light, MapError, Spawn};
-use crate::game::movement::hull;
+use super::tokens::Tokens;
+use super::{
+    Aabb, Block, Colour, GRID, Item, ItemSpot, JumpPad, Light, MapData, MapError, Spawn, hull,
+};
 use fragwire::glam::Vec3;
 use fragwire::printable;
 use std::f32::consts::FRAC_PI_2;
@@ -24,31 +27,32 @@ const ITEMS: &[(&str, Item)] = &[
 const DIRECTIONS: &[(&str, Vec3)] =
     &[("+x", Vec3::X), ("-x", Vec3::NEG_X), ("+z", Vec3::Z), ("-z", Vec3::NEG_Z)];
 
-type Statement<'a> = fn(&mut Reader<'a>, &mut Words<'a>) -> Result<(), String>;
+type Statement<'a> = fn(&mut Parser<'a>, &mut Tokens<'a>) -> Result<(), String>;
 
-pub(super) fn parse(text: &str) -> Result<(Layout, Solids), MapError> {
-    let mut lines = (1..).zip(text.lines().map(Words::of)).filter(|(_, words)| !words.is_empty());
-    let (line, first) = lines.next().unwrap_or((1, Words::of("")));
+pub(super) fn parse(text: &str) -> Result<(MapData, Solids), MapError> {
+    let mut lines =
+        (1..).zip(text.lines().map(Tokens::of)).filter(|(_, tokens)| !tokens.is_empty());
+    let (line, first) = lines.next().unwrap_or((1, Tokens::of("")));
     check_header(first).map_err(|cause| MapError { line, cause })?;
 
-    let mut reader = Reader::new();
-    for (line, words) in lines {
-        reader.line = line;
-        reader.statement(words).map_err(|cause| MapError { line, cause })?;
+    let mut parser = Parser::new();
+    for (line, tokens) in lines {
+        parser.line = line;
+        parser.statement(tokens).map_err(|cause| MapError { line, cause })?;
     }
-    reader.finish()
+    parser.finish()
 }
 
-fn check_header(mut words: Words) -> Result<(), String> {
-    if words.choice("", &[(HEADER, ())]).is_err() {
+fn check_header(mut tokens: Tokens) -> Result<(), String> {
+    if tokens.choice("", &[(HEADER, ())]).is_err() {
         return Err(format!("a map starts with `{HEADER} {VERSION}`"));
     }
-    words.choice("the format's version", &[(VERSION, ())])?;
-    words.finish()
+    tokens.choice("the format's version", &[(VERSION, ())])?;
+    tokens.finish()
 }
 
-struct Reader<'a> {
-    layout: Layout,
+struct Parser<'a> {
+    data: MapData,
     /// Exists from the `room` line on.
     solids: Option<Solids>,
     colours: Vec<(&'a str, Colour)>,
@@ -61,19 +65,19 @@ struct Reader<'a> {
     footholds: Vec<(usize, Vec3)>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> Parser<'a> {
     fn new() -> Self {
-        let layout = Layout {
+        let data = MapData {
             sky: [0x5C, 0x7C, 0xA8],
             sun_direction: Vec3::new(0.4, 0.8, 0.3).normalize(),
             sun_colour: [0xFF, 0xF4, 0xE0],
-            ..Layout::default()
+            ..MapData::default()
         };
         let (colours, footholds) = Default::default();
-        Self { layout, solids: None, colours, turns: &[0], turn: 0, line: 1, footholds }
+        Self { data, solids: None, colours, turns: &[0], turn: 0, line: 1, footholds }
     }
 
-    fn statement(&mut self, mut words: Words<'a>) -> Result<(), String> {
+    fn statement(&mut self, mut tokens: Tokens<'a>) -> Result<(), String> {
         let (once, repeated) = (&[0][..], self.turns);
         let statements: [(&str, (Statement<'a>, &[u8])); 13] = [
             ("title", (Self::title, once)),
@@ -90,44 +94,44 @@ impl<'a> Reader<'a> {
             ("item", (Self::item, repeated)),
             ("light", (Self::light, repeated)),
         ];
-        let (read, turns) = words.choice("the first word", &statements)?;
+        let (read, turns) = tokens.choice("the first word", &statements)?;
         for &turn in turns {
             self.turn = turn;
-            let mut words = words.clone();
-            read(self, &mut words)?;
-            words.finish()?;
+            let mut tokens = tokens.clone();
+            read(self, &mut tokens)?;
+            tokens.finish()?;
         }
         Ok(())
     }
 
-    fn title(&mut self, words: &mut Words) -> Result<(), String> {
-        self.layout.title = printable(&words.rest(), 64);
+    fn title(&mut self, tokens: &mut Tokens) -> Result<(), String> {
+        self.data.title = printable(&tokens.rest(), 64);
         Ok(())
     }
 
-    fn colour(&mut self, words: &mut Words<'a>) -> Result<(), String> {
-        let named = (words.word("the colour's name")?, words.colour(&self.colours)?);
+    fn colour(&mut self, tokens: &mut Tokens<'a>) -> Result<(), String> {
+        let named = (tokens.word("the colour's name")?, tokens.colour(&self.colours)?);
         add(&mut self.colours, named, MAX_THINGS, "colours")
     }
 
-    fn sky(&mut self, words: &mut Words) -> Result<(), String> {
-        self.layout.sky = words.colour(&self.colours)?;
+    fn sky(&mut self, tokens: &mut Tokens) -> Result<(), String> {
+        self.data.sky = tokens.colour(&self.colours)?;
         Ok(())
     }
 
-    fn sun(&mut self, words: &mut Words) -> Result<(), String> {
-        let direction = words.point("the sun's direction")?.try_normalize();
-        self.layout.sun_direction = direction.ok_or("the sun's direction must not be 0 0 0")?;
-        self.layout.sun_colour = words.colour(&self.colours)?;
+    fn sun(&mut self, tokens: &mut Tokens) -> Result<(), String> {
+        let direction = tokens.point("the sun's direction")?.try_normalize();
+        self.data.sun_direction = direction.ok_or("the sun's direction must not be 0 0 0")?;
+        self.data.sun_colour = tokens.colour(&self.colours)?;
         Ok(())
     }
 
-    fn room(&mut self, words: &mut Words) -> Result<(), String> {
+    fn room(&mut self, tokens: &mut Tokens) -> Result<(), String> {
         if self.solids.is_some() {
             return Err("a map has only one `room`".into());
         }
-        let room = words.bounds()?;
-        let (floor, walls) = (words.colour(&self.colours)?, words.colour(&self.colours)?);
+        let room = tokens.bounds()?;
+        let (floor, walls) = (tokens.colour(&self.colours)?, tokens.colour(&self.colours)?);
         let side = |axis: usize, high: bool| {
             let mut side = room.grown(Vec3::splat(SHELL_THICKNESS));
             if high {
@@ -140,7 +144,7 @@ impl<'a> Reader<'a> {
         let mut solids = Solids::new(room);
         solids.insert(side(1, true));
         self.solids = Some(solids);
-        self.layout.room = room;
+        self.data.room = room;
         self.add_block(side(1, false), floor)?;
         for (axis, high) in [(0, false), (0, true), (2, false), (2, true)] {
             self.add_block(side(axis, high), walls)?;
@@ -148,19 +152,19 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn repeat(&mut self, words: &mut Words) -> Result<(), String> {
+    fn repeat(&mut self, tokens: &mut Tokens) -> Result<(), String> {
         let counts: [(&str, &[u8]); 3] = [("1", &[0]), ("2", &[0, 2]), ("4", &[0, 1, 2, 3])];
-        self.turns = words.choice("the count", &counts)?;
+        self.turns = tokens.choice("the count", &counts)?;
         Ok(())
     }
 
-    fn block(&mut self, words: &mut Words) -> Result<(), String> {
-        self.add_block(words.bounds()?, words.colour(&self.colours)?)
+    fn block(&mut self, tokens: &mut Tokens) -> Result<(), String> {
+        self.add_block(tokens.bounds()?, tokens.colour(&self.colours)?)
     }
 
-    fn stairs(&mut self, words: &mut Words) -> Result<(), String> {
-        let (flight, up) = (words.bounds()?, words.choice("the direction", DIRECTIONS)?);
-        let colour = words.colour(&self.colours)?;
+    fn stairs(&mut self, tokens: &mut Tokens) -> Result<(), String> {
+        let (flight, up) = (tokens.bounds()?, tokens.choice("the direction", DIRECTIONS)?);
+        let colour = tokens.colour(&self.colours)?;
         let (size, axis) = (flight.size(), up.abs().max_position());
         let steps = (size.y / STAIR_RISE).ceil();
         if size[axis] / steps < STAIR_RISE {
@@ -182,41 +186,41 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn pad(&mut self, words: &mut Words) -> Result<(), String> {
-        let position = self.foothold(words, "the pad")?;
-        words.choice("the word after the pad's position", &[("to", ())])?;
-        let pad = JumpPad { position, target: self.foothold(words, "the target")? };
-        add(&mut self.layout.pads, pad, MAX_THINGS, "pads")
+    fn pad(&mut self, tokens: &mut Tokens) -> Result<(), String> {
+        let position = self.foothold(tokens, "the pad")?;
+        tokens.choice("the word after the pad's position", &[("to", ())])?;
+        let pad = JumpPad { position, target: self.foothold(tokens, "the target")? };
+        add(&mut self.data.pads, pad, MAX_THINGS, "pads")
     }
 
-    fn spawn(&mut self, words: &mut Words) -> Result<(), String> {
-        let position = self.foothold(words, "the spawn")?;
-        let yaw = words.number("the yaw", 360.0)?.to_radians() + f32::from(self.turn) * FRAC_PI_2;
-        add(&mut self.layout.spawns, Spawn { position, yaw }, MAX_THINGS, "spawns")
+    fn spawn(&mut self, tokens: &mut Tokens) -> Result<(), String> {
+        let position = self.foothold(tokens, "the spawn")?;
+        let yaw = tokens.number("the yaw", 360.0)?.to_radians() + f32::from(self.turn) * FRAC_PI_2;
+        add(&mut self.data.spawns, Spawn { position, yaw }, MAX_THINGS, "spawns")
     }
 
-    fn item(&mut self, words: &mut Words) -> Result<(), String> {
-        let item = words.choice("the item", ITEMS)?;
-        let spot = ItemSpot { item, position: self.foothold(words, "the item")? };
-        add(&mut self.layout.items, spot, MAX_THINGS, "items")
+    fn item(&mut self, tokens: &mut Tokens) -> Result<(), String> {
+        let item = tokens.choice("the item", ITEMS)?;
+        let spot = ItemSpot { item, position: self.foothold(tokens, "the item")? };
+        add(&mut self.data.items, spot, MAX_THINGS, "items")
     }
 
-    fn light(&mut self, words: &mut Words) -> Result<(), String> {
-        let position = self.turned(words.point("the light")?);
-        let radius = words.number("the radius", 240.0)?;
+    fn light(&mut self, tokens: &mut Tokens) -> Result<(), String> {
+        let position = self.turned(tokens.point("the light")?);
+        let radius = tokens.number("the radius", 240.0)?;
         if radius <= 0.0 {
             return Err("the radius must be above 0".into());
         }
-        let light = Light { position, radius, colour: words.colour(&self.colours)? };
-        add(&mut self.layout.lights, light, MAX_THINGS, "lights")
+        let light = Light { position, radius, colour: tokens.colour(&self.colours)? };
+        add(&mut self.data.lights, light, MAX_THINGS, "lights")
     }
 
     fn turned(&self, point: Vec3) -> Vec3 {
         (0..self.turn).fold(point, |point, _| Vec3::new(point.z, point.y, -point.x))
     }
 
-    fn foothold(&mut self, words: &mut Words, what: &str) -> Result<Vec3, String> {
-        let point = self.turned(words.point(what)?);
+    fn foothold(&mut self, tokens: &mut Tokens, what: &str) -> Result<Vec3, String> {
+        let point = self.turned(tokens.point(what)?);
         self.footholds.push((self.line, point));
         Ok(point)
     }
@@ -226,18 +230,18 @@ impl<'a> Reader<'a> {
         if !self.solids.as_mut().ok_or("`room` must come before boxes and stairs")?.insert(bounds) {
             return Err(format!("more than {MAX_PER_CELL} boxes and steps share 4 by 4 metres"));
         }
-        add(&mut self.layout.blocks, Block { bounds, colour }, MAX_BLOCKS, "boxes and steps")
+        add(&mut self.data.blocks, Block { bounds, colour }, MAX_BLOCKS, "boxes and steps")
     }
 
-    fn finish(self) -> Result<(Layout, Solids), MapError> {
+    fn finish(self) -> Result<(MapData, Solids), MapError> {
         let lacks = |what| MapError { line: self.line, cause: format!("the map has no `{what}`") };
         let solids = self.solids.ok_or_else(|| lacks("room"))?;
-        if self.layout.spawns.is_empty() {
+        if self.data.spawns.is_empty() {
             return Err(lacks("spawn"));
         }
         for (line, point) in self.footholds {
             let obstacle = match hull(point) {
-                space if !self.layout.room.encloses(space) => "outside the room",
+                space if !self.data.room.encloses(space) => "outside the room",
                 space if solids.overlaps(space) => "inside a box",
                 _ => continue,
             };
@@ -245,7 +249,7 @@ impl<'a> Reader<'a> {
             let cause = format!("a player at {x} {y} {z} would be {obstacle}");
             return Err(MapError { line, cause });
         }
-        Ok((self.layout, solids))
+        Ok((self.data, solids))
     }
 }
 

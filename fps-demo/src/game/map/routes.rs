@@ -1,10 +1,10 @@
 //! The way from anywhere to each item and spawn, worked out from the boxes alone.
 
-use super::{Aabb, GRID, Map};
-use crate::game::movement::{STEP_HEIGHT, hull, pad_under};
+use super::{Aabb, GRID, Map, STEP_HEIGHT, hull};
 use fragwire::glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 
 /// Larger rooms get cells wider than a metre. With the next two, this bounds time and memory.
 const MAX_CELLS: f32 = 16_000.0;
@@ -34,17 +34,38 @@ pub struct Routes {
 pub struct Goal {
     pub position: Vec3,
     /// From each node that has a way here.
-    ways: Vec<Option<Way>>,
+    hops: Vec<Option<NextHop>>,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Way {
+struct NextHop {
     next: u32,
     decimetres: u16,
 }
 
+impl Map {
+    /// The bots' ways around. The first call works them out.
+    pub fn routes(&self) -> &Routes {
+        self.routes.get_or_init(|| Routes::new(self))
+    }
+
+    /// Whether [`routes`](Self::routes) would return at once. If not, a thread works them out.
+    pub fn request_routes(self: &Arc<Self>) -> bool {
+        if self.routes.get().is_some() {
+            return true;
+        }
+        self.routes_requested.call_once(|| {
+            let (map, thread) = (self.clone(), std::thread::Builder::new().name("routes".into()));
+            if thread.spawn(move || _ = map.routes()).is_err() {
+                self.routes();
+            }
+        });
+        false
+    }
+}
+
 impl Routes {
-    pub(super) fn new(map: &Map) -> Self {
+    fn new(map: &Map) -> Self {
         let area = map.room.size().xz();
         let cell_metres = (area.element_product() / MAX_CELLS).sqrt().ceil().max(1.0);
         let size = (area / cell_metres).ceil().as_ivec2();
@@ -70,18 +91,18 @@ impl Routes {
 
     /// The length of the way, if there is one.
     pub fn metres(&self, from: Vec3, to: &Goal) -> Option<f32> {
-        Some(f32::from(to.ways[self.node_at(from)?]?.decimetres) / 10.0)
+        Some(f32::from(to.hops[self.node_at(from)?]?.decimetres) / 10.0)
     }
 
     /// The place to head for, and whether it takes a jump.
     pub fn next(&self, map: &Map, from: Vec3, to: &Goal) -> Option<(Vec3, bool)> {
         let here = self.node_at(from)?;
-        let way = to.ways[here]?;
-        if way.decimetres == 0 {
+        let hop = to.hops[here]?;
+        if hop.decimetres == 0 {
             return Some((to.position, false));
         }
-        let (here, next) = (self.places[here], self.places[way.next as usize]);
-        if pad_under(map, here).is_some() {
+        let (here, next) = (self.places[here], self.places[hop.next as usize]);
+        if map.pad_under(here).is_some() {
             return Some((here, false));
         }
         Some((next, next.y - from.y > STEP_HEIGHT && !can_walk(map, here, next)))
@@ -119,7 +140,7 @@ impl Routes {
         for (node, &from) in self.places.iter().enumerate() {
             let mut link =
                 |to: Node, metres: f32| arrivals[to].push((node, (metres * 10.0) as u16 + 1));
-            if let Some(pad) = pad_under(map, from) {
+            if let Some(pad) = map.pad_under(from) {
                 if let Some(landing) = self.node_at(pad.target) {
                     link(landing, from.distance(pad.target));
                 }
@@ -142,22 +163,22 @@ impl Routes {
 
     /// Dijkstra's search, backwards from the goal.
     fn search(&self, position: Vec3, arrivals: &[Vec<(Node, u16)>]) -> Goal {
-        let mut ways: Vec<Option<Way>> = vec![None; self.places.len()];
+        let mut hops: Vec<Option<NextHop>> = vec![None; self.places.len()];
         let mut open = BinaryHeap::new();
         if let Some(end) = self.node_at(position) {
-            ways[end] = Some(Way { next: end as u32, decimetres: 0 });
+            hops[end] = Some(NextHop { next: end as u32, decimetres: 0 });
             open.push((Reverse(0u16), end));
         }
         while let Some((Reverse(so_far), node)) = open.pop() {
             for &(from, cost) in &arrivals[node] {
                 let decimetres = so_far.saturating_add(cost);
-                if ways[from].is_none_or(|known| decimetres < known.decimetres) {
-                    ways[from] = Some(Way { next: node as u32, decimetres });
+                if hops[from].is_none_or(|known| decimetres < known.decimetres) {
+                    hops[from] = Some(NextHop { next: node as u32, decimetres });
                     open.push((Reverse(decimetres), from));
                 }
             }
         }
-        Goal { position, ways }
+        Goal { position, hops }
     }
 }
 

@@ -1,3 +1,5 @@
+//! Collision tests against a map's boxes.
+
 use super::{Aabb, Hit};
 use fragwire::glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 

@@ -1,3 +1,5 @@
+//! Tests of reading maps, and of collision in them.
+
 use super::*;
 use fragwire::Rng;
 
@@ -21,7 +23,7 @@ fn a_map_loads_the_same_however_an_editor_saved_it() {
             utf16,
         ];
         for file in files {
-            assert_eq!(Map::parse("copy", file).unwrap().layout, map.layout);
+            assert_eq!(Map::parse("copy", file).unwrap().data, map.data);
         }
     }
 }
@@ -107,7 +109,7 @@ fn no_line_is_clear_between_two_reaches_that_a_wall_hides() {
     for _ in 0..2000 {
         let [a, b] = [(); 2].map(|()| {
             let point = within(map.room);
-            Whereabouts { point, reach: Aabb::between(point, point).grown(Vec3::splat(2.0)) }
+            MotionBounds { point, reach: Aabb::between(point, point).grown(Vec3::splat(2.0)) }
         });
         if map.hides(a, b) {
             hidden += 1;

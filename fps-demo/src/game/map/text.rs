@@ -1,3 +1,5 @@
+//! Decodes a map file's bytes.
+
 /// The largest map file, as stored.
 pub const MAX_MAP_BYTES: usize = 512 * 1024;
 

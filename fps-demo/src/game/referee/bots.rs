@@ -1,11 +1,9 @@
 //! The bots that run inside the server.
 
 use super::Match;
-use crate::bots::Brain;
+use crate::game::bots::Brain;
 use crate::game::{Arena, Input, body_of};
 use fragwire::Server;
-
-pub const MAX_BOTS: usize = 256;
 
 const BOT_NAMES: [&str; 16] = [
     "Anvil", "Bolt", "Cinder", "Dynamo", "Ember", "Flint", "Gasket", "Hasp", "Ingot", "Jolt",
@@ -38,11 +36,11 @@ impl Match {
             }
             return;
         }
-        self.scene.look(server.world().iter().map(|(_, entity)| *entity));
+        self.surroundings.look(server.world().iter().map(|(_, entity)| *entity));
         let dt = 1.0 / server.config().tick_rate as f32;
         for (&bot, brain) in &mut self.bots {
             if let Some(body) = body_of(server.world(), bot) {
-                let input = brain.think(&self.map, body, &self.scene, dt);
+                let input = brain.think(&self.map, body, &self.surroundings, dt);
                 server.set_input(bot, &input);
             }
         }

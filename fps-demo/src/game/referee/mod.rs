@@ -6,11 +6,10 @@ mod members;
 mod perception;
 mod settings;
 
-pub use bots::MAX_BOTS;
 pub use settings::MatchSettings;
 
 use super::{Arena, ChatLine, Command, Leader, Map, Message, remember};
-use crate::bots::{Brain, Scene};
+use crate::game::bots::{Brain, Surroundings};
 use fragwire::{Answer, PlayerId, PublicKey, Rng, Server, ServerEvent, Step};
 use members::{Member, Standing};
 pub use perception::Perception;
@@ -48,7 +47,7 @@ pub struct Match {
     /// The results of those who have left this match.
     leavers: VecDeque<Standing>,
     bots: BTreeMap<PlayerId, Brain>,
-    scene: Scene,
+    surroundings: Surroundings,
     /// By key, so that joining again does not lift it.
     muted: BTreeSet<PublicKey>,
     leaders: Vec<Leader>,
@@ -73,7 +72,7 @@ impl Match {
             members: BTreeMap::new(),
             leavers: VecDeque::new(),
             bots: BTreeMap::new(),
-            scene: Scene::default(),
+            surroundings: Surroundings::default(),
             muted: BTreeSet::new(),
             leaders: Vec::new(),
             commands: Vec::new(),
@@ -114,13 +113,13 @@ impl Match {
         self.run_ticks_with(server, |_, _| {})
     }
 
-    /// Like [`run_ticks`](Self::run_ticks), and calls `witness` after each tick.
+    /// Like [`run_ticks`](Self::run_ticks), and calls `after_tick` after each tick.
     pub fn run_ticks_with(
         &mut self,
         server: &mut Server<Arena>,
-        witness: impl FnMut(&Server<Arena>, Played),
+        after_tick: impl FnMut(&Server<Arena>, Played),
     ) -> usize {
-        self.run_ticks_by(server, super::step, witness)
+        self.run_ticks_by(server, super::step, after_tick)
     }
 
     /// The same, with a wrapper around the rules, as for timing them.
@@ -128,7 +127,7 @@ impl Match {
         &mut self,
         server: &mut Server<Arena>,
         mut rules: impl FnMut(&mut Step<'_, Arena>, &Map),
-        mut witness: impl FnMut(&Server<Arena>, Played),
+        mut after_tick: impl FnMut(&Server<Arena>, Played),
     ) -> usize {
         let mut ticks = 0;
         loop {
@@ -138,7 +137,7 @@ impl Match {
             }
             ticks += 1;
             let first = self.commands.first() == Some(&Command::Begin);
-            witness(server, Played { map: &self.map, commands: &self.commands, first });
+            after_tick(server, Played { map: &self.map, commands: &self.commands, first });
             self.commands.clear();
 
             self.look_after_members(server);

@@ -1,7 +1,7 @@
 //! Decides what each client is sent. What a client never receives, no cheat can show.
 
-use crate::game::map::{Aabb, Whereabouts};
-use crate::game::movement::{RUN_SPEED, eye, hull};
+use crate::game::map::{Aabb, MotionBounds, hull};
+use crate::game::movement::{RUN_SPEED, eye};
 use crate::game::{Arena, Body, Entity, Event, Map, Weapon, body_of};
 use fragwire::glam::Vec3;
 use fragwire::{ConnectionId, EntityId, Interest, PlayerId, Tick, Viewer, World};
@@ -62,7 +62,7 @@ impl Perception {
         self.dead_at.get(id.index() as usize).copied().unwrap_or_default()
     }
 
-    fn perceives(&self, watcher: Whereabouts, entity: &Entity, now: Tick) -> bool {
+    fn perceives(&self, watcher: MotionBounds, entity: &Entity, now: Tick) -> bool {
         let (space, velocity, heard_within) = match entity {
             Entity::Body(body) => {
                 let is_noisy = body.alive && now < body.ready_at + self.ticks(ECHO_SECONDS);
@@ -75,7 +75,7 @@ impl Perception {
             Entity::Pickup(_) | Entity::Score(_) => return true,
         };
         space.centre().distance(watcher.point) < heard_within
-            || !self.map.hides(watcher, whereabouts(space, velocity, MARGIN_SECONDS))
+            || !self.map.hides(watcher, motion_bounds(space, velocity, MARGIN_SECONDS))
     }
 
     fn is_sent(&self, world: &World<Arena>, viewer: &Viewer, player: PlayerId) -> bool {
@@ -88,10 +88,10 @@ impl Perception {
 }
 
 /// Where something can get to in this time, by running, by stairs or by flying on.
-fn whereabouts(space: Aabb, velocity: Vec3, seconds: f32) -> Whereabouts {
+fn motion_bounds(space: Aabb, velocity: Vec3, seconds: f32) -> MotionBounds {
     let beyond_running = velocity - velocity.clamp(Vec3::splat(-RUN_SPEED), Vec3::splat(RUN_SPEED));
     let reach = space.grown(Vec3::splat(RUN_SPEED * seconds)).swept(beyond_running * seconds);
-    Whereabouts { point: space.centre(), reach }
+    MotionBounds { point: space.centre(), reach }
 }
 
 /// The body whose eyes the client uses. An observer in free flight has none.
@@ -120,7 +120,7 @@ impl Interest<Arena> for Perception {
         // The client's own view is a round trip ahead of the snapshot that it draws.
         let seconds = MARGIN_SECONDS + viewer.round_trip.as_secs_f32().min(MAX_ROUND_TRIP_SECONDS);
         let eyes =
-            whereabouts(Aabb::between(eye(me.position), eye(me.position)), me.velocity, seconds);
+            motion_bounds(Aabb::between(eye(me.position), eye(me.position)), me.velocity, seconds);
         let now = world.tick();
         let mut verdicts = std::mem::take(self.viewers.entry(viewer.connection).or_default());
         if verdicts.eye != viewer.eye {

@@ -1,7 +1,9 @@
+//! A match's settings, and what follows when they change.
+
+use super::Match;
 use super::chat::send;
-use super::{MAX_BOTS, Match};
 use crate::game::map::DEFAULT_MAP;
-use crate::game::{Arena, Map, Message, Rules, printable_motd};
+use crate::game::{Arena, MAX_BOTS, Map, Message, Rules, printable_motd};
 use fragwire::{Recipients, Server};
 use std::sync::Arc;
 

@@ -1,6 +1,6 @@
 //! A client's side of the game, without the drawing.
 
-mod news;
+mod inbox;
 mod tracers;
 
 use super::{
@@ -8,7 +8,7 @@ use super::{
     Scope, Team,
 };
 use fragwire::{Client, ClientEvent, Delivery, DisconnectReason, Outcome, PlayerId, printable};
-use news::News;
+use inbox::Inbox;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use tracers::Tracers;
@@ -29,7 +29,7 @@ pub struct Seat {
     missing_level: Option<Level>,
     unsent: Vec<Message>,
     following: Option<PlayerId>,
-    news: News,
+    inbox: Inbox,
     /// `None` until someone asks for effects, so that a bot spends nothing on them.
     tracers: Option<Tracers>,
     disconnect_reason: Option<DisconnectReason>,
@@ -67,15 +67,15 @@ impl Seat {
             ClientEvent::PlayerLeft { player, .. } => {
                 self.following.take_if(|followed| *followed == player);
             }
-            ClientEvent::Event { event, .. } => self.news.show(event),
+            ClientEvent::Event { event, .. } => self.inbox.show(event),
             ClientEvent::Corrected {
                 predicted: Entity::Body(a), actual: Entity::Body(b), ..
             } => {
                 self.position_corrections += u64::from(a.position != b.position);
             }
-            ClientEvent::Message { message, .. } => self.news.read(message),
+            ClientEvent::Message { message, .. } => self.inbox.read(message),
             ClientEvent::Answered { outcome: Outcome::Refused(reason), .. } => {
-                self.news.notice(&reason);
+                self.inbox.notice(&reason);
             }
             _ => {}
         }
@@ -87,7 +87,7 @@ impl Seat {
             super::step(&mut step, map);
         }
         if let Some(tracers) = &mut self.tracers {
-            tracers.find(client, map, self.player, |shot| self.news.show(shot));
+            tracers.find(client, map, self.player, |shot| self.inbox.show(shot));
         }
     }
 
@@ -109,7 +109,7 @@ impl Seat {
     pub fn say(&mut self, client: &mut Client<Arena>, to: Scope, text: &str) {
         if text.len() > MAX_CHAT_BYTES {
             let notice = format!("Your line was cut to {MAX_CHAT_BYTES} bytes.");
-            self.news.notice(&notice);
+            self.inbox.notice(&notice);
         }
         let text = printable(text, MAX_CHAT_BYTES);
         self.send(client, Message::Say { to, text });
@@ -157,24 +157,24 @@ impl Seat {
     /// What has happened since the last call, to draw and to sound.
     pub fn drain_effects(&mut self) -> impl Iterator<Item = Event> {
         self.tracers.get_or_insert_default();
-        self.news.effects.drain(..)
+        self.inbox.effects.drain(..)
     }
 
     /// The last lines that have not been drained, oldest first.
     pub fn chat(&self) -> &VecDeque<ChatLine> {
-        &self.news.chat
+        &self.inbox.chat
     }
 
     pub fn drain_chat(&mut self) -> impl Iterator<Item = ChatLine> {
-        self.news.chat.drain(..)
+        self.inbox.chat.drain(..)
     }
 
     pub fn motd(&self) -> &str {
-        &self.news.motd
+        &self.inbox.motd
     }
 
     pub fn leaderboard(&self) -> &[Leader] {
-        &self.news.leaders
+        &self.inbox.leaders
     }
 
     /// Whether the server has ever let this client in.
@@ -218,7 +218,7 @@ impl Seat {
             _ => client.send(Delivery::Reliable, &message),
         };
         if let Err(error) = sent {
-            self.news.notice(&format!("Not sent: {error}."));
+            self.inbox.notice(&format!("Not sent: {error}."));
         }
     }
 }

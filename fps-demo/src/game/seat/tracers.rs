@@ -1,5 +1,8 @@
+//! Other players' repeater shots, which are not sent as events.
+
 use crate::game::combat::RANGE_METRES;
-use crate::game::movement::{direction, eye, hull};
+use crate::game::map::hull;
+use crate::game::movement::{direction, eye};
 use crate::game::{Arena, Body, Event, MAX_BODIES, Map, Weapon};
 use fragwire::{Client, EntityId, PlayerId};
 

@@ -67,7 +67,7 @@ impl Sound {
     pub(super) fn samples(self) -> Vec<f32> {
         let rate = SAMPLE_RATE as f32;
         let mut samples = Vec::new();
-        let mut noise = crate::view::scatter::Scatter::default();
+        let mut noise = crate::view::fast_rng::FastRng::default();
         for &Layer(wave, start, length, first_pitch, last_pitch, loudness) in self.layers() {
             let (start, length) = ((start * rate) as usize, (length * rate) as usize);
             samples.resize(samples.len().max(start + length), 0.0);

@@ -1,6 +1,6 @@
 //! The chat log, and the line being typed.
 
-use super::{BACKING, MARGIN};
+use super::parts::{BACKING, MARGIN};
 use crate::game::{ChatLine, MAX_CHAT_BYTES, Scope, Team};
 use crate::view::play::Scene;
 use crate::view::render::colours;

@@ -2,20 +2,18 @@
 
 mod chat;
 mod net_graph;
+mod parts;
 pub mod scoreboard;
 mod sight;
 mod status;
 
 pub use chat::Chat;
 pub use net_graph::{NetGraph, NetSample};
+pub use parts::{caption, clock};
 
 use super::play::{Scene, Stage};
 use super::render::Camera;
-use super::ui::{Canvas, Style, theme};
-use macroquad::prelude::{Color, Rect};
-
-const MARGIN: f32 = 22.0;
-const BACKING: Color = Color { a: 0.6, ..theme::PANEL };
+use super::ui::Canvas;
 
 /// Everything that a live match and a replay share. `own` says that the subject is this player.
 pub fn draw(canvas: &mut Canvas, scene: &Scene, stage: &Stage, camera: &Camera, own: bool) {
@@ -36,18 +34,4 @@ pub fn draw(canvas: &mut Canvas, scene: &Scene, stage: &Stage, camera: &Camera, 
     }
     status::clock_and_scores(canvas, scene, stage.view.subject);
     status::kill_feed(canvas, &stage.feedback);
-}
-
-/// One line on a plate, in the middle of the screen's width.
-pub fn caption(canvas: &mut Canvas, text: &str, y: f32, style: Style) {
-    let width = (canvas.width(text, style.size) + 36.0).min(canvas.size.x);
-    let area =
-        Rect::new((canvas.size.x - width) / 2.0, y - style.size * 1.2, width, style.size * 2.4);
-    canvas.plate(area, theme::faded(BACKING, style.colour.a));
-    canvas.text_in(text, area, style.centred());
-}
-
-pub fn clock(seconds: f32) -> String {
-    let seconds = seconds as u64;
-    format!("{}:{:02}", seconds / 60, seconds % 60)
 }

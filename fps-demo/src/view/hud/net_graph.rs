@@ -1,6 +1,6 @@
 //! The connection's last twelve seconds, as numbers and bars.
 
-use super::MARGIN;
+use super::parts::MARGIN;
 use crate::view::ui::{Canvas, Style, theme};
 use macroquad::prelude::Rect;
 use std::collections::VecDeque;

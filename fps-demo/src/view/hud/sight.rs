@@ -1,7 +1,7 @@
 //! The middle of the screen: the crosshair, hits given and taken, and names over heads.
 
-use super::caption;
-use crate::game::movement::HEIGHT;
+use super::parts::caption;
+use crate::game::map::HEIGHT;
 use crate::game::{Body, Item, Weapon};
 use crate::view::play::{Feedback, Scene, Viewpoint};
 use crate::view::render::{Camera, colours};
@@ -66,8 +66,8 @@ pub fn wounds(canvas: &mut Canvas, feedback: &Feedback, camera: &Camera) {
 pub fn death(canvas: &mut Canvas, scene: &Scene, feedback: &Feedback, body: &Body, own: bool) {
     canvas.rect(canvas.whole(), Color::new(0.2, 0.0, 0.0, 0.3));
     let y = canvas.size.y * 0.19;
-    if !feedback.epitaph.is_empty() {
-        caption(canvas, &feedback.epitaph, y, Style::display(20.0, theme::TEXT));
+    if !feedback.death_message.is_empty() {
+        caption(canvas, &feedback.death_message, y, Style::display(20.0, theme::TEXT));
     }
     if own {
         let wait = scene.seconds_between(scene.tick, body.ready_at);

@@ -1,6 +1,6 @@
 //! The edges of the screen: health, weapons, the clock and the kill feed.
 
-use super::{BACKING, MARGIN, clock};
+use super::parts::{BACKING, MARGIN, clock};
 use crate::game::{Body, Item, Team, Weapon};
 use crate::view::play::{Feedback, Scene};
 use crate::view::render::colours;

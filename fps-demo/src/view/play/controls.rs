@@ -1,10 +1,28 @@
 //! From keys and mouse to a player's input.
 
-use super::Aim;
 use crate::game::{Body, Input, Weapon};
+use crate::profile::Settings;
 use macroquad::prelude::*;
+use std::f32::consts::TAU;
 
 const WEAPON_KEYS: [KeyCode; 3] = [KeyCode::Key1, KeyCode::Key2, KeyCode::Key3];
+const DEGREES_A_COUNT: f32 = 0.022;
+const STEEPEST: f32 = 1.55;
+
+#[derive(Clone, Copy, Default)]
+pub struct Aim {
+    pub yaw: f32,
+    pub pitch: f32,
+}
+
+impl Aim {
+    pub fn turn(&mut self, motion: Vec2, settings: &Settings) {
+        let turn = motion * (settings.sensitivity * DEGREES_A_COUNT).to_radians();
+        let down = if settings.invert_mouse { -turn.y } else { turn.y };
+        self.yaw = (self.yaw - turn.x).rem_euclid(TAU);
+        self.pitch = (self.pitch - down).clamp(-STEEPEST, STEEPEST);
+    }
+}
 
 /// A press that is over within the frame still counts.
 pub fn held(key: KeyCode) -> bool {
@@ -26,13 +44,13 @@ pub fn movement(aim: Aim) -> Input {
 }
 
 #[derive(Default)]
-pub struct Hands {
+pub struct Controls {
     pub weapon: Weapon,
     /// The click that closes a menu must not also fire.
     trigger_was_released: bool,
 }
 
-impl Hands {
+impl Controls {
     /// What a player who is in a menu or typing does.
     pub fn idle(&mut self, aim: Aim) -> Input {
         self.trigger_was_released = false;
@@ -67,6 +85,20 @@ fn next_loaded(body: &Body, backwards: bool) -> Weapon {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::game::movement::direction;
+    use fragwire::glam::Vec3;
+
+    #[test]
+    fn the_view_turns_with_the_mouse_and_stops_short_of_straight_up() {
+        let (mut aim, settings) =
+            (Aim::default(), Settings { sensitivity: 1.0, ..Settings::default() });
+        aim.turn(vec2(90.0 / DEGREES_A_COUNT, 0.0), &settings);
+        assert!(direction(aim.yaw, aim.pitch).abs_diff_eq(Vec3::X, 1e-4));
+        aim.turn(vec2(0.0, -1e6), &settings);
+        assert_eq!(aim.pitch, STEEPEST);
+        aim.turn(vec2(0.0, -1e6), &Settings { invert_mouse: true, ..settings });
+        assert_eq!(aim.pitch, -STEEPEST);
+    }
 
     #[test]
     fn the_wheel_skips_weapons_with_no_ammunition() {

@@ -50,7 +50,7 @@ pub struct Feedback {
     pub fragged: Option<Fading<String>>,
     pub picked_up: Option<Fading<Item>>,
     /// Why the subject last died.
-    pub epitaph: String,
+    pub death_message: String,
     subject: Option<PlayerId>,
 }
 
@@ -89,7 +89,7 @@ impl Feedback {
                     involves_subject: is_subject(killer) || is_subject(victim),
                 };
                 if is_subject(victim) {
-                    self.epitaph = match &kill.killer {
+                    self.death_message = match &kill.killer {
                         Some((name, _)) => format!("Fragged by {name}'s {}", weapon.name()),
                         None => "Self-destructed".into(),
                     };
@@ -156,7 +156,7 @@ mod tests {
         let feedback =
             after(&[Event::Frag { killer: OTHER, victim: ME, weapon: Weapon::Railgun }; 100]);
         assert_eq!(feedback.kills.len(), MAX_KILLS);
-        assert_eq!(feedback.epitaph, "Fragged by p2's railgun");
+        assert_eq!(feedback.death_message, "Fragged by p2's railgun");
         assert!(feedback.fragged.is_none());
     }
 }

@@ -6,7 +6,8 @@ mod scene;
 mod stage;
 mod viewpoint;
 
+pub use controls::Aim;
 pub use feedback::Feedback;
 pub use scene::Scene;
 pub use stage::Stage;
-pub use viewpoint::{Aim, Viewpoint};
+pub use viewpoint::Viewpoint;

@@ -1,3 +1,5 @@
+//! What one frame of a match is drawn from.
+
 use crate::game::{Body, Entity, Globals, MAX_BODIES, Map, Mode, Score, Team, scoreboard};
 use crate::view::render::colours;
 use fragwire::{PlayerId, Tick};

@@ -5,7 +5,7 @@ use crate::game::movement::{RUN_SPEED, angles};
 use crate::game::{Body, Entity, Event, Map, Weapon};
 use crate::view::app::App;
 use crate::view::audio::{Audio, Sound};
-use crate::view::render::models::{self, Pose};
+use crate::view::render::models::{self, Animation};
 use crate::view::render::{Camera, Particles, colours};
 use fragwire::PlayerId;
 use fragwire::glam::Vec3;
@@ -19,7 +19,7 @@ const SECONDS_BETWEEN_PUFFS: f32 = 0.02;
 
 struct Actor {
     last: Body,
-    pose: Pose,
+    animation: Animation,
 }
 
 #[derive(Default)]
@@ -61,15 +61,15 @@ impl Stage {
         self.was_over = scene.is_over();
 
         let camera = self.view.camera(scene, steered, app.settings.field_of_view, app.dt);
-        let ears = Ears { audio: &app.audio, camera };
+        let listener = AudioListener { audio: &app.audio, camera };
         self.feedback.attend_to(self.view.subject);
         self.feedback.age(dt);
-        self.animate(scene, &ears, dt);
+        self.animate(scene, &listener, dt);
         for &event in events {
             if let Some(sound) = self.feedback.note(event, scene) {
                 app.audio.play(sound);
             }
-            self.enact(event, scene, &ears);
+            self.enact(event, scene, &listener);
         }
 
         self.since_puff += dt.min(0.2);
@@ -79,14 +79,14 @@ impl Stage {
         for entity in &scene.entities {
             match entity {
                 Entity::Body(body) if body.alive => {
-                    let pose = self
+                    let animation = self
                         .actors
                         .get(&body.player)
-                        .map_or_else(Pose::default, |actor| actor.pose);
+                        .map_or_else(Animation::default, |actor| actor.animation);
                     if self.is_inside(scene, body.player) {
-                        models::weapon_in_hand(renderer, &camera, body, pose);
+                        models::weapon_in_hand(renderer, &camera, body, animation);
                     } else {
-                        models::player(renderer, &scene.map, body, pose);
+                        models::player(renderer, &scene.map, body, animation);
                     }
                 }
                 // A rocket leaves from the shooter's eye, where it would fill the view.
@@ -124,13 +124,13 @@ impl Stage {
     }
 
     /// Others' velocity is not sent, so walking is worked out from positions.
-    fn animate(&mut self, scene: &Scene, ears: &Ears, dt: f32) {
+    fn animate(&mut self, scene: &Scene, listener: &AudioListener, dt: f32) {
         self.actors.retain(|&player, _| scene.body(player).is_some());
         for body in scene.bodies() {
-            let Actor { last, pose } = self
+            let Actor { last, animation } = self
                 .actors
                 .entry(body.player)
-                .or_insert(Actor { last: *body, pose: Pose::default() });
+                .or_insert(Actor { last: *body, animation: Animation::default() });
             let feet = body.position;
             let grounded = !scene.map.is_clear(feet + Vec3::Y * 0.1, feet - Vec3::Y * 0.55);
             let walked = if grounded && last.alive {
@@ -139,30 +139,30 @@ impl Stage {
                 Vec3::ZERO
             };
             let pace = (walked.length() / (RUN_SPEED * dt.max(1e-4))).min(1.0);
-            pose.pace += (pace - pose.pace) * (1.0 - (-12.0 * dt).exp());
-            let stride = pose.stride + walked.length().min(1.5) * STRIDE;
-            if (stride / PI) as u32 != (pose.stride / PI) as u32 {
-                ears.hear(Sound::Step, feet, 0.5);
+            animation.pace += (pace - animation.pace) * (1.0 - (-12.0 * dt).exp());
+            let stride = animation.stride + walked.length().min(1.5) * STRIDE;
+            if (stride / PI) as u32 != (animation.stride / PI) as u32 {
+                listener.hear(Sound::Step, feet, 0.5);
             }
-            pose.stride = stride % (2.0 * PI);
+            animation.stride = stride % (2.0 * PI);
             if pace > 0.1 {
-                pose.heading = angles(walked).0 - body.yaw;
+                animation.heading = angles(walked).0 - body.yaw;
             }
-            for fading in [&mut pose.recoil, &mut pose.pain, &mut pose.lowered] {
+            for fading in [&mut animation.recoil, &mut animation.pain, &mut animation.lowered] {
                 *fading = (*fading - dt * 7.0).max(0.0);
             }
             if body.weapon != last.weapon {
-                pose.lowered = 1.0;
+                animation.lowered = 1.0;
             }
             if last.alive && !body.alive {
                 self.particles.shatter(last.position, colours::player(body.player, body.team));
-                ears.hear(Sound::Death, feet, 1.0);
+                listener.hear(Sound::Death, feet, 1.0);
             }
             *last = *body;
         }
     }
 
-    fn enact(&mut self, event: Event, scene: &Scene, ears: &Ears) {
+    fn enact(&mut self, event: Event, scene: &Scene, listener: &AudioListener) {
         // What happens to a body that the server withholds has no place to be shown.
         let (Event::Shot { shooter: player, .. }
         | Event::Hit { victim: player, .. }
@@ -173,56 +173,59 @@ impl Stage {
         else {
             if let Event::Explosion { position } = event {
                 self.particles.explosion(position);
-                ears.hear(Sound::Explosion, position, 1.6);
+                listener.hear(Sound::Explosion, position, 1.6);
             }
             return;
         };
         let inside = self.is_inside(scene, player);
-        let Some(Actor { last: body, pose }) = self.actors.get_mut(&player) else { return };
+        let Some(Actor { last: body, animation }) = self.actors.get_mut(&player) else { return };
         let (feet, colour) = (body.position, colours::player(player, body.team));
         match event {
             Event::Shot { weapon, to, .. } => {
-                pose.recoil = if weapon == Weapon::Repeater { 0.85 } else { 1.4 };
-                let muzzle =
-                    if inside { models::own_muzzle(&ears.camera) } else { models::muzzle(body) };
+                animation.recoil = if weapon == Weapon::Repeater { 0.85 } else { 1.4 };
+                let muzzle = if inside {
+                    models::own_muzzle(&listener.camera)
+                } else {
+                    models::muzzle(body)
+                };
                 self.particles.shot(weapon, muzzle, to);
                 let sound = match weapon {
                     Weapon::Repeater => Sound::Gun,
                     Weapon::Railgun => Sound::Rail,
                     Weapon::Launcher => Sound::Launch,
                 };
-                ears.hear(sound, muzzle, 1.0);
+                listener.hear(sound, muzzle, 1.0);
             }
             Event::Hit { .. } if !inside => {
-                pose.pain = 1.0;
+                animation.pain = 1.0;
                 self.particles.sparks(feet + Vec3::Y * 1.2, 5, colour);
             }
             Event::PickedUp { item, .. } => {
                 if !inside {
                     self.particles.shimmer(feet, colours::item(item));
                 }
-                ears.hear(Sound::Pickup, feet, 0.9);
+                listener.hear(Sound::Pickup, feet, 0.9);
             }
             Event::Jumped { from_pad, .. } => {
-                ears.hear(if from_pad { Sound::Pad } else { Sound::Step }, feet, 0.9);
+                listener.hear(if from_pad { Sound::Pad } else { Sound::Step }, feet, 0.9);
             }
             Event::Spawned { .. } => {
                 if self.view.subject != Some(player) {
                     self.particles.shimmer(feet, colour);
                 }
-                ears.hear(Sound::Spawn, feet, 0.8);
+                listener.hear(Sound::Spawn, feet, 0.8);
             }
             _ => {}
         }
     }
 }
 
-struct Ears<'a> {
+struct AudioListener<'a> {
     audio: &'a Audio,
     camera: Camera,
 }
 
-impl Ears<'_> {
+impl AudioListener<'_> {
     fn hear(&self, sound: Sound, source: Vec3, loudness: f32) {
         let local = self.camera.rotation().inverse() * (source - self.camera.eye);
         let gain = loudness / (1.0 + local.length() / 8.0).powf(1.5);

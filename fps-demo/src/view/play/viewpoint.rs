@@ -1,36 +1,18 @@
 //! Where the camera is: in a player's head, behind one, or flying freely.
 
-use super::{Scene, controls};
-use crate::game::map::Aabb;
-use crate::game::movement::{self, STEP_HEIGHT, angles, direction};
+use super::{Aim, Scene, controls};
+use crate::game::map::{Aabb, STEP_HEIGHT, hull};
+use crate::game::movement::{self, angles, direction};
 use crate::game::{Body, Map};
-use crate::profile::Settings;
 use crate::view::render::Camera;
 use fragwire::PlayerId;
 use fragwire::glam::{Vec3, vec3};
-use macroquad::prelude::{KeyCode, Vec2};
+use macroquad::prelude::KeyCode;
 use std::f32::consts::TAU;
 
-const DEGREES_A_COUNT: f32 = 0.022;
-const STEEPEST: f32 = 1.55;
 const FLYING_SPEED: f32 = 14.0;
 /// How far the camera keeps from walls.
 const CLEARANCE: f32 = 0.25;
-
-#[derive(Clone, Copy, Default)]
-pub struct Aim {
-    pub yaw: f32,
-    pub pitch: f32,
-}
-
-impl Aim {
-    pub fn turn(&mut self, motion: Vec2, settings: &Settings) {
-        let turn = motion * (settings.sensitivity * DEGREES_A_COUNT).to_radians();
-        let down = if settings.invert_mouse { -turn.y } else { turn.y };
-        self.yaw = (self.yaw - turn.x).rem_euclid(TAU);
-        self.pitch = (self.pitch - down).clamp(-STEEPEST, STEEPEST);
-    }
-}
 
 #[derive(Default)]
 pub struct Viewpoint {
@@ -99,7 +81,7 @@ impl Viewpoint {
         let height = body.position.y;
         let (before, mut lag) = self.step.unwrap_or((height, 0.0));
         let on_foot = body.velocity.y == 0.0
-            && map.sweep(movement::hull(body.position), 1, -STEP_HEIGHT) > -STEP_HEIGHT;
+            && map.sweep(hull(body.position), 1, -STEP_HEIGHT) > -STEP_HEIGHT;
         if on_foot && (height - before).abs() <= STEP_HEIGHT {
             lag += height - before;
         }
@@ -113,19 +95,6 @@ impl Viewpoint {
 mod tests {
     use super::*;
     use crate::game::Entity;
-    use macroquad::prelude::vec2;
-
-    #[test]
-    fn the_view_turns_with_the_mouse_and_stops_short_of_straight_up() {
-        let (mut aim, settings) =
-            (Aim::default(), Settings { sensitivity: 1.0, ..Settings::default() });
-        aim.turn(vec2(90.0 / DEGREES_A_COUNT, 0.0), &settings);
-        assert!(direction(aim.yaw, aim.pitch).abs_diff_eq(Vec3::X, 1e-4));
-        aim.turn(vec2(0.0, -1e6), &settings);
-        assert_eq!(aim.pitch, STEEPEST);
-        aim.turn(vec2(0.0, -1e6), &Settings { invert_mouse: true, ..settings });
-        assert_eq!(aim.pitch, -STEEPEST);
-    }
 
     #[test]
     fn the_eye_glides_up_a_stair_but_keeps_up_with_a_jump() {

@@ -4,14 +4,14 @@ use fragwire::glam::{Vec2, Vec3, Vec4};
 use macroquad::prelude::{Mesh, Texture2D, Vertex, draw_mesh};
 
 #[derive(Default)]
-pub struct Batch {
+pub struct MeshBatch {
     meshes: Vec<Mesh>,
     /// The mesh being filled. Later ones are empty, and kept for their memory.
     current: usize,
     texture: Option<Texture2D>,
 }
 
-impl Batch {
+impl MeshBatch {
     /// What one draw call must hold.
     pub const MAX_VERTICES: usize = 8192;
     pub const MAX_INDICES: usize = 3 * Self::MAX_VERTICES;

@@ -1,3 +1,5 @@
+//! The camera and its projection.
+
 use fragwire::glam::{Quat, Vec3};
 use macroquad::prelude::{Mat4, RenderPass, screen_height, screen_width};
 

@@ -6,6 +6,7 @@ use fragwire::PlayerId;
 use fragwire::glam::{Vec3, vec3};
 use macroquad::color::Color;
 
+pub const DARK: Vec3 = vec3(0.16, 0.18, 0.23);
 pub const FIRE: Vec3 = vec3(1.0, 0.55, 0.15);
 pub const PAD: Vec3 = vec3(0.25, 0.9, 1.0);
 

@@ -1,7 +1,7 @@
 //! Soft, see-through shapes: light, smoke, beams and shadows.
 
 use super::Camera;
-use super::batch::{Batch, vertex};
+use super::batch::{MeshBatch, vertex};
 use fragwire::glam::{Vec2, Vec3, Vec4, vec2};
 
 const CORNERS: [Vec2; 4] = [vec2(-1.0, -1.0), vec2(1.0, -1.0), vec2(1.0, 1.0), vec2(-1.0, 1.0)];
@@ -27,7 +27,7 @@ struct Shape {
 #[derive(Default)]
 pub struct Glow {
     shapes: Vec<Shape>,
-    batch: Batch,
+    batch: MeshBatch,
 }
 
 impl Glow {

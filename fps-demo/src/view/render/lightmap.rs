@@ -10,7 +10,7 @@ pub const SIDE: u32 = 1024;
 /// Together with the map's own limits, this bounds the time that baking takes.
 const MAX_TEXELS: u32 = 400_000;
 const FINEST_TEXEL: f32 = 0.16;
-/// The light that a full texel stands for. The level's shader multiplies by it.
+/// The light that a full texel stands for. The map's shader multiplies by it.
 const BRIGHTEST: f32 = 1.5;
 const OCCLUSION_REACH: f32 = 2.4;
 

@@ -1,12 +1,12 @@
-//! Players, weapons, pickups, rockets and a map's fixtures.
+//! Players, weapons, pickups and rockets.
 
+use super::colours::{self, DARK};
 use super::solids::Part;
-use super::{Camera, Glow, Renderer, Solids, colours};
-use crate::game::map::{Item, JumpPad};
+use super::{Camera, Glow, Renderer};
+use crate::game::map::Item;
 use crate::game::{Body, Map, Rocket, Weapon};
 use fragwire::glam::{Affine3A, Quat, Vec3, vec3};
 
-const DARK: Vec3 = vec3(0.16, 0.18, 0.23);
 const STEEL: Vec3 = vec3(0.42, 0.46, 0.54);
 const PALE: Vec3 = vec3(0.86, 0.88, 0.92);
 /// Where a weapon's shots leave it.
@@ -16,7 +16,7 @@ const HAND: Vec3 = vec3(0.17, -0.1, -0.3);
 
 /// What animates a player, worked out from how the body moves.
 #[derive(Clone, Copy, Default)]
-pub struct Pose {
+pub struct Animation {
     /// The phase of the walk, in radians.
     pub stride: f32,
     /// From 0 at rest to 1 at a run.
@@ -32,15 +32,15 @@ pub struct Pose {
 }
 
 /// The model fills the hull that shots are tested against, and no more.
-pub fn player(renderer: &mut Renderer, map: &Map, body: &Body, pose: Pose) {
-    let colour = colours::player(body.player, body.team).lerp(Vec3::ONE, pose.pain * 0.8);
+pub fn player(renderer: &mut Renderer, map: &Map, body: &Body, animation: Animation) {
+    let colour = colours::player(body.player, body.team).lerp(Vec3::ONE, animation.pain * 0.8);
     let stance =
         Affine3A::from_rotation_translation(Quat::from_rotation_y(body.yaw), body.position);
     let mut figure = renderer.solids.at(stance);
-    let swing_axis = Quat::from_rotation_y(pose.heading) * Vec3::X;
+    let swing_axis = Quat::from_rotation_y(animation.heading) * Vec3::X;
     for side in [-1.0, 1.0] {
-        let swing = pose.stride.sin() * side * pose.pace * 0.7;
-        let bend = (0.5 + 0.5 * pose.stride.cos() * side) * pose.pace;
+        let swing = animation.stride.sin() * side * animation.pace * 0.7;
+        let bend = (0.5 + 0.5 * animation.stride.cos() * side) * animation.pace;
         let mut thigh =
             figure.joint(vec3(0.14 * side, 0.86, 0.0), Quat::from_axis_angle(swing_axis, swing));
         thigh.wedge(vec3(0.0, -0.2, 0.0), vec3(0.23, 0.44, 0.26), 0.78, colour);
@@ -61,7 +61,7 @@ pub fn player(renderer: &mut Renderer, map: &Map, body: &Body, pose: Pose) {
     head.block(vec3(0.0, 0.23, 0.02), vec3(0.1, 0.04, 0.32), colour);
 
     let mut arms = figure.joint(SHOULDERS, Quat::from_rotation_x(body.pitch));
-    let hand = HAND + Vec3::Z * pose.recoil * 0.08;
+    let hand = HAND + Vec3::Z * animation.recoil * 0.08;
     for (side, grip) in [(1.0, hand - Vec3::Y * 0.08), (-1.0, hand + vec3(-0.05, -0.06, -0.2))] {
         let (shoulder, elbow) = (vec3(0.3 * side, 0.0, 0.0), vec3(0.26 * side, -0.25, -0.14));
         arms.wedge(shoulder + Vec3::Y * 0.04, vec3(0.15, 0.18, 0.24), 1.25, PALE);
@@ -69,7 +69,7 @@ pub fn player(renderer: &mut Renderer, map: &Map, body: &Body, pose: Pose) {
         arms.rod(elbow, grip, [0.085, 0.06], colour);
     }
     weapon(&mut arms.joint(hand, Quat::IDENTITY), body.weapon);
-    muzzle_flash(&mut renderer.glow, muzzle(body), body.weapon, pose.recoil, 1.0);
+    muzzle_flash(&mut renderer.glow, muzzle(body), body.weapon, animation.recoil, 1.0);
 
     if let Some(floor) = map.trace(body.position + Vec3::Y * 0.1, body.position - Vec3::Y * 6.0) {
         renderer.glow.on_floor(floor.point, 0.8, Vec3::ZERO, 0.6 * (1.0 - floor.fraction));
@@ -85,10 +85,12 @@ pub fn muzzle(body: &Body) -> Vec3 {
 /// The weapon in hand is shrunk towards the eye, so that it looks the same but enters no wall.
 const IN_HAND_SCALE: f32 = 0.18;
 
-fn in_hand(camera: &Camera, pose: Pose) -> Affine3A {
-    let sway = vec3(pose.stride.sin() * 0.012, -pose.stride.cos().abs() * 0.014, 0.0) * pose.pace;
-    let place = vec3(0.36, -0.36 - pose.lowered * 0.25, -0.85 + pose.recoil * 0.09) + sway;
-    let turn = Quat::from_rotation_y(0.05) * Quat::from_rotation_x(0.03 + pose.recoil * 0.07);
+fn in_hand(camera: &Camera, animation: Animation) -> Affine3A {
+    let sway = vec3(animation.stride.sin() * 0.012, -animation.stride.cos().abs() * 0.014, 0.0)
+        * animation.pace;
+    let place =
+        vec3(0.36, -0.36 - animation.lowered * 0.25, -0.85 + animation.recoil * 0.09) + sway;
+    let turn = Quat::from_rotation_y(0.05) * Quat::from_rotation_x(0.03 + animation.recoil * 0.07);
     // Stretched with the lens, it keeps its place on the screen at any field of view.
     let lens = camera.spread() / 0.62;
     let scale = vec3(lens, lens, 1.0) * IN_HAND_SCALE;
@@ -98,19 +100,19 @@ fn in_hand(camera: &Camera, pose: Pose) -> Affine3A {
 
 /// Where the shots of the player whose eyes the camera has seem to start.
 pub fn own_muzzle(camera: &Camera) -> Vec3 {
-    let drawn = in_hand(camera, Pose::default()).transform_point3(MUZZLE);
+    let drawn = in_hand(camera, Animation::default()).transform_point3(MUZZLE);
     camera.eye + (drawn - camera.eye) / IN_HAND_SCALE
 }
 
-pub fn weapon_in_hand(renderer: &mut Renderer, camera: &Camera, body: &Body, pose: Pose) {
-    let frame = in_hand(camera, pose);
+pub fn weapon_in_hand(renderer: &mut Renderer, camera: &Camera, body: &Body, animation: Animation) {
+    let frame = in_hand(camera, animation);
     let mut held = renderer.solids.at(frame);
     weapon(&mut held, body.weapon);
     held.block(vec3(0.0, -0.11, 0.06), vec3(0.1, 0.11, 0.12), DARK);
     let sleeve = colours::player(body.player, body.team);
     held.rod(vec3(0.0, -0.12, 0.1), vec3(0.14, -0.3, 0.55), [0.055, 0.08], sleeve);
     let muzzle = frame.transform_point3(MUZZLE);
-    muzzle_flash(&mut renderer.glow, muzzle, body.weapon, pose.recoil, IN_HAND_SCALE * 0.6);
+    muzzle_flash(&mut renderer.glow, muzzle, body.weapon, animation.recoil, IN_HAND_SCALE * 0.6);
 }
 
 fn muzzle_flash(glow: &mut Glow, at: Vec3, weapon: Weapon, recoil: f32, scale: f32) {
@@ -200,41 +202,4 @@ pub fn rocket(renderer: &mut Renderer, rocket: &Rocket) {
     renderer.glow.light(rocket.position - ahead * 0.35, 0.5, colours::FIRE);
     renderer.glow.light(rocket.position - ahead * 0.35, 0.2, Vec3::ONE);
     renderer.flashes.push(rocket.position.extend(4.5));
-}
-
-/// Jump pads, and a band of light along the room's walls.
-pub(super) fn fixtures(solids: &mut Solids, glow: &mut Glow, map: &Map, seconds: f32) {
-    for pad in &map.pads {
-        let mut part = solids.at(Affine3A::from_translation(pad.position));
-        part.rod(Vec3::ZERO, Vec3::Y * 0.06, [JumpPad::RADIUS * 1.12, JumpPad::RADIUS], DARK);
-        for ring in 0..4 {
-            let pulse = 0.75 + 0.25 * (seconds * 6.0 + ring as f32).sin();
-            let colour = if ring % 2 == 0 { colours::PAD * pulse } else { DARK };
-            part.tube(
-                Vec3::ZERO,
-                Vec3::Y * (0.07 + 0.01 * ring as f32),
-                0.88 - 0.2 * ring as f32,
-                colour,
-            );
-        }
-        for mote in 0..6 {
-            let risen = (seconds * 0.9 + mote as f32 * 0.37).fract();
-            let foot = pad.position + Quat::from_rotation_y(mote as f32 * 1.047) * Vec3::X * 0.7;
-            let at = foot + Vec3::Y * risen * 2.0;
-            glow.beam(at, at + Vec3::Y * 0.4, 0.04, colours::PAD * (1.0 - risen));
-        }
-    }
-    let size = map.room.size();
-    let middle = map.room.centre().with_y(map.room.min.y + size.y * 0.8);
-    let mut room = solids.at(Affine3A::from_translation(middle));
-    for outwards in [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z] {
-        let along = outwards.cross(Vec3::Y).abs() * size;
-        let at = outwards * size / 2.0;
-        room.block(at, along + Vec3::Y * 0.5 + outwards.abs() * 0.1, DARK);
-        room.lamp(
-            at,
-            along + Vec3::Y * 0.12 + outwards.abs() * 0.2,
-            colours::PAD.lerp(Vec3::ONE, 0.4),
-        );
-    }
 }

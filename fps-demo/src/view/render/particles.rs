@@ -2,7 +2,7 @@
 
 use super::{Renderer, colours};
 use crate::game::{Map, Weapon};
-use crate::view::scatter::Scatter;
+use crate::view::fast_rng::FastRng;
 use fragwire::glam::{Affine3A, Quat, Vec3, vec3};
 
 /// Events come from the network, so what they leave behind is bounded.
@@ -34,13 +34,13 @@ struct Particle {
 #[derive(Default)]
 pub struct Particles {
     alive: Vec<Particle>,
-    scatter: Scatter,
+    rng: FastRng,
 }
 
 impl Particles {
     fn add(&mut self, look: Look, position: Vec3, speed: f32, size: f32, colour: Vec3, life: f32) {
-        let velocity = self.scatter.direction() * speed * (0.4 + 0.6 * self.scatter.unit());
-        let life = if speed > 0.0 { life * (0.6 + 0.4 * self.scatter.unit()) } else { life };
+        let velocity = self.rng.direction() * speed * (0.4 + 0.6 * self.rng.unit());
+        let life = if speed > 0.0 { life * (0.6 + 0.4 * self.rng.unit()) } else { life };
         if self.alive.len() < MAX_PARTICLES {
             self.alive.push(Particle { look, position, velocity, size, colour, age: 0.0, life });
         }
@@ -85,8 +85,7 @@ impl Particles {
         self.add(Look::Fire, feet + Vec3::Y, 0.0, 1.3, colour, 0.3);
         for piece in 0..16 {
             let tint = if piece % 3 == 0 { Vec3::splat(0.2) } else { colour };
-            let place =
-                feet + Vec3::Y * (0.4 + piece as f32 * 0.08) + self.scatter.direction() * 0.3;
+            let place = feet + Vec3::Y * (0.4 + piece as f32 * 0.08) + self.rng.direction() * 0.3;
             self.add(Look::Debris, place, 6.0, 0.2, tint, 2.2);
         }
     }

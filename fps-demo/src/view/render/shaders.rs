@@ -31,7 +31,7 @@ uniform sampler2D Texture;
 ";
 
 /// `extra` is the place on the face and the face's size, in metres. `colour.a` is 1 on floors.
-const LEVEL: &str = "
+const MAP: &str = "
 uniform vec3 Eye;
 uniform vec3 Haze;
 uniform vec4 FlashA;
@@ -74,14 +74,14 @@ void main() {
     gl_FragColor = colour * cover * cover;
 }";
 
-pub fn level() -> Result<Material, macroquad::Error> {
+pub fn map() -> Result<Material, macroquad::Error> {
     let uniforms = vec![
         UniformDesc::new("Eye", UniformType::Float3),
         UniformDesc::new("Haze", UniformType::Float3),
         UniformDesc::new("FlashA", UniformType::Float4),
         UniformDesc::new("FlashB", UniformType::Float4),
     ];
-    material(LEVEL, opaque(), uniforms)
+    material(MAP, opaque(), uniforms)
 }
 
 pub fn solid() -> Result<Material, macroquad::Error> {

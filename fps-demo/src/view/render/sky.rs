@@ -1,10 +1,10 @@
 //! What is seen over the walls.
 
-use super::batch::{Batch, plain};
-use super::{Glow, Solids, colours};
+use super::batch::{MeshBatch, plain};
+use super::{Glow, SolidBatch, colours};
 use crate::game::Map;
 use crate::game::movement::direction;
-use crate::view::scatter::Scatter;
+use crate::view::fast_rng::FastRng;
 use fragwire::glam::{Affine3A, Vec3, vec3};
 use std::f32::consts::{FRAC_PI_2, TAU};
 
@@ -15,16 +15,16 @@ pub fn horizon(map: &Map) -> Vec3 {
 }
 
 /// Towers around the room, which tell a player which way is which, and the dome behind them.
-pub fn dome(map: &Map) -> Batch {
-    let (mut solids, mut scatter) = (Solids::default(), Scatter::default());
+pub fn dome(map: &Map) -> MeshBatch {
+    let (mut solids, mut rng) = (SolidBatch::default(), FastRng::default());
     let reach = map.room.size().with_y(0.0).length() / 2.0;
     for tower in 0..22 {
-        let way = direction((tower as f32 + scatter.unit() * 0.7) / 22.0 * TAU, 0.0);
-        let distance = reach * (1.5 + scatter.unit()) + 40.0;
-        let height = distance * (0.25 + 0.4 * scatter.unit().powi(2));
-        let size = vec3(0.06 + 0.07 * scatter.unit(), 0.0, 0.1) * distance + Vec3::Y * height;
+        let way = direction((tower as f32 + rng.unit() * 0.7) / 22.0 * TAU, 0.0);
+        let distance = reach * (1.5 + rng.unit()) + 40.0;
+        let height = distance * (0.25 + 0.4 * rng.unit().powi(2));
+        let size = vec3(0.06 + 0.07 * rng.unit(), 0.0, 0.1) * distance + Vec3::Y * height;
         let foot = map.room.centre().with_y(map.room.min.y) + way * distance;
-        let colour = horizon(map) * (0.62 + 0.15 * scatter.unit());
+        let colour = horizon(map) * (0.62 + 0.15 * rng.unit());
         let mut part = solids.at(Affine3A::from_translation(foot));
         part.block(Vec3::Y * height / 2.0, size, colour);
         part.block(Vec3::Y * height * 1.04, size * vec3(0.6, 0.08, 0.6), colour);
@@ -53,14 +53,14 @@ pub fn add_sun_and_clouds(glow: &mut Glow, map: &Map, seconds: f32) {
     glow.light(sun, 190.0, sunlight * 0.4);
     glow.light(sun, 36.0, sunlight);
     glow.light(sun, 28.0, Vec3::ONE);
-    let mut scatter = Scatter::default();
+    let mut rng = FastRng::default();
     for _ in 0..12 {
-        let (yaw, pitch) = (scatter.unit() * TAU + seconds * 0.003, 0.42 + scatter.unit() * 0.55);
+        let (yaw, pitch) = (rng.unit() * TAU + seconds * 0.003, 0.42 + rng.unit() * 0.55);
         for puff in 0..5 {
-            let way = direction(yaw + puff as f32 * 0.07, pitch + scatter.unit() * 0.03);
+            let way = direction(yaw + puff as f32 * 0.07, pitch + rng.unit() * 0.03);
             glow.smoke(
                 way * 760.0,
-                38.0 + scatter.unit() * 36.0,
+                38.0 + rng.unit() * 36.0,
                 horizon(map).lerp(sunlight, 0.5),
                 0.3,
             );

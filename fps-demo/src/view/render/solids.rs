@@ -1,6 +1,6 @@
 //! The shapes that models are built from, lit as they are added.
 
-use super::batch::{Batch, plain};
+use super::batch::{MeshBatch, plain};
 use fragwire::glam::{Affine3A, Quat, Vec2, Vec3, vec3};
 use std::f32::consts::TAU;
 
@@ -8,11 +8,11 @@ use std::f32::consts::TAU;
 const KEY_LIGHT: Vec3 = vec3(0.42, 0.84, 0.34);
 
 #[derive(Default)]
-pub struct Solids {
-    pub(super) batch: Batch,
+pub struct SolidBatch {
+    pub(super) batch: MeshBatch,
 }
 
-impl Solids {
+impl SolidBatch {
     pub fn at(&mut self, frame: Affine3A) -> Part<'_> {
         Part { batch: &mut self.batch, frame }
     }
@@ -20,7 +20,7 @@ impl Solids {
 
 /// Adds shapes in one frame of reference, whose front is -Z.
 pub struct Part<'a> {
-    batch: &'a mut Batch,
+    batch: &'a mut MeshBatch,
     frame: Affine3A,
 }
 

@@ -1,7 +1,6 @@
 //! Setting up a game: against bots, or for others to join.
 
-use super::join::{HUB_HINT, MAX_ADDRESS_BYTES};
-use super::{Go, Screen, Session, show_problem};
+use super::{Go, HUB_HINT, MAX_ADDRESS_BYTES, Screen, Session, show_problem};
 use crate::game::{Map, Mode, Rules};
 use crate::hosting::{self, ClientSettings, ServerSettings};
 use crate::view::app::App;
@@ -19,11 +18,11 @@ pub struct HostForm {
     frag_limit: f32,
     minutes: f32,
     /// `None` for a game that only this machine can reach.
-    network: Option<Network>,
+    network: Option<NetworkForm>,
     problem: String,
 }
 
-struct Network {
+struct NetworkForm {
     name: String,
     private: bool,
     upnp: bool,
@@ -45,7 +44,7 @@ impl HostForm {
 
     pub fn for_friends(app: &App) -> Self {
         let name = format!("{}'s game", app.settings.name);
-        let network = Network { name, private: false, upnp: false, hub: app.first_hub() };
+        let network = NetworkForm { name, private: false, upnp: false, hub: app.first_hub() };
         Self { bots: 0.0, network: Some(network), ..Self::against_bots() }
     }
 
@@ -93,7 +92,7 @@ impl HostForm {
     }
 }
 
-impl Network {
+impl NetworkForm {
     fn show(&mut self, ui: &mut Ui, rows: &mut Rows) {
         let area = ui.labelled(rows, "Server name");
         ui.field(area, &mut self.name, MAX_NAME_BYTES, "");

@@ -1,13 +1,9 @@
 //! Joining by address, or through a hub by code.
 
-use super::{Go, Screen, Session, show_problem};
+use super::{Go, HUB_HINT, MAX_ADDRESS_BYTES, MAX_JOIN_CODE_BYTES, Screen, Session, show_problem};
 use crate::hosting::ClientSettings;
 use crate::view::app::App;
 use crate::view::ui::{Key, Rows};
-
-pub const MAX_ADDRESS_BYTES: usize = 260;
-pub const MAX_JOIN_CODE_BYTES: usize = 64;
-pub const HUB_HINT: &str = "address or hub file";
 
 pub struct JoinForm {
     target: String,

@@ -13,9 +13,9 @@ const LEFT: f32 = 80.0;
 
 type Action = fn(&mut App) -> Go;
 
-pub struct Menu;
+pub struct MainMenu;
 
-impl Screen for Menu {
+impl Screen for MainMenu {
     fn frame(&mut self, app: &mut App) -> Go {
         app.draw_backdrop();
         let canvas = &mut app.ui.canvas;

@@ -1,7 +1,6 @@
 //! The screens, and the stack that Escape goes back through.
 
 mod browser;
-mod failure;
 mod host;
 mod join;
 mod menu;
@@ -9,12 +8,17 @@ mod replay;
 mod session;
 mod settings;
 
+pub use menu::MainMenu;
 pub use replay::Replay;
 pub use session::Session;
 
 use super::app::App;
 use super::ui::{Canvas, Style, theme};
 use macroquad::prelude::Rect;
+
+const MAX_ADDRESS_BYTES: usize = 260;
+const MAX_JOIN_CODE_BYTES: usize = 64;
+const HUB_HINT: &str = "address or hub file";
 
 pub trait Screen {
     /// Handles input and draws.
@@ -44,10 +48,9 @@ impl Go {
 pub struct Screens(Vec<Box<dyn Screen>>);
 
 impl Screens {
-    /// The main menu, under `first` if there is one.
-    pub fn new(first: Option<Box<dyn Screen>>) -> Self {
-        let menu: Box<dyn Screen> = Box::new(menu::Menu);
-        Self([menu].into_iter().chain(first).collect())
+    /// The home screen, under `first` if there is one.
+    pub fn new(home: Box<dyn Screen>, first: Option<Box<dyn Screen>>) -> Self {
+        Self([home].into_iter().chain(first).collect())
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Watching a recording.
 
-use super::failure::Failure;
+use super::session::Failure;
 use super::{Go, Screen};
 use crate::game::Message;
 use crate::records::{Playback, RecordError};
@@ -120,33 +120,33 @@ impl Replay {
     fn control(&mut self, app: &mut App, scene: &Scene) -> Result<(), RecordError> {
         let ui = &mut app.ui;
         let position = self.playback.position().as_secs_f32();
-        let before = Wish { position, playing: self.is_running() };
-        let (mut wish, speed) = (before, self.speed);
+        let before = PlaybackRequest { position, playing: self.is_running() };
+        let (mut request, speed) = (before, self.speed);
         // Keys come first, so that no control takes them for itself.
-        wish.position +=
+        request.position +=
             SKIP_SECONDS * (f32::from(ui.take(Key::Right)) - f32::from(ui.take(Key::Left)));
         if ui.take(Key::Home) {
-            wish.position = 0.0;
+            request.position = 0.0;
         }
         let faster = (speed + usize::from(ui.take(Key::Up))).min(SPEEDS.len() - 1);
         self.speed = faster.saturating_sub(usize::from(ui.take(Key::Down)));
-        wish.playing ^= ui.take(Key::Char(' ')) || ui.take(Key::Enter);
+        request.playing ^= ui.take(Key::Char(' ')) || ui.take(Key::Enter);
         ui.take(Key::Tab);
 
         let pointer_moved = std::mem::replace(&mut self.pointer, mouse_position()) != self.pointer;
-        let busy = pointer_moved || wish != before || speed != self.speed || !wish.playing;
+        let busy = pointer_moved || request != before || speed != self.speed || !request.playing;
         self.idle_seconds = if busy { 0.0 } else { self.idle_seconds + app.dt };
         if self.idle_seconds < CONTROLS_SECONDS {
-            self.show_controls(ui, scene, &mut wish);
+            self.show_controls(ui, scene, &mut request);
         }
 
         self.playback.set_speed(SPEEDS[self.speed]);
-        if wish.playing != before.playing {
-            wish.position = if self.has_ended() { 0.0 } else { wish.position };
-            self.playback.set_paused(!wish.playing);
+        if request.playing != before.playing {
+            request.position = if self.has_ended() { 0.0 } else { request.position };
+            self.playback.set_paused(!request.playing);
         }
-        if wish.position != position {
-            let target = Duration::from_secs_f32(wish.position.max(0.0));
+        if request.position != position {
+            let target = Duration::from_secs_f32(request.position.max(0.0));
             self.playback.seek(target.min(self.playback.duration()))?;
             self.stage.clear();
             self.chat = Chat::default();
@@ -154,19 +154,19 @@ impl Replay {
         Ok(())
     }
 
-    fn show_controls(&mut self, ui: &mut Ui, scene: &Scene, wish: &mut Wish) {
+    fn show_controls(&mut self, ui: &mut Ui, scene: &Scene, request: &mut PlaybackRequest) {
         let size = ui.canvas.size;
         let mut rows = Rows(Rect::new(344.0, size.y - 99.0, size.x - 680.0, 80.0));
         let [pause, speed, player] = Rows::split(rows.take(34.0));
-        wish.playing ^= ui.button(pause, if wish.playing { "Pause" } else { "Play" });
+        request.playing ^= ui.button(pause, if request.playing { "Pause" } else { "Play" });
         ui.choice(speed, &SPEEDS.map(|speed| format!("{speed}x")), &mut self.speed);
         let subject = self.stage.view.subject;
         if ui.button(player, subject.map_or("Free", |player| scene.name(player))) {
             self.follow(scene.next_fighter(subject, false));
         }
         let length = self.playback.duration().as_secs_f32();
-        let caption = format!("{} / {}", hud::clock(wish.position), hud::clock(length));
-        ui.slider(rows.take(34.0), &mut wish.position, 0.0..=length, 0.1, &caption);
+        let caption = format!("{} / {}", hud::clock(request.position), hud::clock(length));
+        ui.slider(rows.take(34.0), &mut request.position, 0.0..=length, 0.1, &caption);
         if ui.used {
             self.idle_seconds = 0.0;
         }
@@ -182,7 +182,7 @@ impl Replay {
 
 /// What the player asks of the playback in one frame.
 #[derive(Clone, Copy, PartialEq)]
-struct Wish {
+struct PlaybackRequest {
     /// In seconds.
     position: f32,
     playing: bool,

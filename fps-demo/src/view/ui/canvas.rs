@@ -3,7 +3,7 @@
 use super::fallback::Fallback;
 use super::font::{self, CAP_HEIGHT, CELL, Font, Glyph};
 use super::theme;
-use crate::view::render::{Batch, FixedCamera, shaders};
+use crate::view::render::{FixedCamera, MeshBatch, shaders};
 use macroquad::prelude::*;
 
 /// The canvas is at least this large, whatever the window's shape.
@@ -61,7 +61,7 @@ pub struct Canvas {
     font: Font,
     fallback: Fallback,
     material: Material,
-    batch: Batch,
+    batch: MeshBatch,
 }
 
 impl Canvas {
@@ -73,7 +73,7 @@ impl Canvas {
             font: Font::new(),
             fallback: Fallback::default(),
             material: shaders::canvas(font::REACH)?,
-            batch: Batch::textured(Texture2D::from_rgba8(width, height, &font::atlas())),
+            batch: MeshBatch::textured(Texture2D::from_rgba8(width, height, &font::atlas())),
         })
     }
 

@@ -1,3 +1,5 @@
+//! Lays controls out in rows.
+
 use macroquad::prelude::Rect;
 
 /// Hands out the rows of an area from the top.

@@ -1,6 +1,6 @@
 //! How servers are shown, sorted and joined.
 
-use super::search::Server;
+use super::search::ServerRow;
 use crate::game::Arena;
 use crate::hosting::ClientSettings;
 use crate::profile::{Favourite, Favourites};
@@ -20,7 +20,7 @@ pub const COLUMNS: [Column; 6] = [
 ];
 pub const PING_COLUMN: usize = 4;
 
-impl Server {
+impl ServerRow {
     fn ping_ms(&self) -> Option<u32> {
         self.status.as_ref().map(|status| status.ping.as_millis() as u32)
     }
@@ -129,7 +129,7 @@ mod tests {
     #[test]
     fn a_listed_server_that_answers_no_ping_must_still_prove_the_saved_key() {
         let (saved, listed) = (PublicKey([1; 32]), PublicKey([2; 32]));
-        let row = Server {
+        let row = ServerRow {
             address: "203.0.113.7:27800".into(),
             key: listed,
             hub: Some("hub.example.org".into()),

@@ -3,13 +3,12 @@
 mod listing;
 mod search;
 
-use super::join::{HUB_HINT, MAX_ADDRESS_BYTES};
-use super::{Go, Screen, Session, show_problem};
+use super::{Go, HUB_HINT, MAX_ADDRESS_BYTES, Screen, Session, show_problem};
 use crate::view::app::App;
 use crate::view::ui::{Key, Rows, Style, Table};
 use listing::{COLUMNS, PING_COLUMN};
 use macroquad::prelude::{KeyCode, Rect, is_key_pressed};
-use search::{Search, Server, Source};
+use search::{Search, ServerRow, Source};
 
 const TABS: [&str; 3] = ["Local network", "Hub", "Favourites"];
 const HUB_TAB: usize = 1;
@@ -51,7 +50,7 @@ impl ServerBrowser {
     }
 
     /// A server that the player has moved to stays chosen as pings come in.
-    fn sort(&mut self, servers: &[Server]) {
+    fn sort(&mut self, servers: &[ServerRow]) {
         let chosen = self.order.get(self.table.chosen).copied().filter(|_| self.table.chosen > 0);
         self.order.extend(self.order.len()..servers.len());
         self.order.sort_by(|&a, &b| {

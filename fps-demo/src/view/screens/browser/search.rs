@@ -22,7 +22,7 @@ pub enum Source {
 
 /// One line of the browser.
 #[derive(Clone)]
-pub struct Server {
+pub struct ServerRow {
     pub address: String,
     pub key: PublicKey,
     /// The hub that lists it, as an address or a file.
@@ -33,8 +33,8 @@ pub struct Server {
     pub awaited: bool,
 }
 
-enum News {
-    Found(Box<Server>),
+enum Update {
+    Found(Box<ServerRow>),
     /// The answer of the server with this number, counted in the order found.
     Answered(usize, Option<Box<ServerStatus>>),
     Problem(String),
@@ -42,26 +42,26 @@ enum News {
 
 /// Dropping it cancels it.
 pub struct Search {
-    pub servers: Vec<Server>,
+    pub servers: Vec<ServerRow>,
     pub problems: Vec<String>,
-    news: Receiver<News>,
+    updates: Receiver<Update>,
     /// The thread holds a weak reference for as long as it runs.
     wanted: Arc<()>,
 }
 
 impl Search {
     pub fn start(source: Source) -> Self {
-        let ((sender, news), wanted) = (channel(), Arc::new(()));
+        let ((sender, updates), wanted) = (channel(), Arc::new(()));
         let is_wanted = Arc::downgrade(&wanted);
         let spawned = std::thread::Builder::new().name("browser".into()).spawn(move || {
             let mut worker = Worker::new(sender);
             if let Err(error) = worker.run(source, &is_wanted) {
-                worker.tell(News::Problem(error.to_string()));
+                worker.tell(Update::Problem(error.to_string()));
             }
         });
         let problems =
             spawned.err().map(|error| format!("cannot search: {error}")).into_iter().collect();
-        Self { servers: Vec::new(), problems, news, wanted }
+        Self { servers: Vec::new(), problems, updates, wanted }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -71,12 +71,12 @@ impl Search {
     /// Takes in what has been found, and returns whether there was anything.
     pub fn update(&mut self) -> bool {
         let mut changed = false;
-        for news in self.news.try_iter() {
+        for update in self.updates.try_iter() {
             changed = true;
-            match news {
-                News::Found(server) => self.servers.push(*server),
-                News::Problem(problem) => self.problems.push(problem),
-                News::Answered(number, status) => {
+            match update {
+                Update::Found(server) => self.servers.push(*server),
+                Update::Problem(problem) => self.problems.push(problem),
+                Update::Answered(number, status) => {
                     let server = &mut self.servers[number];
                     server.awaited = false;
                     if let Some(status) = status.filter(|_| server.status.is_none()) {
@@ -92,7 +92,7 @@ impl Search {
 
 struct Worker {
     browser: Browser,
-    news: Sender<News>,
+    updates: Sender<Update>,
     found: usize,
     listed: BTreeSet<PublicKey>,
     lists: BTreeMap<SearchId, String>,
@@ -101,11 +101,11 @@ struct Worker {
 }
 
 impl Worker {
-    fn new(news: Sender<News>) -> Self {
+    fn new(updates: Sender<Update>) -> Self {
         let (listed, lists, queries, resolving) = Default::default();
         Self {
             browser: Browser::new(io::os_rng()),
-            news,
+            updates,
             found: 0,
             listed,
             lists,
@@ -122,7 +122,7 @@ impl Worker {
                 for hub in hubs {
                     match io::locate_hub(&hub, None).and_then(|locating| locating.wait()) {
                         Ok(address) => self.list(address, hub),
-                        Err(error) => self.tell(News::Problem(error.to_string())),
+                        Err(error) => self.tell(Update::Problem(error.to_string())),
                     }
                 }
             }
@@ -139,7 +139,7 @@ impl Worker {
                     self.resolving.push((self.found, io::resolve(&address, Arena::BASE_PORT)));
                     let mut info = ServerInfo::default();
                     info.name = fragwire::printable(&name, 64);
-                    self.add(Server { address, key, hub, info, status: None, awaited: true });
+                    self.add(ServerRow { address, key, hub, info, status: None, awaited: true });
                 }
             }
         }
@@ -157,7 +157,7 @@ impl Worker {
         for (number, mut resolving) in std::mem::take(&mut self.resolving) {
             match resolving.poll() {
                 None => self.resolving.push((number, resolving)),
-                Some(Err(_)) => self.tell(News::Answered(number, None)),
+                Some(Err(_)) => self.tell(Update::Answered(number, None)),
                 Some(Ok(addresses)) => {
                     self.queries.extend(
                         addresses.into_iter().map(|address| (self.browser.query(address), number)),
@@ -175,12 +175,12 @@ impl Worker {
                     Ok(listings) => {
                         listings.into_iter().for_each(|listing| self.add_listing(listing, &hub))
                     }
-                    Err(error) => self.tell(News::Problem(format!("{hub}: {error}"))),
+                    Err(error) => self.tell(Update::Problem(format!("{hub}: {error}"))),
                 }
             }
             BrowserEvent::SearchedLan { report, .. } if wants_hubs => {
                 if report.hubs.is_empty() {
-                    self.tell(News::Problem(
+                    self.tell(Update::Problem(
                         "No hub is on your network. Type the address of one above.".into(),
                     ));
                 }
@@ -190,12 +190,12 @@ impl Worker {
                 for found in report.servers {
                     let Listing { address, key, info, .. } = found.listing;
                     let (address, status) = (address.to_string(), Some(found.status));
-                    self.add(Server { address, key, hub: None, info, status, awaited: false });
+                    self.add(ServerRow { address, key, hub: None, info, status, awaited: false });
                 }
             }
             BrowserEvent::Queried { search, result, .. } => {
                 if let Some(number) = self.queries.remove(&search) {
-                    self.tell(News::Answered(number, result.ok().map(Box::new)));
+                    self.tell(Update::Answered(number, result.ok().map(Box::new)));
                 }
             }
             _ => {}
@@ -212,17 +212,17 @@ impl Worker {
             self.queries.insert(self.browser.query_listing(&listing), self.found);
             let Listing { address, key, info, .. } = listing;
             let (address, hub) = (address.to_string(), Some(hub.to_owned()));
-            self.add(Server { address, key, hub, info, status: None, awaited: true });
+            self.add(ServerRow { address, key, hub, info, status: None, awaited: true });
         }
     }
 
-    fn add(&mut self, server: Server) {
+    fn add(&mut self, server: ServerRow) {
         self.found += 1;
-        self.tell(News::Found(Box::new(server)));
+        self.tell(Update::Found(Box::new(server)));
     }
 
-    fn tell(&self, news: News) {
+    fn tell(&self, update: Update) {
         // Nobody listens once the screen has closed, and the loop then ends.
-        let _ = self.news.send(news);
+        let _ = self.updates.send(update);
     }
 }

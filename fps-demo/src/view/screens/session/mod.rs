@@ -1,20 +1,21 @@
 //! A game that this player has joined or is hosting, from connecting until it ends.
 
+mod failure;
 mod invitation;
 mod menus;
 mod playing;
 mod waiting;
 
-use super::failure::Failure;
+pub(super) use failure::Failure;
+
 use super::{Go, Screen};
 use crate::game::{Map, Team};
 use crate::hosting::{ClientSettings, Hosted, Link, Phase};
 use crate::profile::{Favourites, Settings};
 use crate::view::app::App;
 use crate::view::hud::{Chat, NetGraph};
-use crate::view::play::controls::Hands;
+use crate::view::play::controls::Controls;
 use crate::view::play::{Scene, Stage};
-use fragwire::DisconnectReason;
 use menus::Menu;
 use std::sync::Arc;
 
@@ -24,7 +25,7 @@ pub struct Session {
     request: ClientSettings,
     decides_exit_code: bool,
     stage: Stage,
-    hands: Hands,
+    controls: Controls,
     chat: Chat,
     motd_shown: String,
     net_graph: NetGraph,
@@ -49,7 +50,7 @@ impl Session {
             hosted: None,
             decides_exit_code: false,
             stage: Stage::default(),
-            hands: Hands::default(),
+            controls: Controls::default(),
             chat: Chat::default(),
             motd_shown: String::new(),
             net_graph: NetGraph::default(),
@@ -109,27 +110,6 @@ impl Session {
         let names = client.roster().iter().map(|(player, info)| (player, &*info.name));
         let globals = client.globals()?.clone();
         Some(Scene::new(map, entities, names, globals, client.tick(), client.tick_rate()?))
-    }
-
-    fn end(&mut self, app: &mut App, explanation: String) -> Go {
-        let reason = self.link.disconnect_reason();
-        let has_stopped = |hosted: &Hosted| {
-            reason == Some(&DisconnectReason::ServerStopped) || !hosted.is_running()
-        };
-        if self.hosted.as_ref().is_some_and(has_stopped) {
-            // A command has asked for this, unless the server gives an error as it is closed.
-            return if std::mem::take(&mut self.decides_exit_code) { Go::Quit } else { Go::Home };
-        }
-        let title = if self.link.seat().has_joined() { "Disconnected" } else { "Could not join" };
-        if self.decides_exit_code {
-            app.outcome.failure = Some(explanation.clone());
-        }
-        tracing::warn!("{title}: {explanation}");
-        let (failure, request) = (Failure::new(title, explanation), self.request.clone());
-        Go::Replace(Box::new(match self.hosted.take() {
-            Some(hosted) => failure.still_hosting(hosted, request),
-            None => failure.with_retry(request, reason),
-        }))
     }
 }
 

@@ -29,14 +29,14 @@ impl Session {
         match (seat.body(client), seat.map().cloned()) {
             (Some(body), _) => {
                 let input = if active {
-                    self.hands.read(view.aim, &body)
+                    self.controls.read(view.aim, &body)
                 } else {
-                    self.hands.idle(view.aim)
+                    self.controls.idle(view.aim)
                 };
                 seat.set_input(client, input);
             }
             (None, map) => {
-                seat.set_input(client, self.hands.idle(view.aim));
+                seat.set_input(client, self.controls.idle(view.aim));
                 if let Some(map) = map.filter(|_| active && view.subject.is_none()) {
                     view.fly(&map, app.dt);
                 }
@@ -98,13 +98,13 @@ impl Session {
         let me = self.link.seat().player();
         match event {
             Event::Spawned { player, yaw } if Some(player) == me => {
-                (self.stage.view.aim, self.hands.weapon) =
+                (self.stage.view.aim, self.controls.weapon) =
                     (Aim { yaw, pitch: 0.0 }, Weapon::Repeater);
             }
             Event::PickedUp { player, item }
-                if Some(player) == me && self.hands.weapon == Weapon::Repeater =>
+                if Some(player) == me && self.controls.weapon == Weapon::Repeater =>
             {
-                self.hands.weapon = match item {
+                self.controls.weapon = match item {
                     Item::Railgun => Weapon::Railgun,
                     Item::Launcher => Weapon::Launcher,
                     Item::Health | Item::Armour => return,

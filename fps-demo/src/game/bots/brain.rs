@@ -1,8 +1,10 @@
-use super::between;
+//! Turns a bot's roaming and fighting into keys and a view.
+
 use super::fighting::Fighting;
 use super::roaming::Roaming;
+use super::{Surroundings, between};
 use crate::game::movement::{angles, direction};
-use crate::game::{Arena, Body, Entity, Input, Map, Pickup, Seat, body_of};
+use crate::game::{Arena, Body, Entity, Input, Map, Seat, body_of};
 use fragwire::glam::Vec3;
 use fragwire::{Client, Rng, Tick};
 use std::f32::consts::{PI, TAU};
@@ -13,27 +15,6 @@ const MAX_TURN_RADIANS_PER_SECOND: f32 = 9.0;
 /// A bot fires when its view is this close to where it means to aim, in radians.
 const TRIGGER_ANGLE: f32 = 0.12;
 
-/// What a bot knows of the world: all of it on the server, or what its client was sent.
-#[derive(Debug, Default)]
-pub struct Scene {
-    pub(super) bodies: Vec<Body>,
-    pub(super) pickups: Vec<Pickup>,
-}
-
-impl Scene {
-    pub fn look(&mut self, entities: impl Iterator<Item = Entity>) {
-        self.bodies.clear();
-        self.pickups.clear();
-        for entity in entities {
-            match entity {
-                Entity::Body(body) if body.alive => self.bodies.push(body),
-                Entity::Pickup(pickup) => self.pickups.push(pickup),
-                _ => {}
-            }
-        }
-    }
-}
-
 /// One bot's mind.
 #[derive(Debug)]
 pub struct Brain {
@@ -43,7 +24,7 @@ pub struct Brain {
     yaw: f32,
     pitch: f32,
     /// For a bot on a client: what it saw when it last thought, and at which tick.
-    seen: (Scene, Tick),
+    seen: (Surroundings, Tick),
 }
 
 impl Brain {
@@ -63,27 +44,27 @@ impl Brain {
         let Some(me) = body_of(world, player).filter(|_| world.tick() != self.seen.1) else {
             return;
         };
-        let (mut scene, last_thought) = std::mem::take(&mut self.seen);
+        let (mut surroundings, last_thought) = std::mem::take(&mut self.seen);
         // Shots are rewound to what is drawn. Blending only the enemy keeps a crowd of bots cheap.
         let enemy = self.fighting.enemy();
-        scene.look(world.iter().filter_map(|(id, entity)| match entity {
+        surroundings.look(world.iter().filter_map(|(id, entity)| match entity {
             Entity::Body(body) if Some(body.player) == enemy => client.entity(id),
             _ => Some(*entity),
         }));
         let dt = (world.tick().since(last_thought).max(1) as f32 / tick_rate as f32).min(0.25);
-        let input = self.think(map, me, &scene, dt);
-        self.seen = (scene, world.tick());
+        let input = self.think(map, me, &surroundings, dt);
+        self.seen = (surroundings, world.tick());
         seat.set_input(client, input);
     }
 
     /// The input for the next `dt` seconds.
-    pub fn think(&mut self, map: &Map, me: &Body, scene: &Scene, dt: f32) -> Input {
+    pub fn think(&mut self, map: &Map, me: &Body, surroundings: &Surroundings, dt: f32) -> Input {
         if !me.alive {
             (self.roaming, self.fighting) = Default::default();
             return Input { yaw: self.yaw, pitch: self.pitch, ..Input::default() };
         }
-        let (mut heading, mut jump) = self.roaming.steer(map, me, scene, &mut self.rng, dt);
-        let attack = self.fighting.attack(map, me, scene, &mut self.rng, dt);
+        let (mut heading, mut jump) = self.roaming.steer(map, me, surroundings, &mut self.rng, dt);
+        let attack = self.fighting.attack(map, me, surroundings, &mut self.rng, dt);
         if let Some(attack) = &attack
             && heading != Vec3::ZERO
         {
@@ -135,7 +116,7 @@ mod tests {
         for _ in 0..seconds * 64 {
             let Motion { position, velocity } = motion;
             let me = Body { alive: true, position, velocity, ..Body::default() };
-            let input = brain.think(map, &me, &Scene::default(), 1.0 / 64.0);
+            let input = brain.think(map, &me, &Surroundings::default(), 1.0 / 64.0);
             advance(map, &mut motion, input.wish(), input.jump, 1.0 / 64.0);
             for (spot, reached) in map.items.iter().zip(&mut reached) {
                 *reached |= spot.position.distance(motion.position) < 1.0;

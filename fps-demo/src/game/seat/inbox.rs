@@ -1,3 +1,5 @@
+//! Chat, effects and other texts, kept until the player is shown them.
+
 use crate::game::{
     ChatLine, Event, Leader, MAX_CHAT_BYTES, MAX_LEADERS, Message, Scope, printable_motd, remember,
 };
@@ -9,14 +11,14 @@ const MAX_EFFECTS: usize = 512;
 
 /// What the server has told this client. A server is not trusted to send printable or short text.
 #[derive(Default)]
-pub(super) struct News {
+pub(super) struct Inbox {
     pub chat: VecDeque<ChatLine>,
     pub effects: VecDeque<Event>,
     pub motd: String,
     pub leaders: Vec<Leader>,
 }
 
-impl News {
+impl Inbox {
     pub fn read(&mut self, message: Message) {
         match message {
             Message::Chat(mut line) => {

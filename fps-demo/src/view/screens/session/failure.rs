@@ -1,10 +1,10 @@
 //! Why a join failed or a session ended, and what can be done about it.
 
-use super::join::MAX_JOIN_CODE_BYTES;
-use super::{Go, Screen, Session, sentence};
+use super::Session;
 use crate::hosting::{ClientSettings, Hosted};
 use crate::profile::Favourite;
 use crate::view::app::App;
+use crate::view::screens::{Go, MAX_JOIN_CODE_BYTES, Screen, sentence};
 use crate::view::ui::{Key, Style, theme};
 use fragwire::{DisconnectReason, PublicKey};
 
@@ -24,6 +24,29 @@ enum Remedy {
     TryAgain,
     JoinCode(String),
     Trust { expected: PublicKey, offered: PublicKey },
+}
+
+impl Session {
+    pub(super) fn end(&mut self, app: &mut App, explanation: String) -> Go {
+        let reason = self.link.disconnect_reason();
+        let has_stopped = |hosted: &Hosted| {
+            reason == Some(&DisconnectReason::ServerStopped) || !hosted.is_running()
+        };
+        if self.hosted.as_ref().is_some_and(has_stopped) {
+            // A command has asked for this, unless the server gives an error as it is closed.
+            return if std::mem::take(&mut self.decides_exit_code) { Go::Quit } else { Go::Home };
+        }
+        let title = if self.link.seat().has_joined() { "Disconnected" } else { "Could not join" };
+        if self.decides_exit_code {
+            app.outcome.failure = Some(explanation.clone());
+        }
+        tracing::warn!("{title}: {explanation}");
+        let (failure, request) = (Failure::new(title, explanation), self.request.clone());
+        Go::Replace(Box::new(match self.hosted.take() {
+            Some(hosted) => failure.still_hosting(hosted, request),
+            None => failure.with_retry(request, reason),
+        }))
+    }
 }
 
 impl Failure {

@@ -1,12 +1,14 @@
+//! Splits one line of a map into names, numbers and colours.
+
 use super::{Aabb, Colour, GRID, MAX_COORDINATE};
 use fragwire::glam::Vec3;
 use fragwire::printable;
 
 /// The words of one line, up to its comment. Each method's error is the cause of a refusal.
 #[derive(Clone)]
-pub(super) struct Words<'a>(std::vec::IntoIter<&'a str>);
+pub(super) struct Tokens<'a>(std::vec::IntoIter<&'a str>);
 
-impl<'a> Words<'a> {
+impl<'a> Tokens<'a> {
     pub fn of(line: &'a str) -> Self {
         let is_comment =
             |index, word: &str| word.starts_with('#') && (index == 0 || hex_colour(word).is_none());

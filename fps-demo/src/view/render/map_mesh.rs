@@ -1,27 +1,27 @@
 //! A map's meshes and its light.
 
-use super::batch::{Batch, vertex};
+use super::batch::{MeshBatch, vertex};
 use super::{lightmap, sky};
 use crate::game::Map;
 use fragwire::glam::{Vec2, Vec4};
 use macroquad::prelude::Texture2D;
 use std::sync::{Arc, OnceLock};
 
-pub struct Level {
+pub struct MapMesh {
     pub map: Arc<Map>,
-    pub surfaces: Batch,
-    pub sky: Batch,
+    pub surfaces: MeshBatch,
+    pub sky: MeshBatch,
     light: Texture2D,
     /// Filled by a thread, so that a new map never stalls the session. Dropping it cancels that.
     baking: Option<Arc<OnceLock<Vec<u8>>>>,
 }
 
-impl Level {
+impl MapMesh {
     pub fn new(map: Arc<Map>) -> Self {
         let faces = lightmap::faces(&map);
         let side = lightmap::SIDE as u16;
         let light = Texture2D::from_rgba8(side, side, &lightmap::sketch(&map, &faces));
-        let mut surfaces = Batch::textured(light.clone());
+        let mut surfaces = MeshBatch::textured(light.clone());
         for face in &faces {
             surfaces.polygon([Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(|share| {
                 let on_face = Vec4::from((face.size() * share, face.size()));

@@ -3,9 +3,9 @@
 use fragwire::glam::{Vec3, vec3};
 
 #[derive(Default)]
-pub struct Scatter(u32);
+pub struct FastRng(u32);
 
-impl Scatter {
+impl FastRng {
     /// From 0 to 1.
     pub fn unit(&mut self) -> f32 {
         self.0 = self.0.wrapping_add(0x9E37_79B9);

@@ -1,5 +1,8 @@
-use super::{Scene, between};
-use crate::game::movement::{eye, hull};
+//! How a bot picks an enemy and aims.
+
+use super::{Surroundings, between};
+use crate::game::map::hull;
+use crate::game::movement::eye;
 use crate::game::{Body, Map, Weapon};
 use fragwire::glam::Vec3;
 use fragwire::{PlayerId, Rng};
@@ -28,7 +31,7 @@ pub(super) struct Attack {
 pub(super) struct Fighting {
     enemy: Option<Enemy>,
     until_look: f32,
-    /// Where in the scene the next look starts.
+    /// Where in the surroundings the next look starts.
     cursor: usize,
     stray: Vec3,
     side: f32,
@@ -52,7 +55,7 @@ impl Fighting {
         &mut self,
         map: &Map,
         me: &Body,
-        scene: &Scene,
+        surroundings: &Surroundings,
         rng: &mut Rng,
         dt: f32,
     ) -> Option<Attack> {
@@ -64,11 +67,11 @@ impl Fighting {
             if self.side == 0.0 || rng.below(3) == 0 {
                 self.side = if self.side > 0.0 { -0.8 } else { 0.8 };
             }
-            self.look(map, me, scene);
+            self.look(map, me, surroundings);
         }
 
         let enemy = self.enemy.as_mut()?;
-        let body = scene.bodies.iter().find(|body| body.player == enemy.player)?;
+        let body = surroundings.bodies.iter().find(|body| body.player == enemy.player)?;
         let measured = ((body.position - enemy.position) / dt).with_y(0.0).clamp_length_max(12.0);
         enemy.velocity = enemy.velocity.lerp(measured, (8.0 * dt).min(1.0));
         enemy.position = body.position;
@@ -96,11 +99,11 @@ impl Fighting {
     }
 
     /// Keeps the enemy while it is in sight, and otherwise takes the nearest of a few.
-    fn look(&mut self, map: &Map, me: &Body, scene: &Scene) {
+    fn look(&mut self, map: &Map, me: &Body, surroundings: &Surroundings) {
         let in_sight = |body: &&Body| map.is_clear(eye(me.position), hull(body.position).centre());
         let metres = |body: &Body| body.position.distance(me.position);
         if let Some(enemy) = &self.enemy
-            && scene
+            && surroundings
                 .bodies
                 .iter()
                 .filter(|body| body.player == enemy.player)
@@ -108,8 +111,8 @@ impl Fighting {
         {
             return;
         }
-        self.cursor = (self.cursor + RAYS_PER_LOOK) % scene.bodies.len().max(1);
-        let (before, after) = scene.bodies.split_at(self.cursor);
+        self.cursor = (self.cursor + RAYS_PER_LOOK) % surroundings.bodies.len().max(1);
+        let (before, after) = surroundings.bodies.split_at(self.cursor);
         let hostile = |body: &&Body| body.player != me.player && !body.team.is_allied_with(me.team);
         let near = after.iter().chain(before).filter(hostile).filter(|b| metres(b) < SIGHT_METRES);
         let seen = near.take(RAYS_PER_LOOK).filter(in_sight);

@@ -3,8 +3,10 @@
 mod brain;
 mod fighting;
 mod roaming;
+mod surroundings;
 
-pub use brain::{Brain, Scene};
+pub use brain::Brain;
+pub use surroundings::Surroundings;
 
 use fragwire::Rng;
 

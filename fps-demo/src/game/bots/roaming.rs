@@ -1,5 +1,7 @@
-use super::{Scene, between};
-use crate::game::movement::{direction, pad_under};
+//! Where a bot goes.
+
+use super::{Surroundings, between};
+use crate::game::movement::direction;
 use crate::game::{Body, Item, Map};
 use fragwire::Rng;
 use fragwire::glam::Vec3;
@@ -29,12 +31,11 @@ impl Roaming {
         &mut self,
         map: &Map,
         me: &Body,
-        scene: &Scene,
+        surroundings: &Surroundings,
         rng: &mut Rng,
         dt: f32,
     ) -> (Vec3, bool) {
-        self.flying =
-            me.velocity.y != 0.0 && (self.flying || pad_under(map, me.position).is_some());
+        self.flying = me.velocity.y != 0.0 && (self.flying || map.pad_under(me.position).is_some());
         if self.flying {
             return (Vec3::ZERO, false);
         }
@@ -54,7 +55,7 @@ impl Roaming {
         let ahead = |&goal: &usize| {
             routes.goals().get(goal).is_some_and(|goal| goal.position.distance(me.position) > 0.7)
         };
-        self.goal = self.goal.filter(ahead).or_else(|| choose_goal(map, me, scene, rng));
+        self.goal = self.goal.filter(ahead).or_else(|| choose_goal(map, me, surroundings, rng));
         match self.goal.and_then(|goal| routes.next(map, me.position, &routes.goals()[goal])) {
             Some((place, jump)) => ((place - me.position).with_y(0.0).normalize_or_zero(), jump),
             None => {
@@ -70,12 +71,12 @@ impl Roaming {
     }
 }
 
-fn choose_goal(map: &Map, me: &Body, scene: &Scene, rng: &mut Rng) -> Option<usize> {
+fn choose_goal(map: &Map, me: &Body, surroundings: &Surroundings, rng: &mut Rng) -> Option<usize> {
     let routes = map.routes();
     let appeal = |goal: usize| {
         let metres = routes.metres(me.position, &routes.goals()[goal]).filter(|&m| m > 2.0)?;
         let wanted = map.items.get(goal).filter(|spot| {
-            let mut taken = scene.pickups.iter().filter(|pickup| !pickup.available);
+            let mut taken = surroundings.pickups.iter().filter(|pickup| !pickup.available);
             !taken.any(|pickup| pickup.position.distance(spot.position) < 0.25)
         });
         Some((goal, wanted.map_or(1.0, |spot| worth(spot.item, me)) / (metres + 20.0)))

@@ -1,5 +1,7 @@
+//! A server and its clients on the simulator.
+
 use super::{Arena, Body, Match, MatchSettings, Played, Seat, Team, body_of};
-use crate::bots::Brain;
+use crate::game::bots::Brain;
 use fragwire::sim::{Link, Network, Socket};
 use fragwire::{Client, ClientConfig, PlayerId, SecretKey, Server, ServerConfig};
 use std::net::{Ipv4Addr, SocketAddr};
@@ -11,32 +13,32 @@ const STEP: Duration = Duration::from_millis(1);
 const STEPS_PER_FRAME: usize = 5;
 
 type Pilot = Box<dyn FnMut(&mut Seat, &mut Client<Arena>)>;
-type Witness = Box<dyn FnMut(&Server<Arena>, Played)>;
+type AfterTick = Box<dyn FnMut(&Server<Arena>, Played)>;
 
 /// A whole match on a simulated network, for tests and benches. A mistake in its use panics.
 ///
 /// ```
 /// use fragwire::sim::Link;
-/// use fragwire_demo::game::{MatchSettings, Scrimmage, Team};
+/// use fragwire_demo::game::{MatchSettings, SimulatedMatch, Team};
 ///
-/// let mut game = Scrimmage::new(1, MatchSettings { bots: 7, ..MatchSettings::default() });
+/// let mut game = SimulatedMatch::new(1, MatchSettings { bots: 7, ..MatchSettings::default() });
 /// let ann = game.join("ann", Team::Free, Link::round_trip_ms(80).loss(0.05));
 /// game.autopilot(ann);
 /// game.run_until(20.0, |game| game.referee.standings(&game.server).iter().any(|it| it.frags > 0));
 /// ```
-pub struct Scrimmage {
+pub struct SimulatedMatch {
     pub net: Network,
     pub socket: Socket,
     pub server: Server<Arena>,
     pub referee: Match,
-    pub clients: Vec<Contestant>,
+    pub clients: Vec<SimulatedClient>,
     /// Called after each of the server's ticks.
-    pub witness: Witness,
+    pub after_tick: AfterTick,
     steps: usize,
 }
 
-/// One client of a [`Scrimmage`].
-pub struct Contestant {
+/// One client of a [`SimulatedMatch`].
+pub struct SimulatedClient {
     pub socket: Socket,
     pub key: SecretKey,
     pub client: Client<Arena>,
@@ -47,7 +49,7 @@ pub struct Contestant {
     pub frozen: bool,
 }
 
-impl Scrimmage {
+impl SimulatedMatch {
     pub fn new(seed: u64, settings: MatchSettings) -> Self {
         Self::with_config(seed, settings, ServerConfig::default())
     }
@@ -58,8 +60,8 @@ impl Scrimmage {
         let key = SecretKey::generate(&mut net.rng());
         let mut server = Server::new(config, key, net.rng()).expect("valid server settings");
         let referee = Match::new(settings, &mut server, net.rng());
-        let witness = Box::new(|_: &Server<Arena>, _: Played| {});
-        Self { net, socket, server, referee, clients: Vec::new(), witness, steps: 0 }
+        let after_tick = Box::new(|_: &Server<Arena>, _: Played| {});
+        Self { net, socket, server, referee, clients: Vec::new(), after_tick, steps: 0 }
     }
 
     /// Starts a client's join, and returns its index in `clients`. It stands still until piloted.
@@ -86,7 +88,7 @@ impl Scrimmage {
             Client::new(config, key.clone(), self.net.rng()).expect("valid client settings");
         client.connect(self.net.address(self.socket));
         let (seat, pilot) = (Seat::new(team), Box::new(|_: &mut Seat, _: &mut Client<Arena>| {}));
-        self.clients.push(Contestant { socket, key, client, seat, pilot, frozen: false });
+        self.clients.push(SimulatedClient { socket, key, client, seat, pilot, frozen: false });
         index
     }
 
@@ -127,14 +129,14 @@ impl Scrimmage {
         while let Some(event) = self.server.poll_event() {
             self.referee.handle(&mut self.server, event);
         }
-        if self.referee.run_ticks_with(&mut self.server, &mut self.witness) > 0 {
+        if self.referee.run_ticks_with(&mut self.server, &mut self.after_tick) > 0 {
             self.net.exchange(self.socket, &mut self.server);
         }
 
         self.steps += 1;
         let due =
             self.clients.iter_mut().skip(self.steps % STEPS_PER_FRAME).step_by(STEPS_PER_FRAME);
-        for Contestant { socket, client, seat, pilot, .. } in due.filter(|it| !it.frozen) {
+        for SimulatedClient { socket, client, seat, pilot, .. } in due.filter(|it| !it.frozen) {
             self.net.exchange(*socket, client);
             pilot(seat, client);
             seat.update(client);
