@@ -14,7 +14,7 @@ use syn::visit::{self, Visit};
 /// Each crate's root, with the heading under which `docs/architecture.md` orders its folders.
 const CRATES: [(&str, Option<&str>); 5] = [
     ("netcode/src/lib.rs", Some("## The library's folders")),
-    ("fps-demo/src/lib.rs", None),
+    ("fps-demo/src/lib.rs", Some("## The demo's folders")),
     ("netcode/derive/src/lib.rs", None),
     ("hub/src/lib.rs", None),
     ("benches/trace/src/lib.rs", None),
@@ -23,36 +23,36 @@ const CRATES: [(&str, Option<&str>); 5] = [
 /// Folders whose files may import each other in a circle.
 #[rustfmt::skip]
 const MAY_HAVE_CIRCLES: &[&str] = &[
-    "fps-demo/src/",
+    "fps-demo/src/commands/",
+    "fps-demo/src/hosting/",
+    "fps-demo/src/records/",
     "hub/src/",
     "netcode/src/calls/",
     "netcode/src/discovery/",
-    "netcode/src/schema/",
     "netcode/src/services/downloads/",
-    "netcode/src/sim/",
     "netcode/src/snapshot/",
 ];
 
 /// Files and folders that need no header line.
 const MAY_LACK_HEADERS: &[&str] = &[
-    "benches/",
-    "fps-demo/",
+    "fps-demo/src/commands/",
+    "fps-demo/src/hosting/",
+    "fps-demo/src/records/",
     "hub/",
-    "netcode/derive/",
     "netcode/src/base/",
     "netcode/src/calls/",
     "netcode/src/discovery/",
     "netcode/src/io/",
     "netcode/src/node/",
-    "netcode/src/schema/",
-    "netcode/src/services/",
+    "netcode/src/services/admin/",
+    "netcode/src/services/bans/",
+    "netcode/src/services/downloads/",
+    "netcode/src/services/metrics/",
+    "netcode/src/services/peers/",
+    "netcode/src/services/tickets/",
     "netcode/src/session/",
-    "netcode/src/sim/",
-    "netcode/src/snapshot/",
+    "netcode/src/snapshot/sorted.rs",
     "netcode/src/sync/newcomers.rs",
-    "netcode/src/wire/",
-    "netcode/tests/",
-    "tests/",
     // The examples in the docs `include!` it, and that allows no `//!`.
     "netcode/tests/docs/race.rs",
 ];

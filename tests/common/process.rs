@@ -1,3 +1,5 @@
+//! Runs a program under test and collects its output.
+
 use super::within_patience;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};

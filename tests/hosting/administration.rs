@@ -1,3 +1,5 @@
+//! The console, rcon and bans of a real server.
+
 use crate::assert_has;
 use crate::common::{Machine, eventually};
 use fragwire::io::{os_rng, unix_seconds};

@@ -1,3 +1,5 @@
+//! Help, exit codes and settings of the real programs.
+
 use crate::common::{DEMO, Machine, Process};
 use crate::{assert_has, count};
 use fragwire_demo::hosting::settings::SETTINGS;

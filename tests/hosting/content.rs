@@ -1,3 +1,5 @@
+//! Map downloads from a real server.
+
 use crate::common::Machine;
 use crate::{assert_has, count};
 use fragwire_demo::game::Map;

@@ -1,3 +1,5 @@
+//! Agones and metrics of a real server.
+
 use crate::assert_has;
 use crate::common::{DEMO, Listening, Machine, Process, eventually, http_get};
 use std::io::{BufRead, BufReader, Read, Write};

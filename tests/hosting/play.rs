@@ -1,3 +1,5 @@
+//! Matches between real servers and bots.
+
 use crate::common::proxy::ManglingProxy;
 use crate::common::{Machine, eventually};
 use crate::{assert_has, count};

@@ -1,3 +1,5 @@
+//! The error of reading or writing a trace.
+
 use fragwire::printable;
 use std::fmt::Display;
 

@@ -1,3 +1,5 @@
+//! A trace's first line, which describes its kinds.
+
 use crate::lines::Lines;
 use crate::{Error, hints};
 use fragwire::schema::{Encoding, Field, Kind, KindId, Schema};

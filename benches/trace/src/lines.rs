@@ -1,3 +1,5 @@
+//! Reads and writes JSON Lines.
+
 use crate::Error;
 use flate2::bufread::MultiGzDecoder;
 use serde::Serialize;

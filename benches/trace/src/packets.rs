@@ -1,3 +1,5 @@
+//! Codes a trace's snapshots as packets, and back.
+
 use crate::lines::{Lines, write_line};
 use crate::trace::TraceLine;
 use crate::{Entity, Error, Header, Snapshot, Trace, World};

@@ -1,3 +1,5 @@
+//! Counts what a trace costs, by field.
+
 use crate::packets::Packer;
 use crate::{Error, Trace};
 use fragwire::internals::snapshot::Costs;

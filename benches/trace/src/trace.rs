@@ -1,3 +1,5 @@
+//! Reads a trace's snapshots into a world.
+
 use crate::lines::Lines;
 use crate::{Error, Header};
 use fragwire::EntityId;

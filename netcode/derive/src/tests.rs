@@ -1,3 +1,5 @@
+//! Tests of the derive's error messages.
+
 use crate::expand::expand;
 
 #[test]

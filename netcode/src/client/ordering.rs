@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 /// A server that steps no ticks sends no snapshot to wait for.
-const PATIENCE: Duration = Duration::from_secs(2);
+const MAX_WAIT: Duration = Duration::from_secs(2);
 /// Past this, further messages wait in the session.
 const MAX_WAITING_BYTES: usize = 256 * 1024;
 
@@ -36,7 +36,7 @@ impl Waiting {
 
     pub fn push(&mut self, condition: Condition, now: Time, message: Vec<u8>) {
         self.bytes += message.len();
-        self.messages.push_back((condition, now + PATIENCE, message));
+        self.messages.push_back((condition, now + MAX_WAIT, message));
     }
 
     /// The oldest message, unless it has to wait for `world`.

@@ -3,7 +3,7 @@
 use super::ClientStats;
 use super::replica::{MAX_LEAD_SECONDS, OwnTime, Replica};
 use crate::base::{PlayerId, Tick, Time};
-use crate::sync::{Game, InputMove, Moment, PARTS, Scene, Shown, Step};
+use crate::sync::{Game, InputMove, Moment, PARTS, Shown, Sources, Step};
 
 /// After a longer freeze, the missed ticks get stand-ins: their inputs would all be late.
 const MAX_CATCH_UP_MILLIS: u32 = 250;
@@ -74,7 +74,7 @@ impl<G: Game> Replica<G> {
         let is_first = own.at.ceiling() == prediction.restored_to();
         let (sight, own) =
             (clocks.sight(), if is_first { Moment::at(own.at.ceiling()) } else { own.at });
-        self.picture.redraw(&Scene { layout, timeline, prediction, sight, own, cut, share_left });
+        self.picture.redraw(&Sources { layout, timeline, prediction, sight, own, cut, share_left });
     }
 
     /// Starts a resimulation if one is due. When that is back at the drawn moment, the difference

@@ -1,6 +1,7 @@
+//! A game's kinds, once they are known to fit a snapshot.
+
 use super::{Audience, Encoding, Field, Hint, Kind, KindId};
 use crate::base::printable;
-use sha2::{Digest, Sha256};
 
 /// What one entity may cost when every field changes, so that it fits a snapshot by itself.
 const MAX_KIND_BYTES: usize = 1000;
@@ -69,19 +70,6 @@ impl Schema {
     /// The kinds, in the order of their ids.
     pub fn kinds(&self) -> &[Kind] {
         &self.kinds
-    }
-
-    /// SHA-256 of every name, encoding and attribute. Two peers can play only if theirs are equal.
-    pub fn hash(&self) -> [u8; 32] {
-        let mut hash = Sha256::new().chain_update(super::stored::to_bytes(self));
-        // The stored form leaves these out, since a recording is drawn by today's attributes.
-        for (field, place) in self.kinds.iter().flat_map(|kind| &kind.fields).zip(0..) {
-            let leaders = field.steps_with.iter().flat_map(|leader| [leader.start, leader.end]);
-            for mark in leaders.map(|index| index as u32).chain(field.button.then_some(u32::MAX)) {
-                hash.update([place, mark].map(u32::to_le_bytes).as_flattened());
-            }
-        }
-        hash.finalize().into()
     }
 }
 

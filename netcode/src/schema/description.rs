@@ -1,3 +1,5 @@
+//! The plain data that describes a kind: its fields and their encodings.
+
 use super::Hint;
 use std::ops::Range;
 

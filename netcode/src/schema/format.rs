@@ -1,3 +1,5 @@
+//! A field's `#[net(..)]` attributes as a value.
+
 use super::{Audience, Encoding, Hint};
 
 const MAX_LEN: usize = 4096;

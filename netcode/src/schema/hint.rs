@@ -1,3 +1,5 @@
+//! The hints that help the coder to forecast a field.
+
 /// What a game knows about how a field moves. A wrong hint costs bytes, never correctness.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]

@@ -1,10 +1,12 @@
-use super::{Encoding, Field, FieldType, Format, Hint, Kind};
+//! Builds the description of a kind.
+
+use super::{Encoding, Field, Hint, Kind};
 use std::ops::Range;
 
 /// Collects the fields of one kind, in the order in which they are written.
 #[derive(Debug, Default)]
 pub struct Layout {
-    fields: Vec<Field>,
+    pub(super) fields: Vec<Field>,
     /// The name of what is being described, such as `weapon.ammo`.
     path: String,
 }
@@ -15,24 +17,6 @@ impl Layout {
         let mut layout = Self::default();
         describe(&mut layout);
         Kind::new(name, layout.fields)
-    }
-
-    /// Adds the words of a `T`, and gives their indices. An empty name adds nothing to the path.
-    ///
-    /// A format that does not suit `T` makes [`Schema::new`](super::Schema::new) refuse the kind.
-    pub fn field<T: FieldType>(&mut self, name: &str, format: &Format) -> Range<usize> {
-        let start = self.fields.len();
-        self.within(name, |layout| match format.problem(T::SHAPE) {
-            None => T::describe(format, layout),
-            fault => layout.word(Encoding::Float).fault = fault,
-        });
-        for field in &mut self.fields[start..] {
-            field.audience = field.audience.max(format.audience);
-            field.blends &= format.blends != Some(false);
-            field.pulse |= format.pulse;
-            field.button |= format.button;
-        }
-        start..self.fields.len()
     }
 
     /// Adds one word, named by the path so far.

@@ -1,4 +1,6 @@
-use super::{Format, Kind, KindId, Layout, Reader, Shape, Writer};
+//! The trait of replicated state, and its conversion to and from words.
+
+use super::{Kind, KindId, Reader, Writer};
 
 /// State that snapshots or inputs carry. Derive it.
 ///
@@ -84,64 +86,6 @@ pub trait Replicate: Sized {
     /// Exchanges the fields that are not state. Only the derive's code and the library call it.
     #[doc(hidden)]
     fn swap_skipped(&mut self, _other: &mut Self) {}
-}
-
-/// A type that a replicated field can have. Deriving [`Replicate`] implements this too.
-///
-/// The four methods must agree on the words, or the server may panic.
-///
-/// ```
-/// use fragwire::schema::*;
-///
-/// /// Wraps a type of another crate.
-/// struct Cooldown(std::time::Duration);
-/// const SECONDS: Format = Format::PLAIN.range(0.0, 60.0).step(0.25);
-///
-/// impl FieldType for Cooldown {
-///     fn word_count(_: &Format) -> usize {
-///         f32::word_count(&SECONDS)
-///     }
-///     fn describe(_: &Format, layout: &mut Layout) {
-///         layout.field::<f32>("", &SECONDS);
-///     }
-///     fn write_words(&self, _: &Format, writer: &mut Writer) {
-///         writer.field(&self.0.as_secs_f32(), &SECONDS);
-///     }
-///     fn read_words(_: &Format, reader: &mut Reader) -> Self {
-///         Self(std::time::Duration::from_secs_f32(reader.field::<f32>(&SECONDS).max(0.0)))
-///     }
-/// }
-///
-/// #[derive(fragwire::Replicate)]
-/// struct Spell(Cooldown);
-///
-/// let mut words = Vec::new();
-/// quantise(&Spell(Cooldown(std::time::Duration::from_millis(1300))), &mut words);
-/// assert_eq!(restore::<Spell>(0, &words).0.0.as_millis(), 1250);
-/// ```
-#[diagnostic::on_unimplemented(
-    message = "a replicated field cannot be a `{Self}`",
-    note = "put `#[derive(Replicate)]` on the type, use one of fixed size such as `u32`, or mark the field `#[net(skip)]`"
-)]
-pub trait FieldType: Sized {
-    /// Which attributes it takes.
-    const SHAPE: Shape = Shape::OPAQUE;
-
-    /// How many words each value takes.
-    fn word_count(format: &Format) -> usize;
-
-    /// Adds a field for each word.
-    fn describe(format: &Format, layout: &mut Layout);
-
-    /// Writes each word.
-    fn write_words(&self, format: &Format, writer: &mut Writer<'_>);
-
-    /// Reads each word. It must not panic, whatever they are.
-    fn read_words(format: &Format, reader: &mut Reader<'_>) -> Self;
-
-    /// Exchanges the fields that are not state. Only the derive's code and the library call it.
-    #[doc(hidden)]
-    fn swap_skipped_within(&mut self, _other: &mut Self) {}
 }
 
 /// Lets a field type stand alone as a game's input or globals, with no attributes.

@@ -8,6 +8,7 @@
 use super::{Audience, Encoding, Field, Hint, Kind, Schema};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use sha2::{Digest, Sha256};
 use std::ops::Range;
 
 pub fn serialize<S: Serializer>(schema: &Schema, serializer: S) -> Result<S::Ok, S::Error> {
@@ -37,9 +38,25 @@ pub fn mean_the_same(a: &Schema, b: &Schema) -> bool {
     meaning(a) == meaning(b)
 }
 
-pub(super) fn to_bytes(schema: &Schema) -> Vec<u8> {
+impl Schema {
+    /// SHA-256 of every name, encoding and attribute. Two peers can play only if theirs are equal.
+    pub fn hash(&self) -> [u8; 32] {
+        let mut hash = Sha256::new().chain_update(to_bytes(self));
+        // The stored form leaves these out, since a recording is drawn by today's attributes.
+        for (field, place) in self.kinds().iter().flat_map(|kind| &kind.fields).zip(0..) {
+            let leaders = field.steps_with.iter().flat_map(|leader| [leader.start, leader.end]);
+            for mark in leaders.map(|index| index as u32).chain(field.button.then_some(u32::MAX)) {
+                hash.update([place, mark].map(u32::to_le_bytes).as_flattened());
+            }
+        }
+        hash.finalize().into()
+    }
+}
+
+fn to_bytes(schema: &Schema) -> Vec<u8> {
     #[derive(Serialize)]
     struct Stored<'a>(#[serde(serialize_with = "serialize")] &'a Schema);
+
     postcard::to_stdvec(&Stored(schema)).expect("kinds are plain data")
 }
 

@@ -1,3 +1,5 @@
+//! Tests of describing, quantising and blending derived types.
+
 use super::*;
 use crate::{EntityId, PlayerId, Replicate, Rng, Tick};
 use glam::{IVec2, Quat, Vec2, Vec3, Vec3A};

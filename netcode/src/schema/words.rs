@@ -1,5 +1,7 @@
+//! Writes and reads the words of one value.
+
+use super::Encoding;
 use super::numbers::wrap_angle;
-use super::{Encoding, FieldType, Format};
 
 /// Appends a value's words, and counts what had to be clamped.
 #[derive(Debug)]
@@ -11,12 +13,6 @@ pub struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    /// Writes what [`Layout::field`](super::Layout::field) describes.
-    #[inline]
-    pub fn field<T: FieldType>(&mut self, value: &T, format: &Format) {
-        value.write_words(format, self);
-    }
-
     /// Writes the one word that is nearest to `value`.
     #[inline]
     pub fn number(&mut self, encoding: Encoding, value: f64) {
@@ -47,25 +43,13 @@ impl Writer<'_> {
 #[derive(Debug)]
 pub struct Reader<'a> {
     words: &'a [u32],
-    shift: &'a [f64],
+    pub(super) shift: &'a [f64],
     next: usize,
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn new(words: &'a [u32], shift: &'a [f64]) -> Self {
         Self { words, shift, next: 0 }
-    }
-
-    /// Reads what [`Layout::field`](super::Layout::field) describes.
-    #[inline]
-    pub fn field<T: FieldType>(&mut self, format: &Format) -> T {
-        let shift = self.shift;
-        if format.blends == Some(false) {
-            self.shift = &[];
-        }
-        let value = T::read_words(format, self);
-        self.shift = shift;
-        value
     }
 
     /// Reads one word of a field that steps.

@@ -1,3 +1,5 @@
+//! A simulated link in front of a node on a real socket.
+
 use super::link::{Link, Pipe};
 use crate::base::{IP_UDP_HEADER_BYTES, Node, Outbox, Rng, Route, Time};
 use std::collections::BTreeMap;

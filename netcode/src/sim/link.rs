@@ -1,3 +1,5 @@
+//! A link's delay, loss and bandwidth, and what they do to a datagram.
+
 use crate::base::{Rng, Time};
 use std::time::Duration;
 
@@ -74,7 +76,7 @@ impl Link {
     }
 }
 
-/// One direction of a link, with its queue and its luck.
+/// One direction of a link, with its queue and its random source.
 #[derive(Debug)]
 pub(super) struct Pipe {
     pub link: Link,

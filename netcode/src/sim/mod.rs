@@ -23,6 +23,7 @@
 
 mod lagged;
 mod link;
+mod machine;
 mod nat;
 mod network;
 mod routing;
@@ -32,6 +33,6 @@ mod topology;
 
 pub use lagged::Lagged;
 pub use link::Link;
+pub use machine::{Host, Nat, Socket, Traffic};
 pub use nat::{NatConfig, NatKind};
-pub use network::{Datagram, Network, Traffic};
-pub use topology::{Host, Nat, Socket};
+pub use network::{Datagram, Network};

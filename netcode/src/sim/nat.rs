@@ -1,3 +1,5 @@
+//! A home router's address translation.
+
 use crate::base::{Rng, Time};
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::{IpAddr, SocketAddr};

@@ -1,6 +1,8 @@
+//! The virtual clock, and the datagrams in flight.
+
 use super::link::Link;
+use super::machine::{Endpoint, Host, Machine, Nat, Socket, Traffic};
 use super::nat::Router;
-use super::topology::{Endpoint, Host, Machine, Nat, Socket};
 use crate::base::{IP_UDP_HEADER_BYTES, Node, Outbox, Rng, Route, Time};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -33,24 +35,6 @@ impl Datagram {
     }
 }
 
-/// What a socket has sent, lost or not, and what has reached it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Traffic {
-    /// Datagrams sent.
-    pub sent_datagrams: u64,
-    /// UDP payload sent.
-    pub sent_bytes: u64,
-    /// Bytes sent, IP and UDP headers included.
-    pub sent_ip_bytes: u64,
-    /// Datagrams received.
-    pub received_datagrams: u64,
-    /// UDP payload received.
-    pub received_bytes: u64,
-    /// Bytes received, IP and UDP headers included.
-    pub received_ip_bytes: u64,
-}
-
 #[derive(Clone, Copy)]
 pub(super) enum Hop {
     Leaves(Option<Host>),
@@ -62,9 +46,9 @@ type Filter = Box<dyn FnMut(&Datagram) -> bool + Send>;
 /// Machines, routers and links on one virtual clock.
 pub struct Network {
     now: Time,
-    /// Apart from `luck`, so that drawing a key does not change which datagrams are lost.
-    for_nodes: Rng,
-    pub(super) luck: Rng,
+    /// Apart from `link_rng`, so that drawing a key does not change which datagrams are lost.
+    node_rng: Rng,
+    pub(super) link_rng: Rng,
     pub(super) machines: Vec<Machine>,
     pub(super) owners: BTreeMap<(Option<Nat>, IpAddr), Host>,
     pub(super) routers: Vec<Router>,
@@ -84,11 +68,11 @@ impl Network {
 
     /// An empty network whose clock has already run for `uptime`.
     pub fn with_uptime(seed: u64, uptime: Duration) -> Self {
-        let mut luck = Rng::seeded(seed);
+        let mut link_rng = Rng::seeded(seed);
         Self {
             now: Time::ZERO + uptime,
-            for_nodes: luck.fork(),
-            luck,
+            node_rng: link_rng.fork(),
+            link_rng,
             machines: Vec::new(),
             owners: BTreeMap::new(),
             routers: Vec::new(),
@@ -108,7 +92,7 @@ impl Network {
 
     /// A new random source that follows from the seed.
     pub fn rng(&mut self) -> Rng {
-        self.for_nodes.fork()
+        self.node_rng.fork()
     }
 
     /// Moves the clock on. Datagrams that arrive meanwhile wait at their sockets.

@@ -1,7 +1,7 @@
 //! Which socket a datagram reaches, and under which addresses.
 
+use super::machine::{Host, Nat, Socket};
 use super::network::{Datagram, Hop, Network};
-use super::topology::{Host, Nat, Socket};
 use crate::base::{PeerAddr, Route, Time};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 

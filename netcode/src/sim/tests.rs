@@ -1,3 +1,5 @@
+//! Tests of the simulator's links, routers and repeatability.
+
 use super::*;
 use crate::base::{Node, Outbox, PeerAddr, Route, Time};
 use std::net::{IpAddr, SocketAddr};

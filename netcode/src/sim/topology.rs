@@ -1,43 +1,13 @@
-//! Machines, routers and sockets.
+//! Sets a network up: adds machines and routers, and binds sockets.
 
 use super::link::{Link, Pipe};
+use super::machine::{Endpoint, Host, Machine, Nat, Socket, Traffic};
 use super::nat::{NatConfig, Router};
-use super::network::{Network, Traffic};
-use crate::base::Route;
+use super::network::Network;
 use std::collections::{BTreeMap, VecDeque};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 const FIRST_EPHEMERAL_PORT: u16 = 49_152;
-
-/// A UDP socket of a [`Network`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Socket(pub(super) usize);
-
-/// A machine of a [`Network`], with its own loopback interface.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Host(pub(super) usize);
-
-/// A home router of a [`Network`], and the private network behind it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Nat(pub(super) usize);
-
-#[derive(Debug)]
-pub(super) struct Machine {
-    pub behind: Option<Nat>,
-    pub ips: Vec<IpAddr>,
-    pub sockets: BTreeMap<(u16, IpAddr), Socket>,
-}
-
-#[derive(Debug)]
-pub(super) struct Endpoint {
-    pub host: Host,
-    pub address: SocketAddr,
-    pub open: bool,
-    pub uplink: Pipe,
-    pub downlink: Pipe,
-    pub inbox: VecDeque<(Route, Vec<u8>)>,
-    pub traffic: Traffic,
-}
 
 impl Network {
     /// Opens a socket on the open network, on a new machine unless one has that IP address.
@@ -62,8 +32,8 @@ impl Network {
             host,
             address,
             open: true,
-            uplink: Pipe::new(Link::default(), self.luck.fork()),
-            downlink: Pipe::new(Link::default(), self.luck.fork()),
+            uplink: Pipe::new(Link::default(), self.link_rng.fork()),
+            downlink: Pipe::new(Link::default(), self.link_rng.fork()),
             inbox: VecDeque::new(),
             traffic: Traffic::default(),
         });
@@ -83,7 +53,7 @@ impl Network {
 
     /// Adds a home router. Different homes may use the same private addresses.
     pub fn add_nat(&mut self, public_ip: IpAddr, config: impl Into<NatConfig>) -> Nat {
-        self.routers.push(Router::new(public_ip, config.into(), self.luck.fork()));
+        self.routers.push(Router::new(public_ip, config.into(), self.link_rng.fork()));
         Nat(self.routers.len() - 1)
     }
 
@@ -152,35 +122,5 @@ impl Network {
         assert!(machine.is_free(address.port(), ip), "{address} is in use");
         machine.sockets.insert((address.port(), ip), socket);
         address
-    }
-}
-
-impl Machine {
-    pub fn owns(&self, ip: IpAddr) -> bool {
-        ip.is_loopback() || self.ips.contains(&ip)
-    }
-
-    /// The socket that takes datagrams for one of this machine's addresses.
-    pub fn listener(&self, address: SocketAddr) -> Option<Socket> {
-        self.on_port(address.port())
-            .find(|(bound, _)| bound.is_unspecified() || *bound == address.ip())
-            .map(|(_, socket)| socket)
-    }
-
-    fn can_bind(&self, ip: IpAddr) -> bool {
-        ip.is_unspecified() || self.owns(ip)
-    }
-
-    fn is_free(&self, port: u16, ip: IpAddr) -> bool {
-        !self
-            .on_port(port)
-            .any(|(bound, _)| bound == ip || bound.is_unspecified() || ip.is_unspecified())
-    }
-
-    fn on_port(&self, port: u16) -> impl Iterator<Item = (IpAddr, Socket)> {
-        self.sockets
-            .range((port, IpAddr::from(Ipv4Addr::UNSPECIFIED))..)
-            .take_while(move |((bound, _), _)| *bound == port)
-            .map(|(&(_, ip), &socket)| (ip, socket))
     }
 }

@@ -1,3 +1,5 @@
+//! Keeps many short runs of items in one allocation.
+
 /// Where a run of items lies in an [`Arena`].
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Span {

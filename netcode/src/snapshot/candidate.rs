@@ -1,3 +1,5 @@
+//! What the server offers the encoder for one snapshot.
+
 use crate::base::EntityId;
 use crate::schema::Audience;
 

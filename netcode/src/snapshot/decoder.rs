@@ -1,3 +1,5 @@
+//! Decodes a client's snapshots into the entities that it holds.
+
 use super::baseline::{Baseline, Moment};
 use super::batch::{Batch, MAX_DATAGRAM_WEIGHT, MAX_VIEW_WEIGHT, Removal};
 use super::body::{Overrun, Walk};

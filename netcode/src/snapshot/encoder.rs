@@ -1,3 +1,5 @@
+//! Encodes one client's snapshots against what it has acknowledged.
+
 use super::baseline::{Baseline, Moment};
 use super::batch::{Batch, MAX_DATAGRAM_WEIGHT, USUAL_VIEW};
 use super::body::{Preamble, Walk};

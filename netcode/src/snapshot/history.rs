@@ -1,3 +1,5 @@
+//! The circular history of the world's states.
+
 use super::fields::Quad;
 use super::layout::{CLIENT_AUDIENCES, Layout, rank};
 use super::store::{Store, Stored};

@@ -5,7 +5,7 @@
 
 use super::costs::{Account, Meter};
 use crate::base::Tick;
-use crate::wire::{Chance, Direction, Odds};
+use crate::wire::{BitModel, Direction, SymbolModel};
 
 /// The index of one estimate in a model. Bits and symbols each have a table of their own.
 pub(super) type Context = u32;
@@ -20,7 +20,7 @@ pub(super) const NUMBER_CONTEXTS: u32 = 33;
 const FULL_LESSON: usize = 256;
 /// The length of a lesson that the server has no room for.
 const BRIEF_LESSON: usize = 8;
-const SYMBOL_BITS: u32 = Odds::SYMBOLS.ilog2();
+const SYMBOL_BITS: u32 = SymbolModel::SYMBOLS.ilog2();
 
 #[inline]
 fn mix(value: u64) -> u64 {
@@ -66,15 +66,15 @@ pub(super) struct ModelSize {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Model {
-    chances: Vec<Chance>,
-    odds: Vec<Odds>,
+    chances: Vec<BitModel>,
+    odds: Vec<SymbolModel>,
     hashed: u32,
 }
 
 impl Model {
     pub fn new(size: ModelSize, hashed: u32) -> Self {
-        let chances = vec![Chance::EVEN; size.bits as usize];
-        Self { chances, odds: vec![Odds::EVEN; size.symbols as usize], hashed }
+        let chances = vec![BitModel::EVEN; size.bits as usize];
+        Self { chances, odds: vec![SymbolModel::EVEN; size.symbols as usize], hashed }
     }
 
     pub fn learn<'a>(&mut self, [bits, symbols]: [impl Iterator<Item = &'a u32>; 2]) {
@@ -87,8 +87,8 @@ impl Model {
 /// A stream in one direction, with the model that prices it.
 pub(super) struct Channel<'a, D> {
     pub stream: D,
-    chances: &'a [Chance],
-    odds: &'a [Odds],
+    chances: &'a [BitModel],
+    odds: &'a [SymbolModel],
     hashed: u32,
     pub lesson: &'a mut Lesson,
     pub meter: Option<&'a mut Meter>,
@@ -164,7 +164,7 @@ impl<'a, D: Direction> Channel<'a, D> {
         for digit in (0..digits).rev() {
             let (detailed, broad) =
                 (self.hashed(purpose, (last + 1) << 16 | node), self.hashed(purpose, node));
-            let given = (value >> (digit * SYMBOL_BITS)) % Odds::SYMBOLS;
+            let given = (value >> (digit * SYMBOL_BITS)) % SymbolModel::SYMBOLS;
             node = node << SYMBOL_BITS | self.choose_blended(detailed, broad, given);
         }
         node - (1 << (digits * SYMBOL_BITS))

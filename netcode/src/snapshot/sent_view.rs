@@ -1,3 +1,5 @@
+//! The states behind a snapshot, for comparing coders.
+
 use super::history::History;
 use crate::base::{EntityId, Tick};
 use crate::schema::{Audience, KindId, Schema};

@@ -72,7 +72,7 @@ pub(crate) enum Mention {
 
 /// A run of snapshots that did not give the entity's state.
 #[derive(Clone, Copy, Debug)]
-struct Gap {
+struct Hole {
     /// The snapshots on each side that did.
     last: Tick,
     next: Option<Tick>,
@@ -81,7 +81,7 @@ struct Gap {
     removal: Option<(Tick, Removal)>,
 }
 
-impl Gap {
+impl Hole {
     fn covers(&self, tick: Tick) -> bool {
         self.last < tick && self.next.is_none_or(|next| tick < next)
     }
@@ -91,8 +91,8 @@ impl Gap {
 pub(crate) struct Coverage {
     first: Tick,
     last: Tick,
-    is_in_a_gap: bool,
-    gaps: VecDeque<Gap>,
+    is_in_a_hole: bool,
+    holes: VecDeque<Hole>,
 }
 
 impl From<Tick> for Coverage {
@@ -104,39 +104,39 @@ impl From<Tick> for Coverage {
 impl Coverage {
     /// Starts afresh, with the first snapshot that gives the entity's state.
     pub fn restart(&mut self, first: Tick) {
-        (self.first, self.last, self.is_in_a_gap) = (first, first, false);
-        self.gaps.clear();
+        (self.first, self.last, self.is_in_a_hole) = (first, first, false);
+        self.holes.clear();
     }
 
     /// Takes in the next snapshot.
     #[inline]
     pub fn note(&mut self, tick: Tick, mention: Mention) {
-        let was_in_a_gap = std::mem::replace(&mut self.is_in_a_gap, mention != Mention::Current);
+        let was_in_a_hole = std::mem::replace(&mut self.is_in_a_hole, mention != Mention::Current);
         let last = self.last;
-        match (was_in_a_gap, self.is_in_a_gap) {
+        match (was_in_a_hole, self.is_in_a_hole) {
             (false, false) => return self.last = tick,
             (false, true) => {
-                self.gaps.push_back(Gap { last, next: None, waited_until: last, removal: None });
+                self.holes.push_back(Hole { last, next: None, waited_until: last, removal: None });
             }
             (true, _) => {}
         }
-        let Some(gap) = self.gaps.back_mut() else { return };
+        let Some(hole) = self.holes.back_mut() else { return };
         match mention {
-            Mention::Current => (gap.next, self.last) = (Some(tick), tick),
-            Mention::Deferred if gap.removal.is_none() => gap.waited_until = tick,
+            Mention::Current => (hole.next, self.last) = (Some(tick), tick),
+            Mention::Deferred if hole.removal.is_none() => hole.waited_until = tick,
             Mention::Deferred => {}
-            Mention::Removed(removal) => _ = gap.removal.get_or_insert((tick, removal)),
+            Mention::Removed(removal) => _ = hole.removal.get_or_insert((tick, removal)),
         }
     }
 
     /// Whether some snapshot that is remembered lacked the entity.
-    pub fn has_gaps(&self) -> bool {
-        !self.gaps.is_empty()
+    pub fn has_holes(&self) -> bool {
+        !self.holes.is_empty()
     }
 
     /// Whether the newest snapshot gave its state.
     pub fn is_current(&self) -> bool {
-        !self.is_in_a_gap
+        !self.is_in_a_hole
     }
 
     /// Whether it is not in the view at `at`, and a later snapshot has brought it.
@@ -146,34 +146,34 @@ impl Coverage {
 
     /// When the entity left the view, if it has not come back.
     pub fn left_at(&self) -> Option<Tick> {
-        Some(self.gaps.back().filter(|_| self.is_in_a_gap)?.removal?.0)
+        Some(self.holes.back().filter(|_| self.is_in_a_hole)?.removal?.0)
     }
 
     /// Why the entity is away at tick `at`, or else why it last went away.
     pub fn removal(&self, at: Tick) -> Option<Removal> {
-        let mut removals = self.gaps.iter().rev().filter_map(|gap| gap.removal);
+        let mut removals = self.holes.iter().rev().filter_map(|hole| hole.removal);
         let last = removals.clone().next();
         Some(removals.find(|(tick, _)| *tick <= at).or(last)?.1)
     }
 
     pub fn forget_before(&mut self, oldest: Tick) {
-        let is_over = |gap: &mut Gap| gap.next.is_some_and(|next| next <= oldest);
-        while let Some(gap) = self.gaps.pop_front_if(is_over) {
-            self.first = gap.next.unwrap_or(self.first);
+        let is_over = |hole: &mut Hole| hole.next.is_some_and(|next| next <= oldest);
+        while let Some(hole) = self.holes.pop_front_if(is_over) {
+            self.first = hole.next.unwrap_or(self.first);
         }
     }
 
     /// How the entity is drawn when all that are never deferred are drawn by `sight`. `None` if it
     /// is not in the view then.
     pub fn sight(&self, received: &Received, sight: &Sight) -> Option<Sight> {
-        if self.gaps.is_empty() && self.first <= sight.oldest() {
+        if self.holes.is_empty() && self.first <= sight.oldest() {
             return Some(*sight);
         }
         let start = self.in_view_since(sight.at.tick)?;
         let at = self.own_moment(received.tick_rate, start, sight.at);
         let from = self.at_or_before(received, at.tick).max(start);
-        let to = match self.gaps.iter().find(|gap| gap.last == from) {
-            Some(gap) => gap.next.filter(|_| gap.removal.is_none() && at > Moment::at(from)),
+        let to = match self.holes.iter().find(|hole| hole.last == from) {
+            Some(hole) => hole.next.filter(|_| hole.removal.is_none() && at > Moment::at(from)),
             None => received.after(from).filter(|_| at > Moment::at(from)),
         };
         let guesses = sight.guesses.map(|Guess { ticks: [.., made], parts }| {
@@ -188,20 +188,21 @@ impl Coverage {
 
     /// The snapshot with which the entity last came into the view, if it is in it at `at`.
     fn in_view_since(&self, at: Tick) -> Option<Tick> {
-        let mut gaps = self.gaps.iter().rev();
-        let absence = gaps.find(|gap| gap.removal.is_some_and(|(removed, _)| removed <= at));
-        absence.map_or(Some(self.first), |gap| gap.next).filter(|start| *start <= at)
+        let mut holes = self.holes.iter().rev();
+        let absence = holes.find(|hole| hole.removal.is_some_and(|(removed, _)| removed <= at));
+        absence.map_or(Some(self.first), |hole| hole.next).filter(|start| *start <= at)
     }
 
     fn own_moment(&self, tick_rate: u32, start: Tick, at: Moment) -> Moment {
-        let waits = self.gaps.iter().filter(|gap| gap.last >= start && gap.last < gap.waited_until);
+        let waits =
+            self.holes.iter().filter(|hole| hole.last >= start && hole.last < hole.waited_until);
         at.plus(-waits.map(|wait| lateness(wait, at, tick_rate)).fold(0, i64::max))
     }
 
     /// The newest snapshot up to `tick` that gave the entity's state.
     fn at_or_before(&self, received: &Received, tick: Tick) -> Tick {
-        match self.gaps.iter().find(|gap| gap.covers(tick)) {
-            Some(gap) => gap.last,
+        match self.holes.iter().find(|hole| hole.covers(tick)) {
+            Some(hole) => hole.last,
             None => received.at_or_before(tick).unwrap_or_default().max(self.first),
         }
     }
@@ -219,7 +220,7 @@ impl Coverage {
 
 /// By how many parts one wait holds an entity back at `at`. It has no jumps: it grows while the
 /// entity stands, then by a further quarter as a reserve, holds, and drains.
-fn lateness(wait: &Gap, at: Moment, tick_rate: u32) -> i64 {
+fn lateness(wait: &Hole, at: Moment, tick_rate: u32) -> i64 {
     let parts = |millis: i64| millis * i64::from(tick_rate * PARTS) / 1000;
     let (stood, ended) = (Moment::at(wait.last), Moment::at(wait.waited_until));
     let (waited, since) = (ended.parts_since(stood), at.parts_since(ended));

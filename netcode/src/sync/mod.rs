@@ -47,7 +47,7 @@ pub(crate) use input_packet::{InputHeader, InputReader, InputWriter, SnapshotHea
 pub(crate) use input_queue::{InputQueue, Taken};
 pub(crate) use layout::{GameLayout, KindRole};
 pub use links::LinkError;
-pub(crate) use picture::{Picture, Scene};
+pub(crate) use picture::{Picture, Sources};
 pub(crate) use placement::Local;
 pub(crate) use prediction::Prediction;
 pub(crate) use prediction_check::Finding;

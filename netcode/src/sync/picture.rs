@@ -13,7 +13,7 @@ use crate::schema::KindId;
 use std::collections::BTreeMap;
 
 /// What a picture is made from.
-pub(crate) struct Scene<'a, G: Game> {
+pub(crate) struct Sources<'a, G: Game> {
     pub layout: &'a GameLayout,
     pub timeline: &'a Timeline,
     pub prediction: &'a Prediction<G>,
@@ -150,14 +150,14 @@ impl<G: Game> Picture<G> {
         Some(smoothed.drawn.as_ref().map(|entity| (entity, smoothed.owner)))
     }
 
-    pub fn redraw(&mut self, scene: &Scene<'_, G>) {
+    pub fn redraw(&mut self, sources: &Sources<'_, G>) {
         self.round += 1;
-        scene.prediction.ids().for_each(|id| _ = self.entities.entry(id).or_default());
+        sources.prediction.ids().for_each(|id| _ = self.entities.entry(id).or_default());
         let mut ids = std::mem::take(&mut self.ids);
         ids.extend(self.entities.keys());
         for id in ids.drain(..) {
-            if self.draw(scene, id, MAX_ANCESTORS).is_err() {
-                self.take(scene, id, self.source(scene, id), None);
+            if self.draw(sources, id, MAX_ANCESTORS).is_err() {
+                self.take(sources, id, self.source(sources, id), None);
             }
         }
         self.ids = ids;
@@ -165,49 +165,51 @@ impl<G: Game> Picture<G> {
     }
 
     /// Draws an entity, after its ancestors.
-    fn draw(&mut self, scene: &Scene<'_, G>, id: EntityId, most: usize) -> Result<(), TooDeep> {
+    fn draw(&mut self, sources: &Sources<'_, G>, id: EntityId, most: usize) -> Result<(), TooDeep> {
         if self.entities.get(&id).is_none_or(|smoothed| smoothed.round == self.round) {
             return Ok(());
         }
-        let (source, mut depth) = (self.source(scene, id), Ok(()));
+        let (source, mut depth) = (self.source(sources, id), Ok(()));
         let placed = source.1.and_then(|pose| {
-            pose.local::<G>(scene.layout).place(scene.layout, |parent| {
-                depth = most.checked_sub(1).map_or(Err(TooDeep), |n| self.draw(scene, parent, n));
+            pose.local::<G>(sources.layout).place(sources.layout, |parent| {
+                depth = most.checked_sub(1).map_or(Err(TooDeep), |n| self.draw(sources, parent, n));
                 depth.as_ref().ok()?;
                 match self.entities.get(&parent) {
                     Some(smoothed) => smoothed.as_parent(),
                     None => {
-                        let local = scene.timeline.pose(parent, scene.sight)?.local(scene.layout);
-                        local.place(scene.layout, |_| None)
+                        let local =
+                            sources.timeline.pose(parent, sources.sight)?.local(sources.layout);
+                        local.place(sources.layout, |_| None)
                     }
                 }
             })
         });
-        depth.map(|()| self.take(scene, id, source, placed))
+        depth.map(|()| self.take(sources, id, source, placed))
     }
 
-    fn source<'a>(&self, scene: &Scene<'a, G>, id: EntityId) -> (Source, Option<Pose<'a>>) {
-        if let Some(pose) = scene.prediction.pose(id, scene.own) {
+    fn source<'a>(&self, sources: &Sources<'a, G>, id: EntityId) -> (Source, Option<Pose<'a>>) {
+        if let Some(pose) = sources.prediction.pose(id, sources.own) {
             return (Source::Prediction, Some(pose));
         }
-        let Some((smoothed, newest)) = self.entities.get(&id).zip(scene.timeline.newest(id)) else {
+        let Some((smoothed, newest)) = self.entities.get(&id).zip(sources.timeline.newest(id))
+        else {
             return (Source::Nowhere, None);
         };
-        let (trailer, is_in_view) = (newest.trailer(), scene.timeline.is_in_view(id));
-        if trailer.is_predicted() && scene.prediction.world().get(id).is_none() {
+        let (trailer, is_in_view) = (newest.trailer(), sources.timeline.is_in_view(id));
+        if trailer.is_predicted() && sources.prediction.world().get(id).is_none() {
             // Until the restore, the prediction knows nothing of what the snapshot has handed it.
-            let is_new = scene.prediction.must_restore() && smoothed.source != Source::Destroyed;
+            let is_new = sources.prediction.must_restore() && smoothed.source != Source::Destroyed;
             if !is_new || !is_in_view {
                 return (Source::Destroyed, None);
             }
         }
-        if scene.prediction.awaits_renaming(id) {
+        if sources.prediction.awaits_renaming(id) {
             return (Source::Nowhere, None);
         }
-        match scene.timeline.pose(id, scene.sight) {
+        match sources.timeline.pose(id, sources.sight) {
             Some(pose) => (Source::Timeline, Some(pose)),
             // The prediction showed it early, and the drawn moment has yet to reach its arrival.
-            None if is_in_view && scene.sight.at.tick < smoothed.predicted_at => {
+            None if is_in_view && sources.sight.at.tick < smoothed.predicted_at => {
                 (Source::Held, None)
             }
             None => (Source::Nowhere, None),
@@ -216,7 +218,7 @@ impl<G: Game> Picture<G> {
 
     fn take(
         &mut self,
-        scene: &Scene<'_, G>,
+        sources: &Sources<'_, G>,
         id: EntityId,
         (source, pose): (Source, Option<Pose<'_>>),
         placed: Option<Placed<G>>,
@@ -228,7 +230,7 @@ impl<G: Game> Picture<G> {
         match pose.zip(placed) {
             Some((pose, placed)) => {
                 let trailer = pose.base.trailer();
-                let cut = scene.cut.filter(|_| source == Source::Prediction);
+                let cut = sources.cut.filter(|_| source == Source::Prediction);
                 let is_teleported = smoothed.continuity != pose.base.continuity()
                     || is_carried_off && smoothed.parent == trailer.parent;
                 match &smoothed.placed {
@@ -238,10 +240,10 @@ impl<G: Game> Picture<G> {
                     }
                     Some(old)
                         if cut.is_some()
-                            || smoothed.breaks(&placed, source, trailer.parent, scene.sight) =>
+                            || smoothed.breaks(&placed, source, trailer.parent, sources.sight) =>
                     {
                         let (both, share) = ((&old.entity, &placed.entity), cut.unwrap_or(1.0));
-                        smoothed.gap.absorb::<G>(scene.layout, both, share, &mut self.scratch);
+                        smoothed.gap.absorb::<G>(sources.layout, both, share, &mut self.scratch);
                     }
                     _ => {}
                 }
@@ -258,10 +260,10 @@ impl<G: Game> Picture<G> {
                 smoothed.placed.iter_mut().for_each(|placed| placed.moment = None);
             }
         }
-        smoothed.gap.fade(scene.share_left);
+        smoothed.gap.fade(sources.share_left);
         let placed = smoothed.placed.as_ref().map(|placed| &placed.entity);
         smoothed.drawn =
-            placed.map(|it| smoothed.gap.apply::<G>(scene.layout, it, &mut self.scratch));
+            placed.map(|it| smoothed.gap.apply::<G>(sources.layout, it, &mut self.scratch));
 
         let is_unlinked = |pose: Pose<'_>| {
             pose.moment.is_some_and(|moment| moment.tick >= smoothed.linked_at)
@@ -271,9 +273,9 @@ impl<G: Game> Picture<G> {
         smoothed.is_plain = match smoothed.source {
             Source::Timeline => !smoothed.gap.is_open() && pose.is_some_and(is_unlinked),
             Source::Nowhere | Source::Destroyed => {
-                let left_at = scene.timeline.left_at(id);
-                scene.timeline.newest(id).is_none()
-                    || left_at.is_some_and(|tick| tick <= scene.sight.at.tick)
+                let left_at = sources.timeline.left_at(id);
+                sources.timeline.newest(id).is_none()
+                    || left_at.is_some_and(|tick| tick <= sources.sight.at.tick)
             }
             Source::Prediction | Source::Held => false,
         };

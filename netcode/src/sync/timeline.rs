@@ -53,7 +53,7 @@ impl Track {
         }
         self.coverage.forget_before(oldest - u64::from(WAIT_MEMORY_SECONDS) * second);
         // One that has been deferred may be drawn a second late.
-        let oldest = if self.coverage.has_gaps() { oldest - second } else { oldest };
+        let oldest = if self.coverage.has_holes() { oldest - second } else { oldest };
         while self.samples.get(1).is_some_and(|next| next.first <= oldest) {
             self.samples.pop_front();
         }

@@ -218,14 +218,14 @@ impl<G: Game> World<G> {
 
     /// Removes entities on a client, in one pass however many they are.
     pub(super) fn forget_unpredicted(&mut self, ids: impl Iterator<Item = EntityId>) {
-        let mut has_gaps = false;
+        let mut has_holes = false;
         for id in ids {
             if let Some(position) = self.position(id).filter(|&at| !self.steps(&self.slots[at])) {
                 self.slots[position].entity = None;
-                has_gaps = true;
+                has_holes = true;
             }
         }
-        if has_gaps {
+        if has_holes {
             self.slots.retain(|slot| slot.entity.is_some() || slot.id == GameLayout::GLOBALS);
         }
     }

@@ -1,3 +1,5 @@
+//! Plain bits and Exp-Golomb codes.
+
 use super::{low_bits, unzigzag, zigzag};
 
 /// The input ends before the value does, or holds a number that no writer could have written.

@@ -13,15 +13,15 @@
 //! assert_eq!((reader.bit(), reader.signed()), (Ok(true), Ok(-3)));
 //! ```
 
+mod bit_model;
 mod bits;
-mod chance;
-mod odds;
 mod range;
+mod symbol_model;
 
+pub use bit_model::BitModel;
 pub use bits::{BitReader, BitWriter, Truncated};
-pub use chance::Chance;
-pub use odds::Odds;
 pub use range::{Checkpoint, Direction, RangeReader, RangeWriter};
+pub use symbol_model::SymbolModel;
 
 /// Interleaves the signs (0, -1, 1, -2, ...), so that a small value has a small code.
 pub fn zigzag(value: i64) -> u64 {

@@ -1,5 +1,7 @@
-use super::odds::TOTAL_BITS;
-use super::{Odds, low_bits};
+//! The range coder, with one interface for writing and reading.
+
+use super::symbol_model::TOTAL_BITS;
+use super::{SymbolModel, low_bits};
 use std::hint::select_unpredictable;
 
 /// The range is topped up, 32 bits at a time, whenever it falls below this.
@@ -15,11 +17,11 @@ pub trait Direction {
     /// Whether arguments are ignored, so that the walk can skip working them out.
     const READS: bool;
 
-    /// A bit that is set with a probability of `chance_of_one` (not 0) in 65,536.
-    fn bit(&mut self, chance_of_one: u16, bit: bool) -> bool;
+    /// A bit that is set with a `probability` (not 0) in 65,536ths.
+    fn bit(&mut self, probability: u16, bit: bool) -> bool;
 
-    /// One of the symbols that `odds` prices.
-    fn symbol(&mut self, odds: &Odds, symbol: u32) -> u32;
+    /// One of the symbols that `model` prices.
+    fn symbol(&mut self, model: &SymbolModel, symbol: u32) -> u32;
 
     /// One of `count` (1 to 65,536) equally likely values.
     fn uniform(&mut self, value: u32, count: u32) -> u32;
@@ -166,16 +168,16 @@ impl Direction for RangeWriter<'_> {
     const READS: bool = false;
 
     #[inline]
-    fn bit(&mut self, chance_of_one: u16, bit: bool) -> bool {
-        let ones = (self.range >> 16) * u64::from(chance_of_one);
+    fn bit(&mut self, probability: u16, bit: bool) -> bool {
+        let ones = (self.range >> 16) * u64::from(probability);
         let range = select_unpredictable(bit, ones, self.range - ones);
         self.narrow(select_unpredictable(bit, 0, ones), range);
         bit
     }
 
     #[inline]
-    fn symbol(&mut self, odds: &Odds, symbol: u32) -> u32 {
-        let (unit, (start, size)) = (self.range >> TOTAL_BITS, odds.share(symbol));
+    fn symbol(&mut self, model: &SymbolModel, symbol: u32) -> u32 {
+        let (unit, (start, size)) = (self.range >> TOTAL_BITS, model.share(symbol));
         self.narrow(unit * u64::from(start), unit * u64::from(size));
         symbol
     }
@@ -252,8 +254,8 @@ impl Direction for RangeReader<'_> {
     const READS: bool = true;
 
     #[inline]
-    fn bit(&mut self, chance_of_one: u16, _: bool) -> bool {
-        let ones = (self.range >> 16) * u64::from(chance_of_one);
+    fn bit(&mut self, probability: u16, _: bool) -> bool {
+        let ones = (self.range >> 16) * u64::from(probability);
         let bit = self.offset < ones;
         let range = select_unpredictable(bit, ones, self.range - ones);
         self.narrow(select_unpredictable(bit, 0, ones), range);
@@ -261,10 +263,10 @@ impl Direction for RangeReader<'_> {
     }
 
     #[inline]
-    fn symbol(&mut self, odds: &Odds, _: u32) -> u32 {
+    fn symbol(&mut self, model: &SymbolModel, _: u32) -> u32 {
         let unit = self.range >> TOTAL_BITS;
-        let symbol = odds.find((self.offset / unit).min((1 << TOTAL_BITS) - 1) as u32);
-        let (start, size) = odds.share(symbol);
+        let symbol = model.find((self.offset / unit).min((1 << TOTAL_BITS) - 1) as u32);
+        let (start, size) = model.share(symbol);
         self.narrow(unit * u64::from(start), unit * u64::from(size));
         symbol
     }
@@ -290,7 +292,7 @@ impl Direction for RangeReader<'_> {
 mod tests {
     use super::*;
     use crate::base::Rng;
-    use crate::wire::Chance;
+    use crate::wire::BitModel;
 
     /// Codes a seeded mix of symbols, and says whether the stream held them all.
     fn walk(direction: &mut impl Direction, seed: u64) -> bool {
@@ -298,14 +300,14 @@ mod tests {
         (0..rng.below(60)).all(|_| {
             let value = rng.next_u64() >> (1 + rng.below(63));
             let (bit, count) = (value & 1 == 1, 1 + rng.below(65_536) as u32);
-            let mut odds = Odds::EVEN;
-            odds.learn(count % 16);
+            let mut model = SymbolModel::EVEN;
+            model.learn(count % 16);
             match rng.below(6) {
                 0 => direction.bit((count as u16).max(1), bit) == bit,
                 1 => direction.uniform(value as u32 % count, count) == value as u32 % count,
                 2 => direction.raw(value, count % 65) == value & low_bits(count % 65),
                 3 => direction.raw(u64::MAX, 24) == low_bits(24),
-                4 => direction.symbol(&odds, value as u32 % 16) == value as u32 % 16,
+                4 => direction.symbol(&model, value as u32 % 16) == value as u32 % 16,
                 _ => direction.unsigned(value) == value,
             }
         })
@@ -332,10 +334,10 @@ mod tests {
 
     #[test]
     fn a_skewed_source_costs_little_more_than_its_entropy() {
-        let (mut rng, mut chance, mut bytes) = (Rng::seeded(2), Chance::EVEN, Vec::new());
+        let (mut rng, mut model, mut bytes) = (Rng::seeded(2), BitModel::EVEN, Vec::new());
         let mut writer = RangeWriter::new(&mut bytes);
         for _ in 0..80_000 {
-            chance.learn(writer.bit(chance.of_one(), rng.below(20) == 0));
+            model.learn(writer.bit(model.of_one(), rng.below(20) == 0));
         }
         writer.finish();
         let entropy_bytes = 2864;

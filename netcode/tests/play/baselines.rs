@@ -1,3 +1,5 @@
+//! What a client decodes under loss, after blackouts and on narrow links.
+
 use crate::scenario::*;
 
 #[test]

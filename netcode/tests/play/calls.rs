@@ -1,3 +1,5 @@
+//! Messages, notifications and requests.
+
 use crate::scenario::*;
 
 fn outcomes(seat: &Seat) -> Vec<(RequestId, Outcome<Say>)> {

@@ -1,3 +1,5 @@
+//! A client's clocks and inputs under freezes, loss and jitter.
+
 use crate::scenario::*;
 
 /// Turns round, and checks that the server follows with no miss and no correction.

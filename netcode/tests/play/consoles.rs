@@ -1,3 +1,5 @@
+//! The limit on remote consoles.
+
 use crate::scenario::*;
 
 fn open_console(game: &mut Scenario, address: [u8; 4]) -> usize {

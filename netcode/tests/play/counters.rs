@@ -1,3 +1,5 @@
+//! Counters that wrap, and long uptimes.
+
 use crate::scenario::*;
 
 #[test]

@@ -1,3 +1,5 @@
+//! Predicted spawns and short-lived events.
+
 use crate::scenario::*;
 
 fn count(seat: &Seat, is_kind: fn(&Thing) -> bool) -> usize {
@@ -52,7 +54,7 @@ fn a_rocket_that_the_server_never_makes_is_rejected_and_goes_away() {
 }
 
 #[test]
-fn an_effect_fires_once_however_often_its_tick_is_replayed() {
+fn an_effect_fires_once_however_often_its_tick_is_resimulated() {
     let mut game = Scenario::new(3).joined(Link::round_trip_ms(150)).joined(bad_link());
     let body = game.body_id(0);
     game.rule = Box::new(move |step| step.get_mut(body).unwrap().body_mut().position.x += 0.01);

@@ -1,3 +1,5 @@
+//! Entities that come, go, change kind or are tied to others.
+
 use crate::scenario::*;
 
 /// Replays the feed, and checks that it never removes or changes what it has not spawned.

@@ -1,3 +1,5 @@
+//! Prediction and its corrections.
+
 use crate::scenario::*;
 
 #[test]

@@ -1,3 +1,5 @@
+//! Bandwidth limits and congestion.
+
 use crate::scenario::*;
 
 /// Datagrams and bytes a second that the server sends, IP and UDP headers included.

@@ -1,3 +1,5 @@
+//! Lag compensation, held against what the shooter was shown.
+
 use crate::scenario::*;
 use std::cell::RefCell;
 use std::rc::Rc;

@@ -1,3 +1,5 @@
+//! Joining, refusals, and seats that are held or reserved.
+
 use crate::scenario::*;
 
 fn refusal(game: &mut Scenario, config: ClientConfig) -> DisconnectReason {

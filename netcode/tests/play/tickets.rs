@@ -1,3 +1,5 @@
+//! Joining with a signed ticket.
+
 use crate::scenario::*;
 use fragwire::services::tickets::{MAX_TICKET_DATA_BYTES, Ticket, TicketChecker, TicketIssuer};
 

@@ -1,3 +1,5 @@
+//! Who is sent which entities and fields.
+
 use crate::scenario::*;
 
 #[test]

@@ -1,3 +1,5 @@
+//! Resets, level loading and pauses.
+
 use crate::scenario::*;
 use fragwire::internals::sync::Simulation;
 

@@ -1,3 +1,5 @@
+//! libFuzzer's entry to [`fragwire_fuzz::calls`].
+
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

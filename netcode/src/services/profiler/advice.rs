@@ -1,3 +1,5 @@
+//! Finds the fields that would gain most from coarser steps.
+
 use super::profile::{FieldProfile, Profile, ratio};
 use crate::schema::Encoding;
 use std::fmt;

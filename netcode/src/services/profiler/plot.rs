@@ -1,3 +1,5 @@
+//! A profile as an SVG.
+
 use super::profile::{Profile, ratio};
 use super::table::{MAX_ROWS, shown};
 

@@ -1,3 +1,5 @@
+//! The profiler's result.
+
 use crate::base::ConnectionId;
 use crate::schema::{Encoding, Kind};
 use crate::snapshot::Costs;

@@ -1,3 +1,5 @@
+//! A profile as text.
+
 use super::profile::{ClientProfile, Profile, ratio};
 use crate::base::printable;
 use std::fmt;

@@ -1,3 +1,5 @@
+//! Tests of what the profiler counts and advises.
+
 use super::Profiler;
 use crate::sim::{Network, Socket};
 use crate::{Client, ClientConfig, Game, Replicate, Rng, SecretKey, Server, ServerConfig};

@@ -1,3 +1,5 @@
+//! Tests of recording, verifying and playing a small game.
+
 use super::*;
 use crate::*;
 use std::io::Cursor;

@@ -8,11 +8,11 @@ use super::quad::{Quad, differing, members};
 use super::{NEXT_TO_WAKE, State, Turn, WAKES};
 use crate::snapshot::costs::Account;
 use crate::snapshot::model::Channel;
-use crate::wire::{Direction, Odds};
+use crate::wire::{Direction, SymbolModel};
 
 /// In place of the number of quads to skip: that many and more, or all that are left.
-const FURTHER: usize = Odds::SYMBOLS as usize - 2;
-const NO_MORE: usize = Odds::SYMBOLS as usize - 1;
+const FURTHER: usize = SymbolModel::SYMBOLS as usize - 2;
+const NO_MORE: usize = SymbolModel::SYMBOLS as usize - 1;
 
 impl Memory<'_> {
     /// Whether a field that is asleep differs in `state`.

@@ -8,7 +8,7 @@ use super::habit::Habit;
 use super::plan::{QuadPlan, Style};
 use super::quad::{MANTISSA_BITS, Quad, all, mask, pick, round, to_float};
 use crate::snapshot::model::{Channel, Context, NUMBER_CONTEXTS};
-use crate::wire::{Direction, Odds};
+use crate::wire::{Direction, SymbolModel};
 use std::hint::select_unpredictable;
 use wide::bytemuck::cast;
 use wide::f32x4;
@@ -198,8 +198,8 @@ impl<'a, 'b, D: Direction> Numbers<'a, 'b, D> {
         let low_bits = aim.raw_bits.as_array()[lane];
         let class = CLASS_OF[(miss >> low_bits).min(LEAST_FAR) as usize].into();
         let symbol = select_unpredictable(mark == 0, class, mark);
-        let symbol =
-            self.channel.choose(plan.odds.as_array()[lane] + context, symbol) % Odds::SYMBOLS;
+        let symbol = self.channel.choose(plan.odds.as_array()[lane] + context, symbol)
+            % SymbolModel::SYMBOLS;
         self.outcome = OUTCOME[(aim.class(lane) % SCALES) as usize][symbol as usize].into();
 
         let (least, high_bits) = CLASSES[symbol as usize];

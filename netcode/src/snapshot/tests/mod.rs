@@ -1,3 +1,5 @@
+//! Tests of the coder, with no session.
+
 mod arbitrary;
 mod baselines;
 mod budget;

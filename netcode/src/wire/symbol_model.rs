@@ -1,17 +1,19 @@
+//! The range coder's model of a symbol, in SIMD lanes.
+
 use wide::bytemuck::cast_ref;
 use wide::{i16x8, u16x8};
 
 /// The shares of all symbols add up to 2 to this power.
 pub(super) const TOTAL_BITS: u32 = 15;
 /// What is shared out by learning. Each symbol has one more, so that any can be coded.
-const LEARNED: i16 = ((1 << TOTAL_BITS) - Odds::SYMBOLS) as i16;
+const LEARNED: i16 = ((1 << TOTAL_BITS) - SymbolModel::SYMBOLS) as i16;
 /// The weight of the first symbol that is learned, and of each once there are many, in 65,536ths.
 const FIRST_WEIGHT: i16 = 24_000;
 const LAST_WEIGHT: i16 = 200;
 
-/// For each symbol, the odds that are certain of it.
-const CERTAINTIES: [[i16x8; 2]; Odds::SYMBOLS as usize] = {
-    let mut all = [[i16x8::ZERO; 2]; Odds::SYMBOLS as usize];
+/// For each symbol, the model that is certain of it.
+const CERTAINTIES: [[i16x8; 2]; SymbolModel::SYMBOLS as usize] = {
+    let mut all = [[i16x8::ZERO; 2]; SymbolModel::SYMBOLS as usize];
     let mut symbol = 0;
     while symbol < all.len() {
         let (mut halves, mut at) = ([[0; 8]; 2], symbol + 1);
@@ -33,9 +35,9 @@ const CERTAINTIES: [[i16x8; 2]; Odds::SYMBOLS as usize] = {
 /// weight by its own square, which makes it about 1 / count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(align(32))]
-pub struct Odds([i16x8; 2]);
+pub struct SymbolModel([i16x8; 2]);
 
-impl Odds {
+impl SymbolModel {
     /// How many symbols there are.
     pub const SYMBOLS: u32 = 16;
 
@@ -75,14 +77,16 @@ impl Odds {
         ((beyond(0) | beyond(1) << 8 | 1 << 16) >> 1).trailing_zeros()
     }
 
-    /// These odds, mixed with broader ones that count for less as these see more.
+    /// This model, mixed with a broader one that counts for less as this one sees more.
     #[inline]
     pub fn backed_by(&self, broad: &Self) -> Self {
-        let doubt = (u32::from(self.lanes()[0]) * 3).min(u16::MAX.into()) as u16;
+        let broad_share = (u32::from(self.lanes()[0]) * 3).min(u16::MAX.into()) as u16;
         // Each product rounds down by itself, so the shares stay in order.
         let part =
             |half: i16x8, weight: u16| half.cast_unsigned().mul_keep_high(u16x8::splat(weight));
-        let mixed = |at: usize| (part(self.0[at], !doubt) + part(broad.0[at], doubt)).cast_signed();
+        let mixed = |at: usize| {
+            (part(self.0[at], !broad_share) + part(broad.0[at], broad_share)).cast_signed()
+        };
         Self([mixed(0), mixed(1)])
     }
 
@@ -104,19 +108,19 @@ mod tests {
 
     #[test]
     fn shares_tile_the_total_whatever_was_learned_or_mixed() {
-        let (mut rng, mut all) = (Rng::seeded(1), [Odds::EVEN; 8]);
+        let (mut rng, mut all) = (Rng::seeded(1), [SymbolModel::EVEN; 8]);
         for step in 0..20_000 {
             let at = rng.below(8) as usize;
             let spread = [1, 2, 16][at % 3];
             all[at].learn((at as u64 * 15 + rng.below(spread)) as u32 % 16);
             if step % 4000 == 0 {
-                all[at] = Odds::EVEN;
+                all[at] = SymbolModel::EVEN;
             }
-            for odds in [all[at], all[at].backed_by(&all[rng.below(8) as usize])] {
+            for model in [all[at], all[at].backed_by(&all[rng.below(8) as usize])] {
                 let end = (0..16).fold(0, |end, symbol| {
-                    let (start, size) = odds.share(symbol);
-                    assert_eq!((start, odds.find(start)), (end, symbol));
-                    assert_eq!(odds.find(start + size - 1), symbol);
+                    let (start, size) = model.share(symbol);
+                    assert_eq!((start, model.find(start)), (end, symbol));
+                    assert_eq!(model.find(start + size - 1), symbol);
                     start + size
                 });
                 assert_eq!(end, 1 << TOTAL_BITS);
@@ -126,12 +130,12 @@ mod tests {
 
     #[test]
     fn a_source_that_changes_costs_little_more_than_its_entropy() {
-        let (mut rng, mut odds) = (Rng::seeded(2), Odds::EVEN);
+        let (mut rng, mut model) = (Rng::seeded(2), SymbolModel::EVEN);
         let mut bits_a_symbol = |symbols: &[u32]| {
             let costs = (0..40_000).map(|_| {
                 let symbol = symbols[rng.below(symbols.len() as u64) as usize];
-                let size = odds.share(symbol).1;
-                odds.learn(symbol);
+                let size = model.share(symbol).1;
+                model.learn(symbol);
                 f64::from(TOTAL_BITS) - f64::from(size).log2()
             });
             costs.sum::<f64>() / 40_000.0

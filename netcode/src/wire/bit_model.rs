@@ -1,9 +1,11 @@
+//! The range coder's model of one bit.
+
 /// An adaptive estimate of how often a bit is set.
 ///
 /// It is the plain average of the first bits, so it warms up fast, and then a moving one.
 /// The top 22 bits hold the probability and the rest count what it has seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Chance(u32);
+pub struct BitModel(u32);
 
 const COUNT_BITS: u32 = 10;
 const COUNT_MASK: u32 = (1 << COUNT_BITS) - 1;
@@ -21,17 +23,17 @@ const WEIGHTS: [u16; MEMORY] = {
 };
 
 /// The share of a broader estimate, in 256ths: 5 / (count + 5).
-const DOUBTS: [u16; MEMORY] = {
-    let mut doubts = [0; MEMORY];
+const BROAD_SHARES: [u16; MEMORY] = {
+    let mut shares = [0; MEMORY];
     let mut count = 0;
     while count < MEMORY {
-        doubts[count] = (256 * 5 / (count + 5)) as u16;
+        shares[count] = (256 * 5 / (count + 5)) as u16;
         count += 1;
     }
-    doubts
+    shares
 };
 
-impl Chance {
+impl BitModel {
     /// Knows nothing yet.
     pub const EVEN: Self = Self(1 << 31);
 
@@ -44,8 +46,8 @@ impl Chance {
     /// The same, mixed with a broader estimate that counts for less as this one sees more.
     #[inline]
     pub fn backed_by(self, broad: Self) -> u16 {
-        let doubt = u32::from(DOUBTS[(self.0 & COUNT_MASK) as usize % MEMORY]);
-        (((self.0 >> 16) * (256 - doubt) + (broad.0 >> 16) * doubt) >> 8) as u16 | 1
+        let broad_share = u32::from(BROAD_SHARES[(self.0 & COUNT_MASK) as usize % MEMORY]);
+        (((self.0 >> 16) * (256 - broad_share) + (broad.0 >> 16) * broad_share) >> 8) as u16 | 1
     }
 
     /// Moves the estimate towards `bit`.
@@ -66,12 +68,12 @@ mod tests {
 
     #[test]
     fn an_estimate_follows_a_source_that_changes_and_never_becomes_certain() {
-        let mut chance = Chance::EVEN;
-        (0..10_000).for_each(|_| chance.learn(false));
-        assert_eq!(chance.of_one(), 1);
-        (0..10_000).for_each(|_| chance.learn(true));
-        assert!(chance.of_one() > 65_500);
-        (0..10_000).for_each(|step| chance.learn(step % 4 == 0));
-        assert!(chance.of_one().abs_diff(16_384) < 500);
+        let mut model = BitModel::EVEN;
+        (0..10_000).for_each(|_| model.learn(false));
+        assert_eq!(model.of_one(), 1);
+        (0..10_000).for_each(|_| model.learn(true));
+        assert!(model.of_one() > 65_500);
+        (0..10_000).for_each(|step| model.learn(step % 4 == 0));
+        assert!(model.of_one().abs_diff(16_384) < 500);
     }
 }
