@@ -3,7 +3,7 @@
 use crate::recording::{Frame, Recording, Source, State};
 use bitvec::prelude::*;
 use fragwire::internals::snapshot::{Acks, Candidate, Decoder, Encoder, History};
-use fragwire::internals::wire::BitWriter;
+use fragwire::internals::wire::{BitDirection, BitWriter};
 use fragwire::schema::{Audience, Schema};
 use fragwire_trace::DEPTH_TICKS;
 use std::hint::black_box;

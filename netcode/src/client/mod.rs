@@ -305,7 +305,7 @@ impl<G: Game> Client<G> {
         let Some((epoch, session)) = epoch.zip(session) else { return };
         self.next_loading_notice = Some(self.now + LOADING_NOTICE_INTERVAL);
         self.payload.clear();
-        let nothing = InputHeader { acks: None, newest: None };
+        let nothing = InputHeader::default();
         InputWriter::new(&mut self.payload, &self.layout.input, epoch, nothing, 0).finish();
         (0..LOADING_NOTICES).for_each(|_| session.send_payload(self.now, &self.payload, out));
     }

@@ -1,10 +1,10 @@
 //! The payloads of play: a client's inputs and acks, and the server's three bytes before a snapshot.
 
-use super::view_coding::{MAX_VIEW_BITS, read_view, write_view};
+use super::view_coding::{MAX_VIEW_BITS, code_view};
 use super::{InputFormat, View};
 use crate::base::{Tick, expand_counter};
 use crate::snapshot::Acks;
-use crate::wire::{BitReader, BitWriter, Truncated};
+use crate::wire::{BitDirection, BitReader, BitWriter, Truncated};
 
 /// Enough to tell the world that ends from the one that starts; ticks tell all others apart.
 const EPOCH_BITS: u32 = 3;
@@ -71,11 +71,33 @@ impl SnapshotHeader {
 }
 
 /// The start of a client's packet.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct InputHeader {
     pub acks: Option<Acks>,
     /// The tick of the first row. Each further row is for the tick before.
     pub newest: Option<Tick>,
+}
+
+impl InputHeader {
+    /// Short ticks are taken to be near `now`.
+    fn code<B: BitDirection>(self, bits: &mut B, now: Tick) -> Self {
+        let code_tick = |bits: &mut B, tick: Tick| {
+            Tick(expand_counter(bits.bits(tick.0, TICK_BITS), TICK_BITS, now.0))
+        };
+        let acks = bits.bit(self.acks.is_some()).then(|| {
+            let acks = self.acks.unwrap_or_default();
+            let (newest, mut earlier) = (code_tick(bits, acks.newest), u16::MAX.into());
+            let (newer, older) = (acks.earlier as u16, acks.earlier >> ACK_MASK_BITS);
+            if bits.bit(newer != u16::MAX) {
+                earlier = bits.bits(newer.into(), ACK_MASK_BITS);
+                let width = if bits.bit(older != 0) { ACK_MASK_BITS } else { 0 };
+                earlier |= bits.bits(older.into(), width) << ACK_MASK_BITS;
+            }
+            Acks { newest, earlier: earlier as u32 }
+        });
+        let has_rows = bits.bit(self.newest.is_some());
+        Self { acks, newest: has_rows.then(|| code_tick(bits, self.newest.unwrap_or(now))) }
+    }
 }
 
 /// Writes a client's packet: the newest inputs whole, and older ones as changes from the newer.
@@ -97,22 +119,8 @@ impl<'a> InputWriter<'a> {
         room_bytes: usize,
     ) -> Self {
         let mut bits = BitWriter::new(out);
-        bits.bits(low(epoch.into(), EPOCH_BITS), EPOCH_BITS);
-        bits.bit(header.acks.is_some());
-        if let Some(acks) = header.acks {
-            bits.bits(low(acks.newest.0, TICK_BITS), TICK_BITS);
-            let (newer, older) = (acks.earlier as u16, acks.earlier >> ACK_MASK_BITS);
-            bits.bit(newer != u16::MAX);
-            if newer != u16::MAX {
-                bits.bits(newer.into(), ACK_MASK_BITS);
-                bits.bit(older != 0);
-                bits.bits(older.into(), if older == 0 { 0 } else { ACK_MASK_BITS });
-            }
-        }
-        bits.bit(header.newest.is_some());
-        if let Some(newest) = header.newest {
-            bits.bits(low(newest.0, TICK_BITS), TICK_BITS);
-        }
+        bits.bits(epoch.into(), EPOCH_BITS);
+        header.code(&mut bits, Tick(0));
         Self { bits, format, room_bits: 8 * room_bytes, rows: 0, previous: None, last_view: None }
     }
 
@@ -142,7 +150,7 @@ impl<'a> InputWriter<'a> {
         *last_view = last_view.map(View::a_tick_earlier);
         for (player, input) in words.chunks(format.width()).enumerate() {
             let view = views[if fits { player } else { 0 }];
-            write_view(bits, view, last_view.replace(view));
+            code_view(bits, view, last_view.replace(view));
             let newer = previous.map(|words| &words[player * format.width()..][..input.len()]);
             write_input(bits, format, input, newer);
         }
@@ -156,44 +164,36 @@ impl<'a> InputWriter<'a> {
     }
 }
 
-/// The width of a change that is worth sending in place of a field of this width.
-fn change_bits(width: u32) -> Option<u32> {
-    (width > 6).then_some(width / 2 + 1)
-}
-
 fn write_input(
     bits: &mut BitWriter<'_>,
     format: &InputFormat,
     input: &[u32],
     newer: Option<&[u32]>,
 ) {
-    if let Some(newer) = newer {
-        bits.bit(newer != input);
-        if newer == input {
-            return;
-        }
+    if newer.is_some_and(|newer| !bits.bit(newer != input)) {
+        return;
     }
     bits.bits(input[0].into(), format.kind_bits());
     let newer = newer.filter(|newer| newer[0] == input[0]);
-    for (index, field) in format.fields(input[0]).unwrap_or_default().iter().enumerate() {
-        let (word, width) = (input[1 + index], field.encoding.bits());
-        if let Some(newer) = newer.filter(|_| width > 1) {
-            let change = signed(word.wrapping_sub(newer[1 + index]).into(), width);
-            bits.bit(change != 0);
-            if change == 0 {
-                continue;
-            }
-            if let Some(short) = change_bits(width) {
-                let fits = signed(change as u64, short) == change;
-                bits.bit(fits);
-                if fits {
-                    bits.bits(low(change as u64, short), short);
-                    continue;
-                }
-            }
-        }
-        bits.bits(word.into(), width);
+    for (field, at) in format.fields(input[0]).unwrap_or_default().iter().zip(1..) {
+        code_word(bits, input[at], newer.map(|newer| newer[at]), field.encoding.bits());
     }
+}
+
+/// One field: as it is in the newer input, as a short change from that, or whole.
+fn code_word(bits: &mut impl BitDirection, word: u32, newer: Option<u32>, width: u32) -> u32 {
+    if let Some(newer) = newer.filter(|_| width > 1) {
+        let (change, short) = (signed(word.wrapping_sub(newer).into(), width), width / 2 + 1);
+        if !bits.bit(change != 0) {
+            return newer;
+        }
+        // In a narrow field, the flag for a short change would cost more than it saves.
+        if width > 6 && bits.bit(signed(change as u64, short) == change) {
+            let change = signed(bits.bits(change as u64, short), short);
+            return low(u64::from(newer).wrapping_add_signed(change), width) as u32;
+        }
+    }
+    bits.bits(word.into(), width) as u32
 }
 
 /// Reads what [`InputWriter`] wrote.
@@ -213,71 +213,41 @@ impl<'a> InputReader<'a> {
         now: Tick,
     ) -> Result<Option<(Self, InputHeader)>, Truncated> {
         let mut bits = BitReader::new(packet);
-        if bits.bits(EPOCH_BITS)? != low(epoch.into(), EPOCH_BITS) {
-            return Ok(None);
+        if bits.bits(0, EPOCH_BITS) != low(epoch.into(), EPOCH_BITS) {
+            return bits.check().map(|()| None);
         }
-        let expand = |short| Tick(expand_counter(short, TICK_BITS, now.0));
-        let mut header = InputHeader { acks: None, newest: None };
-        if bits.bit()? {
-            let newest = expand(bits.bits(TICK_BITS)?);
-            let mut earlier = u16::MAX.into();
-            if bits.bit()? {
-                earlier = bits.bits(ACK_MASK_BITS)?;
-                earlier |= if bits.bit()? { bits.bits(ACK_MASK_BITS)? << ACK_MASK_BITS } else { 0 };
-            }
-            header.acks = Some(Acks { newest, earlier: earlier as u32 });
-        }
-        if bits.bit()? {
-            header.newest = Some(expand(bits.bits(TICK_BITS)?));
-        }
+        let header = InputHeader::default().code(&mut bits, now);
+        bits.check()?;
         Ok(Some((Self { bits, format, view: None, rows: 0 }, header)))
     }
 
     /// Reads the next row, if there is one, over `words`, which must still hold the one before.
     pub fn row(&mut self, words: &mut [u32], views: &mut Vec<View>) -> Result<bool, Truncated> {
         let Self { bits, format, view, rows } = self;
-        if *rows == MAX_ROWS || !bits.bit()? {
-            return Ok(false);
+        if *rows == MAX_ROWS || !bits.bit(false) {
+            return bits.check().map(|()| false);
         }
         views.clear();
         *view = view.map(View::a_tick_earlier);
         for input in words.chunks_mut(format.width()) {
-            views.push(*view.insert(read_view(bits, *view)?));
-            read_input(bits, format, input, *rows > 0)?;
+            views.push(*view.insert(code_view(bits, View::default(), *view)));
+            if *rows == 0 || bits.bit(false) {
+                let kind = bits.bits(0, format.kind_bits()) as u32;
+                let has_newer = *rows > 0 && kind == input[0];
+                if !has_newer {
+                    input.fill(0);
+                    input[0] = kind;
+                }
+                for (field, word) in
+                    format.fields(kind).ok_or(Truncated)?.iter().zip(&mut input[1..])
+                {
+                    let newer = has_newer.then_some(*word);
+                    *word = field.sanitise(code_word(bits, 0, newer, field.encoding.bits()));
+                }
+            }
+            bits.check()?;
         }
         *rows += 1;
         Ok(true)
     }
-}
-
-fn read_input(
-    bits: &mut BitReader<'_>,
-    format: &InputFormat,
-    input: &mut [u32],
-    has_newer: bool,
-) -> Result<(), Truncated> {
-    if has_newer && !bits.bit()? {
-        return Ok(());
-    }
-    let kind = bits.bits(format.kind_bits())? as u32;
-    let has_newer = has_newer && kind == input[0];
-    if !has_newer {
-        input.fill(0);
-        input[0] = kind;
-    }
-    for (field, word) in format.fields(kind).ok_or(Truncated)?.iter().zip(&mut input[1..]) {
-        let width = field.encoding.bits();
-        let is_change = has_newer && width > 1;
-        if is_change && !bits.bit()? {
-            continue;
-        }
-        let read = match change_bits(width) {
-            Some(short) if is_change && bits.bit()? => {
-                low(u64::from(*word).wrapping_add_signed(signed(bits.bits(short)?, short)), width)
-            }
-            _ => bits.bits(width)?,
-        };
-        *word = field.sanitise(read as u32);
-    }
-    Ok(())
 }

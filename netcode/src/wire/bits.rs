@@ -1,11 +1,32 @@
 //! Plain bits and Exp-Golomb codes.
 
-use super::{low_bits, unzigzag, zigzag};
+use super::low_bits;
 
 /// The input ends before the value does, or holds a number that no writer could have written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the data ends in the middle of a value")]
 pub struct Truncated;
+
+/// Writing or reading plain bits, as [`Direction`](super::Direction) is for the range coder: each
+/// method takes the value to write, and returns the value that the stream holds.
+pub trait BitDirection {
+    /// The lowest `count` bits (0 to 64) of `value`.
+    fn bits(&mut self, value: u64, count: u32) -> u64;
+
+    /// An Exp-Golomb code: one bit for 0, three for 1 and 2, five for 3 to 6.
+    fn unsigned(&mut self, value: u64) -> u64;
+
+    /// One bit.
+    fn bit(&mut self, bit: bool) -> bool {
+        self.bits(bit.into(), 1) == 1
+    }
+
+    /// A number that is cheap when it is near zero. Its signs are interleaved: 0, -1, 1, -2.
+    fn signed(&mut self, value: i64) -> i64 {
+        let code = self.unsigned(((value << 1) ^ (value >> 63)) as u64);
+        (code >> 1) as i64 ^ -((code & 1) as i64)
+    }
+}
 
 /// Appends bits to a buffer, lowest bit first.
 #[derive(Debug)]
@@ -23,39 +44,6 @@ impl<'a> BitWriter<'a> {
         Self { bytes, pending: 0, pending_bits: 0 }
     }
 
-    /// Writes one bit.
-    pub fn bit(&mut self, bit: bool) {
-        self.bits(bit.into(), 1);
-    }
-
-    /// Writes the lowest `count` bits (0 to 64) of `value`.
-    pub fn bits(&mut self, value: u64, count: u32) {
-        if count > 32 {
-            self.bits(value, 32);
-            return self.bits(value >> 32, count - 32);
-        }
-        self.pending |= (value & low_bits(count)) << self.pending_bits;
-        self.pending_bits += count;
-        if self.pending_bits >= 32 {
-            self.bytes.extend_from_slice(&(self.pending as u32).to_le_bytes());
-            self.pending >>= 32;
-            self.pending_bits -= 32;
-        }
-    }
-
-    /// Writes an Exp-Golomb code: one bit for 0, three for 1 and 2, five for 3 to 6.
-    pub fn unsigned(&mut self, value: u64) {
-        let width = (u128::from(value) + 1).ilog2();
-        self.bits(0, width);
-        self.bit(true);
-        self.bits(value.wrapping_add(1), width);
-    }
-
-    /// Writes a number that is cheap when it is near zero.
-    pub fn signed(&mut self, value: i64) {
-        self.unsigned(zigzag(value));
-    }
-
     /// The length of the buffer in bits, counting those that `finish` has yet to add.
     pub fn len_bits(&self) -> usize {
         self.bytes.len() * 8 + self.pending_bits as usize
@@ -68,52 +56,67 @@ impl<'a> BitWriter<'a> {
     }
 }
 
-/// Reads what a [`BitWriter`] wrote.
+impl BitDirection for BitWriter<'_> {
+    fn bits(&mut self, value: u64, count: u32) -> u64 {
+        if count > 32 {
+            return self.bits(value, 32) | self.bits(value >> 32, count - 32) << 32;
+        }
+        self.pending |= (value & low_bits(count)) << self.pending_bits;
+        self.pending_bits += count;
+        if self.pending_bits >= 32 {
+            self.bytes.extend_from_slice(&(self.pending as u32).to_le_bytes());
+            self.pending >>= 32;
+            self.pending_bits -= 32;
+        }
+        value & low_bits(count)
+    }
+
+    fn unsigned(&mut self, value: u64) -> u64 {
+        let width = (u128::from(value) + 1).ilog2();
+        self.bits(0, width);
+        self.bit(true);
+        self.bits(value.wrapping_add(1), width);
+        value
+    }
+}
+
+/// Reads what a [`BitWriter`] wrote. What cannot be read gives zero, so a caller asks
+/// [`check`](Self::check) before it uses the values.
 #[derive(Clone, Debug)]
 pub struct BitReader<'a> {
     bytes: &'a [u8],
     position: usize,
+    has_failed: bool,
 }
 
 impl<'a> BitReader<'a> {
     /// A reader at the first bit of `bytes`.
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, position: 0 }
+        Self { bytes, position: 0, has_failed: false }
     }
 
-    /// Reads one bit.
-    pub fn bit(&mut self) -> Result<bool, Truncated> {
-        Ok(self.bits(1)? == 1)
+    /// Whether every value so far was there.
+    pub fn check(&self) -> Result<(), Truncated> {
+        if self.has_failed { Err(Truncated) } else { Ok(()) }
+    }
+}
+
+impl BitDirection for BitReader<'_> {
+    fn bits(&mut self, _: u64, count: u32) -> u64 {
+        let start = self.position;
+        self.position += count as usize;
+        let span = self.bytes.get(start / 8..self.position.div_ceil(8));
+        self.has_failed |= span.is_none();
+        let bytes = span.unwrap_or_default().iter().rev();
+        let window = bytes.fold(0, |window, &byte| window << 8 | u128::from(byte));
+        (window >> (start % 8)) as u64 & low_bits(count)
     }
 
-    /// Reads `count` bits (0 to 64).
-    pub fn bits(&mut self, count: u32) -> Result<u64, Truncated> {
-        let end = self.position + count as usize;
-        let span = self.bytes.get(self.position / 8..end.div_ceil(8)).ok_or(Truncated)?;
-        let window = span.iter().rev().fold(0, |window, &byte| window << 8 | u128::from(byte));
-        let value = (window >> (self.position % 8)) as u64 & low_bits(count);
-        self.position = end;
-        Ok(value)
-    }
-
-    /// Reads an Exp-Golomb code.
-    pub fn unsigned(&mut self) -> Result<u64, Truncated> {
-        for width in 0..=64 {
-            if self.bit()? {
-                return self.bits(width)?.checked_add(low_bits(width)).ok_or(Truncated);
-            }
-        }
-        Err(Truncated)
-    }
-
-    /// Reads what [`BitWriter::signed`] wrote.
-    pub fn signed(&mut self) -> Result<i64, Truncated> {
-        self.unsigned().map(unzigzag)
-    }
-
-    /// The bytes after the last one that has been read from: what follows a finished writer.
-    pub fn rest(&self) -> &'a [u8] {
-        &self.bytes[self.position.div_ceil(8)..]
+    fn unsigned(&mut self, _: u64) -> u64 {
+        let width = (0..=64).find(|_| self.bit(false));
+        let value = width.and_then(|width| self.bits(0, width).checked_add(low_bits(width)));
+        self.has_failed |= value.is_none();
+        value.unwrap_or(0)
     }
 }
 
@@ -141,9 +144,9 @@ mod tests {
 
         let mut reader = BitReader::new(&bytes);
         for (value, count) in fields {
-            assert_eq!(reader.bits(count), Ok(value & low_bits(count)));
+            assert_eq!((reader.bits(0, count), reader.check()), (value & low_bits(count), Ok(())));
         }
-        assert!(reader.rest().is_empty());
+        assert_eq!(reader.position.div_ceil(8), bytes.len());
     }
 
     #[test]
@@ -155,15 +158,18 @@ mod tests {
             writer.unsigned(value as u64);
             writer.finish();
             let mut reader = BitReader::new(&bytes);
-            assert_eq!((reader.signed(), reader.unsigned()), (Ok(value), Ok(value as u64)));
+            assert_eq!((reader.signed(0), reader.unsigned(0)), (value, value as u64));
+            assert_eq!(reader.check(), Ok(()));
         }
     }
 
     #[test]
     fn short_input_and_endless_numbers_are_errors() {
-        assert_eq!(BitReader::new(&[0xFF]).bits(9), Err(Truncated));
-        assert_eq!(BitReader::new(&[0; 64]).unsigned(), Err(Truncated));
         let too_large = [[0; 8], [0xFF; 8], [0xFF; 8]].concat();
-        assert_eq!(BitReader::new(&too_large).unsigned(), Err(Truncated));
+        let mut readers = [&[0xFF][..], &[0; 64], &too_large].map(BitReader::new);
+        readers[0].bits(0, 9);
+        readers[1].unsigned(0);
+        readers[2].unsigned(0);
+        assert_eq!(readers.map(|reader| reader.check()), [Err(Truncated); 3]);
     }
 }

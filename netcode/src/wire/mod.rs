@@ -1,7 +1,7 @@
 //! Bits on the wire: a plain reader and writer, and an adaptive range coder.
 //!
 //! ```
-//! use fragwire::internals::wire::{BitReader, BitWriter};
+//! use fragwire::internals::wire::{BitDirection, BitReader, BitWriter};
 //!
 //! let mut bytes = Vec::new();
 //! let mut writer = BitWriter::new(&mut bytes);
@@ -10,7 +10,7 @@
 //! writer.finish();
 //!
 //! let mut reader = BitReader::new(&bytes);
-//! assert_eq!((reader.bit(), reader.signed()), (Ok(true), Ok(-3)));
+//! assert_eq!((reader.bit(false), reader.signed(0), reader.check()), (true, -3, Ok(())));
 //! ```
 
 mod bit_model;
@@ -19,19 +19,9 @@ mod range;
 mod symbol_model;
 
 pub use bit_model::BitModel;
-pub use bits::{BitReader, BitWriter, Truncated};
+pub use bits::{BitDirection, BitReader, BitWriter, Truncated};
 pub use range::{Checkpoint, Direction, RangeReader, RangeWriter};
 pub use symbol_model::SymbolModel;
-
-/// Interleaves the signs (0, -1, 1, -2, ...), so that a small value has a small code.
-pub fn zigzag(value: i64) -> u64 {
-    ((value << 1) ^ (value >> 63)) as u64
-}
-
-/// Undoes [`zigzag`].
-pub fn unzigzag(code: u64) -> i64 {
-    (code >> 1) as i64 ^ -((code & 1) as i64)
-}
 
 /// A word whose lowest `count` bits (0 to 64) are set.
 fn low_bits(count: u32) -> u64 {

@@ -2,7 +2,7 @@
 
 use crate::scenario::*;
 use fragwire::internals::snapshot::{Decoder, Encoder, History};
-use fragwire::internals::wire::BitWriter;
+use fragwire::internals::wire::{BitDirection, BitWriter};
 use fragwire::schema::{Replicate, Schema};
 use std::sync::Arc;
 
