@@ -65,10 +65,7 @@ impl<G: Game> Client<G> {
 
     /// The tick of the last snapshot.
     pub fn snapshot_tick(&self) -> Tick {
-        self.replica
-            .as_ref()
-            .map(|replica| replica.newest - replica.paused_ticks)
-            .unwrap_or_default()
+        self.replica.as_ref().map_or(Tick(0), |replica| replica.newest - replica.paused_ticks)
     }
 
     /// The tick, with its fraction, at which others are drawn. It never runs backwards in a world.

@@ -242,9 +242,9 @@ impl<G: Game> Client<G> {
 
     /// How the connection is doing.
     pub fn stats(&self) -> ClientStats {
-        let timing = self.replica.as_ref().map(|replica| replica.timing()).unwrap_or_default();
+        let margins = self.replica.as_ref().and_then(|it| Some(it.clocks.as_ref()?.margins()));
         let mut stats = self.stats.clone();
-        (stats.input_lead, stats.view_delay) = (timing.input_lead, timing.view_delay);
+        [stats.input_lead, stats.view_delay] = margins.unwrap_or_default();
         self.dialer.session().into_iter().for_each(|session| stats.link = session.stats());
         stats
     }

@@ -10,7 +10,7 @@ use crate::session::Session;
 use crate::snapshot::{Acks, DecodeError, Decoder};
 use crate::sync::{
     Clocks, EntityState, Finding, Game, GameLayout, InputHeader, InputMove, KindRole, Moment,
-    Picture, PlayerInput, Prediction, SnapshotHeader, Timeline, Timing, history_depth, share_left,
+    Picture, PlayerInput, Prediction, SnapshotHeader, Timeline, history_depth, share_left,
 };
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -254,10 +254,6 @@ impl<G: Game> Replica<G> {
 
     pub fn next_wake(&self) -> Option<Time> {
         self.clocks.as_ref().map(Clocks::next_input_due)
-    }
-
-    pub fn timing(&self) -> Timing {
-        self.clocks.as_ref().map(Clocks::timing).unwrap_or_default()
     }
 
     /// Hands each part of the decoded snapshot to what keeps it. Returns whether the picture has

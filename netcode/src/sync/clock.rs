@@ -38,7 +38,7 @@ const INPUT_JUMP_SECONDS: (f64, f64) = (0.4, 1.0);
 const MOST_SLACK_MS: i64 = 1023;
 
 /// An offset that follows what nearly all recent samples needed.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Margin {
     /// Those of a spike that is over are infinite, and count for nothing.
     samples: Vec<f64>,
@@ -56,17 +56,7 @@ struct Margin {
 impl Margin {
     fn new(window: usize, one_in: usize, safety: f64) -> Self {
         let (samples, sorted) = (Vec::with_capacity(window), Vec::with_capacity(window));
-        Self {
-            samples,
-            window,
-            one_in,
-            safety,
-            sorted,
-            least: 0.0,
-            target: 0.0,
-            strays: 0,
-            value: 0.0,
-        }
+        Self { samples, window, one_in, safety, sorted, ..Self::default() }
     }
 
     fn restart(&mut self, value: f64) {
@@ -120,13 +110,6 @@ impl Margin {
     fn spare(&self) -> f64 {
         (self.value - self.least).max(0.0)
     }
-}
-
-/// What the clocks add to the network's own delay.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Timing {
-    pub input_lead: Duration,
-    pub view_delay: Duration,
 }
 
 /// How the input clock has moved.
@@ -285,11 +268,9 @@ impl Clocks {
         self.lead.spare().ceil() as u64
     }
 
-    pub fn timing(&self) -> Timing {
-        Timing {
-            input_lead: self.duration(self.lead.spare()),
-            view_delay: self.duration(self.delay.spare()),
-        }
+    /// What the clocks add to the network's own delay: the input's lead, then the view's delay.
+    pub fn margins(&self) -> [Duration; 2] {
+        [&self.lead, &self.delay].map(|margin| self.duration(margin.spare()))
     }
 
     /// Starts generously, since the first inputs go out before any has been timed.

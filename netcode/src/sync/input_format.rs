@@ -54,9 +54,8 @@ impl InputFormat {
     /// Turns inputs into what stands in for their missing successors.
     pub fn clear_pulses(&self, inputs: &mut [u32]) {
         for input in inputs.chunks_mut(self.width) {
-            for position in self.pulses(input[0]) {
-                input[position] = 0;
-            }
+            let fields = self.fields(input[0]).unwrap_or_default().iter().zip(&mut input[1..]);
+            fields.filter(|(field, _)| field.pulse).for_each(|(_, word)| *word = 0);
         }
     }
 
@@ -67,10 +66,5 @@ impl InputFormat {
             self.write(&G::idle_input(&self.read(&inputs[start..start + self.width])), inputs);
         }
         inputs.drain(..end);
-    }
-
-    fn pulses(&self, kind: u32) -> impl Iterator<Item = usize> {
-        let fields = self.fields(kind).unwrap_or_default().iter().enumerate();
-        fields.filter(|(_, field)| field.pulse).map(|(index, _)| 1 + index)
     }
 }

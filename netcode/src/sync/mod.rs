@@ -35,7 +35,7 @@ mod view_coding;
 mod world;
 
 pub(crate) use blend::{EntityState, Pose};
-pub(crate) use clock::{Clocks, InputMove, Timing};
+pub(crate) use clock::{Clocks, InputMove};
 pub use config_error::ConfigError;
 pub(crate) use coverage::{Coverage, Mention, Received, WAIT_MEMORY_SECONDS};
 pub use game::Game;

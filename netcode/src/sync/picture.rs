@@ -27,9 +27,8 @@ pub(crate) struct Sources<'a, G: Game> {
     pub share_left: f64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Source {
-    #[default]
     Nowhere,
     /// The prediction has destroyed it, so it must not turn up again in the past.
     Destroyed,
@@ -60,21 +59,19 @@ struct Smoothed<G: Game> {
 
 impl<G: Game> Default for Smoothed<G> {
     fn default() -> Self {
-        let (source, placed, drawn, gap, continuity, parent, owner) = Default::default();
-        let (linked_at, predicted_at, round, teleported_in, is_plain) = Default::default();
         Self {
-            source,
-            placed,
-            drawn,
-            gap,
-            continuity,
-            parent,
-            owner,
-            linked_at,
-            predicted_at,
-            round,
-            teleported_in,
-            is_plain,
+            source: Source::Nowhere,
+            placed: None,
+            drawn: None,
+            gap: Gap::default(),
+            continuity: (0, 0),
+            parent: None,
+            owner: None,
+            linked_at: Tick(0),
+            predicted_at: Tick(0),
+            round: 0,
+            teleported_in: 0,
+            is_plain: false,
         }
     }
 }

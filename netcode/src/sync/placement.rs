@@ -25,12 +25,6 @@ pub(crate) struct Placed<G: Game> {
     pub is_about_to_jump: bool,
 }
 
-impl<G: Game> Clone for Placed<G> {
-    fn clone(&self) -> Self {
-        Self { entity: self.entity.clone(), ..*self }
-    }
-}
-
 impl<G: Game> Local<G> {
     /// Applies [`Game::place`]. `None` if the parent is not there, or has too many ancestors.
     ///

@@ -8,7 +8,7 @@ mod sight;
 mod status;
 
 pub use chat::Chat;
-pub use net_graph::{NetGraph, NetSample};
+pub use net_graph::NetGraph;
 pub use parts::{caption, clock};
 
 use super::play::{Scene, Stage};

@@ -2,31 +2,25 @@
 
 use super::parts::MARGIN;
 use crate::view::ui::{Canvas, Style, theme};
+use fragwire::{ClientStats, TrafficStats};
 use macroquad::prelude::Rect;
 use std::collections::VecDeque;
+use std::time::Duration;
 
 const BARS: usize = 120;
-const SECONDS_A_BAR: f32 = 0.1;
+const SECONDS_A_BAR: f64 = 0.1;
 
-/// The connection at one moment. Bytes and counts are totals so far.
-#[derive(Clone, Copy, Default)]
-pub struct NetSample {
-    pub round_trip_ms: f32,
-    pub jitter_ms: f32,
-    /// Down, then up.
-    pub loss: [f32; 2],
-    pub bytes: [u64; 2],
-    pub snapshots: u64,
-    pub corrections: u64,
-    pub input_lead_ms: f32,
-    pub view_delay_ms: f32,
-}
-
-#[derive(Clone, Copy)]
 struct Bar {
-    sample: NetSample,
+    stats: ClientStats,
     seconds: f64,
     frames: u64,
+}
+
+impl Bar {
+    /// Down is way 0, and up is way 1.
+    fn traffic(&self, way: usize) -> TrafficStats {
+        [self.stats.link.received, self.stats.link.sent][way]
+    }
 }
 
 #[derive(Default)]
@@ -37,15 +31,11 @@ pub struct NetGraph {
 }
 
 impl NetGraph {
-    pub fn record(&mut self, sample: NetSample, dt: f32) {
+    pub fn record(&mut self, stats: ClientStats, dt: f32) {
         self.seconds += f64::from(dt);
         self.frames += 1;
-        if self
-            .bars
-            .front()
-            .is_none_or(|bar| self.seconds - bar.seconds >= f64::from(SECONDS_A_BAR))
-        {
-            self.bars.push_front(Bar { sample, seconds: self.seconds, frames: self.frames });
+        if self.bars.front().is_none_or(|bar| self.seconds - bar.seconds >= SECONDS_A_BAR) {
+            self.bars.push_front(Bar { stats, seconds: self.seconds, frames: self.frames });
             self.bars.truncate(BARS + 1);
         }
     }
@@ -60,40 +50,29 @@ impl NetGraph {
     }
 
     fn kilobits(&self, back: usize, span: usize, way: usize) -> f32 {
-        self.rate(back, span, |bar| bar.sample.bytes[way]) * 8.0 / 1000.0
+        self.rate(back, span, |bar| bar.traffic(way).bytes) * 8.0 / 1000.0
     }
 
     pub fn draw(&self, canvas: &mut Canvas, path: &str) {
-        let Some(Bar { sample, .. }) = self.bars.front() else { return };
+        let Some(newest @ Bar { stats, .. }) = self.bars.front() else { return };
+        let ms = |span: Duration| span.as_secs_f32() * 1000.0;
         let area = Rect::new(MARGIN, 14.0, 324.0, 226.0);
         canvas.plate(area, theme::faded(theme::PANEL, 0.85));
         let traffic = |way: usize| {
-            format!(
-                "{:.0} kbit/s, {:.0}% lost",
-                self.kilobits(0, 10, way),
-                sample.loss[way] * 100.0
-            )
+            let (rate, loss) = (self.kilobits(0, 10, way), newest.traffic(way).loss * 100.0);
+            format!("{rate:.0} kbit/s, {loss:.0}% lost")
         };
-        let (snapshots, frames) =
-            (self.rate(0, 10, |bar| bar.sample.snapshots), self.rate(0, 10, |bar| bar.frames));
+        let snapshots = self.rate(0, 10, |bar| bar.stats.snapshots);
+        let frames = self.rate(0, 10, |bar| bar.frames);
+        let [ping, jitter, lead, delay] =
+            [stats.link.round_trip, stats.link.jitter, stats.input_lead, stats.view_delay].map(ms);
         let lines = [
-            (
-                "Ping",
-                format!("{:.0} ms, jitter {:.0}, {path}", sample.round_trip_ms, sample.jitter_ms),
-                theme::GOOD,
-            ),
+            ("Ping", format!("{ping:.0} ms, jitter {jitter:.0}, {path}"), theme::GOOD),
             ("Down", traffic(0), theme::INFO),
             ("Up", traffic(1), theme::DIM),
-            (
-                "Buffers",
-                format!(
-                    "input {:.0} ms, view {:.0} ms",
-                    sample.input_lead_ms, sample.view_delay_ms
-                ),
-                theme::DIM,
-            ),
+            ("Buffers", format!("input {lead:.0} ms, view {delay:.0} ms"), theme::DIM),
             ("Rates", format!("{snapshots:.0} snapshots, {frames:.0} frames"), theme::DIM),
-            ("Corrections", sample.corrections.to_string(), theme::BAD),
+            ("Corrections", stats.corrections.to_string(), theme::BAD),
         ];
         for (row, (label, value, colour)) in lines.into_iter().enumerate() {
             let line =
@@ -103,7 +82,8 @@ impl NetGraph {
         }
 
         let shown = 0..self.bars.len() - 1;
-        let most_ping = self.bars.iter().map(|bar| bar.sample.round_trip_ms).fold(100.0, f32::max);
+        let ping = |bar: &Bar| ms(bar.stats.link.round_trip);
+        let most_ping = self.bars.iter().map(ping).fold(100.0, f32::max);
         let most_down = shown.clone().map(|back| self.kilobits(back, 1, 0)).fold(128.0, f32::max);
         let charts =
             [132.0, 176.0].map(|y| Rect::new(area.x + 12.0, area.y + y, area.w - 24.0, 38.0));
@@ -114,15 +94,10 @@ impl NetGraph {
             canvas.rect(Rect::new(x, chart.bottom() - height, width, height), colour);
         };
         for back in shown {
-            if self.rate(back, 1, |bar| bar.sample.corrections) > 0.0 {
+            if self.rate(back, 1, |bar| bar.stats.corrections) > 0.0 {
                 bar(charts[0], back, 1.0, theme::BAD);
             }
-            bar(
-                charts[0],
-                back,
-                self.bars[back].sample.round_trip_ms / most_ping * 0.9,
-                theme::GOOD,
-            );
+            bar(charts[0], back, ping(&self.bars[back]) / most_ping * 0.9, theme::GOOD);
             bar(charts[1], back, self.kilobits(back, 1, 0) / most_down, theme::INFO);
         }
     }
@@ -137,11 +112,9 @@ mod tests {
         for frames_a_second in [5, 60, 250] {
             let mut graph = NetGraph::default();
             for frame in 0..20 * frames_a_second {
-                let sample = NetSample {
-                    bytes: [frame * 15_000 / frames_a_second, 0],
-                    ..NetSample::default()
-                };
-                graph.record(sample, 1.0 / frames_a_second as f32);
+                let mut stats = ClientStats::default();
+                stats.link.received.bytes = frame * 15_000 / frames_a_second;
+                graph.record(stats, 1.0 / frames_a_second as f32);
             }
             assert!((graph.kilobits(0, 10, 0) - 120.0).abs() < 0.5);
             assert!(graph.bars.len() <= BARS + 1);

@@ -52,16 +52,7 @@ pub fn draw(canvas: &mut Canvas, scene: &Scene, me: Option<PlayerId>) {
             }
             _ => ("Player".into(), theme::DIM),
         };
-        let row =
-            |line: usize| Rect { y: place.y + line as f32 * ROW_HEIGHT, h: ROW_HEIGHT, ..place };
-        canvas.rect(row(0), theme::CONTROL);
-        line(
-            canvas,
-            row(0),
-            "",
-            (&heading, colour),
-            ["Frags", "Deaths", "Ping"].map(|title| (title.into(), theme::DIM)),
-        );
+        let row = start_table(canvas, place, (&heading, colour), ["Frags", "Deaths", "Ping"]);
         for (number, &(rank, score)) in column.iter().enumerate() {
             if Some(score.player) == me {
                 canvas.rect(row(number + 1), theme::faded(theme::ACCENT, 0.2));
@@ -96,15 +87,7 @@ pub fn draw(canvas: &mut Canvas, scene: &Scene, me: Option<PlayerId>) {
 }
 
 pub fn leaderboard(canvas: &mut Canvas, area: Rect, leaders: &[Leader]) {
-    let row = |line: usize| Rect { y: area.y + line as f32 * ROW_HEIGHT, h: ROW_HEIGHT, ..area };
-    canvas.rect(row(0), theme::CONTROL);
-    line(
-        canvas,
-        row(0),
-        "",
-        ("Player", theme::DIM),
-        ["Frags", "Wins", "Played"].map(|title| (title.into(), theme::DIM)),
-    );
+    let row = start_table(canvas, area, ("Player", theme::DIM), ["Frags", "Wins", "Played"]);
     if leaders.is_empty() {
         canvas.text_in(
             "No match has been finished and verified here yet.",
@@ -125,6 +108,20 @@ pub fn leaderboard(canvas: &mut Canvas, area: Rect, leaders: &[Leader]) {
             figures.map(|n| (n.to_string(), theme::TEXT)),
         );
     }
+}
+
+/// Draws the headings, and gives the place of each row by its number.
+fn start_table(
+    canvas: &mut Canvas,
+    area: Rect,
+    name: (&str, Color),
+    titles: [&str; 3],
+) -> impl Fn(usize) -> Rect + use<> {
+    let row =
+        move |line: usize| Rect { y: area.y + line as f32 * ROW_HEIGHT, h: ROW_HEIGHT, ..area };
+    canvas.rect(row(0), theme::CONTROL);
+    line(canvas, row(0), "", name, titles.map(|title| (title.into(), theme::DIM)));
+    row
 }
 
 fn line(

@@ -11,7 +11,7 @@ use warning::Warning;
 const NANOS_A_SECOND: u128 = 1_000_000_000;
 
 /// When the server's ticks are due. Whole numbers keep the cadence exact at any uptime.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Schedule {
     tick_rate: u32,
     /// A tick and its time, from which the others follow. Set when the time is first known.
@@ -32,19 +32,7 @@ pub(crate) struct Schedule {
 
 impl Schedule {
     pub fn new(tick_rate: u32, last: Tick) -> Self {
-        Self {
-            tick_rate,
-            anchor: None,
-            last,
-            batch_end: last,
-            may_start_batch: false,
-            overload: Overload::default(),
-            given_up: Duration::ZERO,
-            given_up_before: Duration::ZERO,
-            shed: 0,
-            last_shed: last,
-            warning: Warning::default(),
-        }
+        Self { tick_rate, last, batch_end: last, last_shed: last, ..Self::default() }
     }
 
     pub fn last_tick(&self) -> Tick {

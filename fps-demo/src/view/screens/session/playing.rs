@@ -5,13 +5,12 @@ use super::{Go, Session};
 use crate::game::{Event, Item, Scope, Team, Weapon};
 use crate::view::app::App;
 use crate::view::audio::Sound;
-use crate::view::hud::{self, NetSample, scoreboard};
+use crate::view::hud::{self, scoreboard};
 use crate::view::play::{Aim, Scene};
 use crate::view::ui::{Key, Style};
 use macroquad::prelude::{
     KeyCode, MouseButton, is_key_down, is_key_pressed, is_mouse_button_pressed,
 };
-use std::time::Duration;
 
 impl Session {
     fn has_controls(&self) -> bool {
@@ -63,7 +62,7 @@ impl Session {
         events.iter().for_each(|&event| self.react(event));
         let camera = self.stage.show(app, scene, &events, own_body.is_some(), app.dt);
         self.read_chat(app, scene);
-        self.net_graph.record(self.net_sample(), app.dt);
+        self.net_graph.record(self.link.client().stats(), app.dt);
 
         let canvas = &mut app.ui.canvas;
         if matches!(self.menu, None | Some(Menu::Teams)) {
@@ -176,22 +175,6 @@ impl Session {
             if line.from.is_some() {
                 app.audio.play(Sound::Chat);
             }
-        }
-    }
-
-    fn net_sample(&self) -> NetSample {
-        let stats = self.link.client().stats();
-        let milliseconds = |span: Duration| span.as_secs_f32() * 1000.0;
-        let ways = [stats.link.received, stats.link.sent];
-        NetSample {
-            round_trip_ms: milliseconds(stats.link.round_trip),
-            jitter_ms: milliseconds(stats.link.jitter),
-            loss: ways.map(|way| way.loss),
-            bytes: ways.map(|way| way.bytes),
-            snapshots: stats.snapshots,
-            corrections: stats.corrections,
-            input_lead_ms: milliseconds(stats.input_lead),
-            view_delay_ms: milliseconds(stats.view_delay),
         }
     }
 }
