@@ -76,7 +76,7 @@ pub struct Crowd {
     socket: Socket,
     pub server: Server<Field>,
     pub clients: Vec<(Socket, Client<Field>)>,
-    /// The time that clients have spent predicting and replaying.
+    /// The time that clients have spent predicting and resimulating.
     pub stepping: Duration,
     wanderers: Vec<EntityId>,
     rng: Rng,

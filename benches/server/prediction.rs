@@ -1,4 +1,4 @@
-//! Replaying inputs after a correction, and a rewound shot.
+//! Resimulating after a correction, and a rewound shot.
 
 use crate::field::{Controls, Crowd, Extra, Field, Thing};
 use criterion::Criterion;
@@ -14,7 +14,7 @@ pub fn bench(criterion: &mut Criterion) {
     (0..128).for_each(|_| crowd.tick(|work| work()));
     let player = crowd.clients[0].1.players()[0];
 
-    criterion.bench_function("prediction/replay at 100 ms", |bencher| {
+    criterion.bench_function("prediction/resimulation at 100 ms", |bencher| {
         bencher.iter_custom(|corrections| {
             let before = crowd.stepping;
             for _ in 0..corrections {

@@ -72,10 +72,10 @@ fn a_match_comes_back_bit_for_bit_whichever_unacknowledged_packets_are_lost() {
     ];
     for (base, seed) in bases.into_iter().zip(0..) {
         let trace = made_up_match(seed, base);
-        let (packets, truth) = (packed(trace.as_bytes()), worlds(&trace));
-        let named: BTreeSet<_> = truth.values().filter_map(|(_, base, _)| *base).collect();
+        let (packets, recorded) = (packed(trace.as_bytes()), worlds(&trace));
+        let named: BTreeSet<_> = recorded.values().filter_map(|(_, base, _)| *base).collect();
         for loss in [0.0, 0.5, 1.0] {
-            let (mut rng, mut expected) = (Rng::seeded(seed), truth.clone());
+            let (mut rng, mut expected) = (Rng::seeded(seed), recorded.clone());
             expected.retain(|&tick, _| named.contains(&(tick as i64)) || rng.fraction() >= loss);
             let kept = packets.lines().filter(|line| {
                 let tick = serde_json::from_str::<Value>(line).unwrap()["tick"].as_u64();
