@@ -21,41 +21,10 @@ const CRATES: [(&str, Option<&str>); 5] = [
 ];
 
 /// Folders whose files may import each other in a circle.
-#[rustfmt::skip]
-const MAY_HAVE_CIRCLES: &[&str] = &[
-    "fps-demo/src/commands/",
-    "fps-demo/src/hosting/",
-    "fps-demo/src/records/",
-    "hub/src/",
-    "netcode/src/calls/",
-    "netcode/src/discovery/",
-    "netcode/src/services/downloads/",
-    "netcode/src/snapshot/",
-];
+const MAY_HAVE_CIRCLES: [&str; 1] = ["netcode/src/snapshot/"];
 
-/// Files and folders that need no header line.
-const MAY_LACK_HEADERS: &[&str] = &[
-    "fps-demo/src/commands/",
-    "fps-demo/src/hosting/",
-    "fps-demo/src/records/",
-    "hub/",
-    "netcode/src/base/",
-    "netcode/src/calls/",
-    "netcode/src/discovery/",
-    "netcode/src/io/",
-    "netcode/src/node/",
-    "netcode/src/services/admin/",
-    "netcode/src/services/bans/",
-    "netcode/src/services/downloads/",
-    "netcode/src/services/metrics/",
-    "netcode/src/services/peers/",
-    "netcode/src/services/tickets/",
-    "netcode/src/session/",
-    "netcode/src/snapshot/sorted.rs",
-    "netcode/src/sync/newcomers.rs",
-    // The examples in the docs `include!` it, and that allows no `//!`.
-    "netcode/tests/docs/race.rs",
-];
+/// The examples in the docs `include!` this file, and that allows no header line.
+const MAY_LACK_HEADER: &str = "netcode/tests/docs/race.rs";
 
 /// Each file's text, by its path from the workspace's root.
 type Sources = BTreeMap<String, String>;
@@ -67,9 +36,7 @@ type Imports = BTreeSet<(String, String)>;
 #[test]
 fn every_file_starts_with_a_line_on_what_it_is_for() {
     let mut lacking = workspace();
-    lacking.retain(|file, text| {
-        !has_header(text) && !MAY_LACK_HEADERS.iter().any(|start| file.starts_with(start))
-    });
+    lacking.retain(|file, text| !has_header(text) && file != MAY_LACK_HEADER);
     assert!(lacking.is_empty(), "these need a first line `//! …`: {:#?}", lacking.keys());
 }
 

@@ -64,6 +64,13 @@ fn a_whole_game_fits_in_150_lines() {
 }
 
 #[test]
+fn a_public_server_fits_in_80_lines_and_its_client_in_20() {
+    assert!(read("netcode/examples/dedicated.rs").lines().count() <= 80);
+    let client = read("netcode/examples/dedicated_client.rs");
+    assert!(client.lines().skip_while(|line| !line.starts_with("fn main")).count() <= 20);
+}
+
+#[test]
 fn every_link_between_pages_leads_somewhere() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     for page in pages().chain([root.join("README.md")]) {

@@ -1,14 +1,12 @@
 //! The demo's teams, chat, limits and seats, in the simulator.
 
 use fragwire::ClientConfig;
-use fragwire::internals::sync::Simulation;
+use fragwire::runtime::Recording;
 use fragwire::sim::Link;
 use fragwire_demo::game::{
-    self, Arena, Event, Input, Leader, Map, MatchEvent, MatchSettings, Mode, Rules, Scope, Score,
+    self, Event, Input, Leader, Map, MatchEvent, MatchSettings, Mode, Rules, Scope, Score,
     SimulatedMatch, Team, Weapon, scoreboard,
 };
-use std::cell::Cell;
-use std::rc::Rc;
 use std::sync::Arc;
 
 fn team_match() -> MatchSettings {
@@ -268,19 +266,9 @@ fn an_idle_player_becomes_an_observer() {
 #[test]
 fn commands_and_inputs_are_enough_to_run_a_match_again() {
     let mut game = SimulatedMatch::new(2, MatchSettings { bots: 6, ..team_match() });
-    let (mut copy, compared) = (None, Rc::new(Cell::new(0)));
-    let counted = compared.clone();
-    game.after_tick = Box::new(move |server, played| {
-        let original = server.simulation();
-        if played.first {
-            copy = Simulation::<Arena>::new(original.origin()).ok();
-        }
-        let copy = copy.as_mut().unwrap();
-        played.commands.iter().for_each(|command| command.apply(copy.world_mut(), played.map));
-        game::step(&mut copy.step(original.last_inputs()), played.map);
-        assert_eq!(copy.state_hash(), original.state_hash());
-        counted.set(counted.get() + 1);
-    });
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let recording = Recording::attach(&mut game.server, Some(game::RULES_VERSION));
+    recording.write_to(file.path()).unwrap();
     for _ in 0..2 {
         let bot = game.join("bot", Team::Free, Link::round_trip_ms(120).jitter_ms(20).loss(0.1));
         game.autopilot(bot);
@@ -289,5 +277,7 @@ fn commands_and_inputs_are_enough_to_run_a_match_again() {
     game.clients[0].client.disconnect();
     game.referee.change_map(&mut game.server, Map::embedded("foundry").unwrap());
     game.run_for(10.0);
-    assert!(compared.get() > 1270);
+    recording.finish().unwrap();
+    let verdict = fragwire_demo::records::verify(file.path());
+    assert!(verdict.valid && verdict.outcome.ticks > 1270, "{verdict}");
 }

@@ -2,18 +2,15 @@
 
 mod common;
 
+use fragwire::runtime::Recording;
 use fragwire::services::replays::tamper;
 use fragwire::sim::Link;
 use fragwire::{Rng, Tick};
 use fragwire_demo::game::{self, Arena, Map, MatchSettings, Rules, SimulatedMatch, Team};
-use fragwire_demo::records::{
-    self, Archive, Leaderboard, Playback, RecordSettings, Records, Verdict,
-};
-use std::cell::RefCell;
+use fragwire_demo::records::{self, Archive, Leaderboard, Playback, Records, Verdict};
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::sync::LazyLock;
 use std::time::Duration;
 use tempfile::{TempDir, tempdir};
@@ -23,20 +20,18 @@ type Scores = Vec<(String, i32, u32)>;
 /// A simulated match that is being recorded to `match.replay`.
 struct Filmed {
     game: SimulatedMatch,
-    records: Rc<RefCell<Records>>,
+    recording: Recording<Arena>,
+    records: Records,
     folder: TempDir,
 }
 
 impl Filmed {
     fn start(settings: MatchSettings) -> Self {
         let (mut game, folder) = (SimulatedMatch::new(11, settings), tempdir().unwrap());
-        let record = Some(folder.path().join("match.replay"));
-        let settings =
-            RecordSettings { record, keep_megabytes: 50, ..RecordSettings::new(folder.path()) };
-        let records = Rc::new(RefCell::new(Records::start(settings, &game.server).unwrap()));
-        let shared = records.clone();
-        game.after_tick = Box::new(move |server, played| shared.borrow_mut().tick(server, played));
-        Self { game, records, folder }
+        let recording = Recording::attach(&mut game.server, Some(game::RULES_VERSION));
+        recording.write_to(&folder.path().join("match.replay")).unwrap();
+        let records = Records::start(&recording, folder.path(), true, 50).unwrap();
+        Self { game, recording, records, folder }
     }
 
     fn standings(&self) -> Scores {
@@ -45,8 +40,7 @@ impl Filmed {
     }
 
     fn finish(self) -> TempDir {
-        drop(self.game);
-        Rc::into_inner(self.records).unwrap().into_inner().finish().unwrap();
+        self.recording.finish().unwrap();
         self.folder
     }
 }
@@ -262,8 +256,11 @@ fn a_running_server_counts_a_match_while_its_result_is_shown() {
     game.run_for(2.0);
     game.referee.end(&mut game.server);
     game.run_for(0.1);
+    while let Some(event) = game.referee.poll_event() {
+        Records::note(&filmed.recording, &event);
+    }
     let leaders = common::eventually("the result", || {
-        filmed.records.borrow_mut().poll_leaders().filter(|leaders| !leaders.is_empty())
+        filmed.records.poll_leaders().filter(|leaders| !leaders.is_empty())
     });
     assert_eq!((leaders[0].name.as_str(), leaders[0].matches), ("ann", 1));
 }
@@ -298,9 +295,8 @@ fn a_second_server_cannot_overwrite_a_recording_in_progress() {
     let mut filmed = Filmed::start(MatchSettings { bots: 2, ..MatchSettings::default() });
     filmed.game.run_for(1.5);
     let path = filmed.folder.path().join("match.replay");
-    let settings =
-        RecordSettings { record: Some(path.clone()), ..RecordSettings::new(filmed.folder.path()) };
-    let refusal = Records::start(settings, &filmed.game.server).err().unwrap();
+    let mut second = SimulatedMatch::new(12, MatchSettings::default());
+    let refusal = Recording::attach(&mut second.server, None).write_to(&path).unwrap_err();
     assert!(refusal.to_string().contains("another server is recording"), "{refusal}");
     let _folder = filmed.finish();
     assert!(records::verify(&path).valid);

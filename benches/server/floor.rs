@@ -171,7 +171,7 @@ impl Lan {
             self.referee.handle(&mut self.server, event);
         }
         let rules = |step: &mut Step<Arena>, map: &Map| in_game(|| game::step(step, map));
-        self.referee.run_ticks_by(&mut self.server, rules, |_, _| {});
+        self.referee.run_ticks_by(&mut self.server, rules);
         self.socket.flush(&mut Clocked { node: &mut self.server, now, sent: &mut down });
         let whole = start.elapsed();
         Sample { whole, game: IN_GAME.take(), floor: self.floor(&up, &down) }

@@ -13,6 +13,9 @@ mod nat {}
 #[doc = include_str!("../../docs/performance.md")]
 mod performance {}
 
+#[doc = include_str!("../../docs/runtime.md")]
+mod runtime {}
+
 #[doc = include_str!("../../docs/schema.md")]
 mod schema {}
 

@@ -1,3 +1,5 @@
+//! A hub's rules and limits.
+
 use crate::Subnet;
 use std::time::Duration;
 

@@ -3,11 +3,10 @@
 use crate::HubConfig;
 use crate::callers::Callers;
 use crate::directory::Directory;
-use crate::pace::Pace;
+use crate::limiters::{BURST_SECONDS, Limiters};
 use crate::record::Record;
 use crate::relay::Relay;
 use crate::stats::Stats;
-use crate::throttles::Throttles;
 use fragwire::discovery::internals::{
     Channel, Cookie, HUB_VERSION_REFUSAL, HubPacket, Nonce, QueryPacket, VERSION, Value,
     has_other_version, udp_source,
@@ -15,7 +14,8 @@ use fragwire::discovery::internals::{
 use fragwire::discovery::{Listing, ListingId};
 use fragwire::internals::base::PacketKind;
 use fragwire::internals::session::Cookies;
-use fragwire::{Node, Outbox, PublicKey, Rng, Route, SecretKey, Time};
+use fragwire::services::metrics::Exposition;
+use fragwire::{Node, Outbox, PublicKey, RateLimiter, Rng, Route, SecretKey, Time};
 use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -33,13 +33,13 @@ pub struct Hub {
     pub(crate) directory: Directory,
     pub(crate) callers: Callers,
     pub(crate) relay: Option<Relay>,
-    pub(crate) throttles: Throttles,
+    pub(crate) limiters: Limiters,
     pub(crate) stats: Stats,
     /// Listings that the store has taken since the last update.
     pub(crate) stored: Vec<ListingId>,
     key: SecretKey,
     cookies: Cookies,
-    handshakes: Pace,
+    handshakes: RateLimiter,
     rng: Rng,
 }
 
@@ -47,7 +47,7 @@ impl Hub {
     /// A hub with no listings.
     pub fn new(config: HubConfig, key: SecretKey, mut rng: Rng) -> Self {
         Self {
-            throttles: Throttles::new(&config, &mut rng),
+            limiters: Limiters::new(&config, &mut rng),
             relay: config.relay.clone().map(|limits| Relay::new(limits, rng.fork())),
             config,
             directory: Directory::default(),
@@ -56,7 +56,7 @@ impl Hub {
             stored: Vec::new(),
             key,
             cookies: Cookies::new(&mut rng),
-            handshakes: Pace::default(),
+            handshakes: RateLimiter::default(),
             rng,
         }
     }
@@ -147,11 +147,12 @@ impl Hub {
         (nonce, hello): (Nonce, [u8; 64]),
         out: &mut Outbox,
     ) -> Verdict {
-        if !self.throttles.handshakes.admit(now, from.peer) {
+        if !self.limiters.handshakes.admit(now, from.peer) {
             return Err("address_rate");
         }
-        if !self.handshakes.admit(now, 1, self.config.handshakes_per_second.into()) {
-            self.throttles.handshakes.refund(from.peer);
+        let rate = f64::from(self.config.handshakes_per_second);
+        if !self.handshakes.admit_amount(now, 1, rate, rate * BURST_SECONDS) {
+            self.limiters.handshakes.refund(from.peer);
             return Err("handshake_rate");
         }
         let number = self.callers.unused_number(&mut self.rng);
@@ -161,6 +162,28 @@ impl Hub {
         self.stats.requests.count("handshake");
         out.push(from, &HubPacket::Welcome { nonce, noise }.encoded());
         Ok(())
+    }
+
+    /// Adds the hub's figures to a page of metrics.
+    pub fn write_metrics(&self, page: &mut Exposition) {
+        let (all, private) = (self.directory.len(), self.directory.private_len());
+        for (name, help, value) in [
+            ("listings", "Public listings.", all - private),
+            ("private_listings", "Listings that are found by code only.", private),
+            ("channels", "Open channels to servers and players.", self.callers.len()),
+            ("relay_sessions", "Relayed sessions.", self.relay.as_ref().map_or(0, Relay::len)),
+        ] {
+            page.gauge(&format!("fragwire_hub_{name}"), help, value as f64);
+        }
+        let Stats { requests, refusals, rejected, relayed_bytes } = &self.stats;
+        for (name, help, label, tally) in [
+            ("requests", "Requests that were served.", "kind", requests),
+            ("refusals", "Requests that were refused.", "reason", refusals),
+            ("datagrams_rejected", "Datagrams that were dropped.", "cause", rejected),
+        ] {
+            page.counters(&format!("fragwire_hub_{name}_total"), help, label, tally.iter());
+        }
+        page.counter("fragwire_hub_relayed_bytes_total", "Bytes forwarded.", *relayed_bytes);
     }
 }
 

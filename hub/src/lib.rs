@@ -23,7 +23,7 @@ mod config;
 mod directory;
 mod hub;
 mod leases;
-mod pace;
+mod limiters;
 mod page;
 mod record;
 mod relay;
@@ -33,7 +33,6 @@ mod service;
 mod stats;
 mod store;
 mod subnet;
-mod throttles;
 mod web;
 
 pub use config::{HubConfig, RelayConfig};

@@ -5,11 +5,13 @@ use clap::{Parser, value_parser};
 use fragwire::HUB_PORT;
 use fragwire::io::ALL_ADDRESSES;
 use fragwire_hub::{HubConfig, RelayConfig, Service, ServiceConfig, Subnet};
+use signal_hook::consts::{SIGINT, SIGTERM};
 use std::error::Error;
 use std::io::Write;
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use tracing::level_filters::LevelFilter;
@@ -23,8 +25,6 @@ Examples:
 const DAY_SECONDS: u64 = 86_400;
 /// The longest that a signal waits to be noticed.
 const STEP: Duration = Duration::from_millis(100);
-
-static STOPPING: AtomicBool = AtomicBool::new(false);
 
 /// Lists game servers, and helps players reach those behind home routers.
 #[derive(Parser)]
@@ -147,13 +147,21 @@ impl Arguments {
 }
 
 fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
-    ctrlc::set_handler(|| STOPPING.store(true, Ordering::Relaxed))?;
+    let stopping = Arc::<AtomicBool>::default();
+    for signal in [
+        SIGINT,
+        SIGTERM,
+        #[cfg(unix)]
+        signal_hook::consts::SIGHUP,
+    ] {
+        signal_hook::flag::register(signal, stopping.clone())?;
+    }
     let mut service = Service::start(arguments.config()?)?;
     // A hub whose output nobody reads is still of use.
     let _ =
         writeln!(std::io::stdout(), "listening on {}\nkey {}", service.local_addr(), service.key());
     tracing::info!("the file for games to ship is {}", service.hub_file().display());
-    while !STOPPING.load(Ordering::Relaxed) {
+    while !stopping.load(Ordering::Relaxed) {
         service.step(STEP)?;
     }
     tracing::info!("stopping");

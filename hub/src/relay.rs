@@ -1,11 +1,11 @@
 //! Forwards sealed datagrams between two proven addresses.
 
 use crate::RelayConfig;
-use crate::pace::Pace;
+use crate::limiters::BURST_SECONDS;
 use fragwire::discovery::ListingId;
 use fragwire::discovery::internals::{Nonce, RelayHeader, RelayKind, network_of};
 use fragwire::internals::session::{COOKIE_BYTES, Cookies};
-use fragwire::{MAX_DATAGRAM_BYTES, Outbox, Rng, Route, Time};
+use fragwire::{MAX_DATAGRAM_BYTES, Outbox, RateLimiter, Rng, Route, Time};
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -16,7 +16,7 @@ struct End {
     route: Route,
     token: Nonce,
     heard: Time,
-    pace: Pace,
+    limiter: RateLimiter,
 }
 
 struct Session {
@@ -29,7 +29,7 @@ struct Session {
 pub(crate) struct Relay {
     config: RelayConfig,
     sessions: BTreeMap<u32, Session>,
-    pace: Pace,
+    limiter: RateLimiter,
     next_sweep: Time,
     cookies: Cookies,
     rng: Rng,
@@ -37,8 +37,8 @@ pub(crate) struct Relay {
 
 impl Relay {
     pub(crate) fn new(config: RelayConfig, mut rng: Rng) -> Self {
-        let (sessions, pace, next_sweep) = Default::default();
-        Self { config, sessions, pace, next_sweep, cookies: Cookies::new(&mut rng), rng }
+        let (sessions, limiter, next_sweep) = Default::default();
+        Self { config, sessions, limiter, next_sweep, cookies: Cookies::new(&mut rng), rng }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -59,7 +59,12 @@ impl Relay {
             None => std::iter::repeat_with(|| self.rng.next_u64() as u32)
                 .find(|channel| !self.sessions.contains_key(channel))?,
         };
-        let end = |route| End { route, token: self.rng.bytes(), heard: now, pace: Pace::default() };
+        let end = |route| End {
+            route,
+            token: self.rng.bytes(),
+            heard: now,
+            limiter: RateLimiter::default(),
+        };
         let session =
             self.sessions.entry(channel).or_insert(Session { pair, ends: routes.map(end) });
         for (end, route) in session.ends.iter_mut().zip(routes) {
@@ -109,9 +114,11 @@ impl Relay {
             return Err("unproven");
         }
         sender.heard = now;
-        let RelayConfig { session_bytes_per_second, total_bytes_per_second, .. } = self.config;
-        if !sender.pace.admit(now, datagram.len(), session_bytes_per_second)
-            || !self.pace.admit(now, datagram.len(), total_bytes_per_second)
+        let admit = |limiter: &mut RateLimiter, rate: u64| {
+            limiter.admit_amount(now, datagram.len(), rate as f64, rate as f64 * BURST_SECONDS)
+        };
+        if !admit(&mut sender.limiter, self.config.session_bytes_per_second)
+            || !admit(&mut self.limiter, self.config.total_bytes_per_second)
         {
             return Err("relay_rate");
         }

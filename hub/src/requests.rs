@@ -67,11 +67,11 @@ impl Hub {
         if !is_upkeep && now.since(caller.proven) > PROOF_LIFETIME {
             return Err("stale_proof");
         }
-        let throttle = match opened.message {
-            Some(Request::List { .. }) => &mut self.throttles.pages,
-            _ => &mut self.throttles.requests,
+        let limiter = match opened.message {
+            Some(Request::List { .. }) => &mut self.limiters.pages,
+            _ => &mut self.limiters.requests,
         };
-        if !throttle.admit(now, route.peer) {
+        if !limiter.admit(now, route.peer) {
             return Err("address_rate");
         }
         if let Some(Request::Register { .. } | Request::Remove {}) = opened.message {
@@ -138,7 +138,7 @@ impl Hub {
 
         let held_code = self.directory.get(id).and_then(|entry| entry.record.code);
         let claims_code = code.is_some() && code != held_code;
-        if claims_code && !self.throttles.new_codes.admit(now, asker.route.peer) {
+        if claims_code && !self.limiters.new_codes.admit(now, asker.route.peer) {
             return Err(Refusal::TOO_MANY_GUESSES);
         }
         self.directory.admits(&record, &self.config)?;
@@ -206,12 +206,12 @@ impl Hub {
         target: Target,
     ) -> Result<(ListingId, Arc<Record>, Option<u32>), Refusal> {
         let is_guess = matches!(target, Target::Code(_));
-        if is_guess && !self.throttles.guesses.admit(now, asker.route.peer) {
+        if is_guess && !self.limiters.guesses.admit(now, asker.route.peer) {
             return Err(Refusal::TOO_MANY_GUESSES);
         }
         let (id, entry) = self.directory.find(target).ok_or(Refusal::NOT_LISTED)?;
         if is_guess {
-            self.throttles.guesses.refund(asker.route.peer);
+            self.limiters.guesses.refund(asker.route.peer);
         }
         Ok((id, entry.record.clone(), entry.channel))
     }

@@ -2,12 +2,14 @@
 
 use crate::store::{Row, Store};
 use fragwire::discovery::ListingId;
+use fragwire::internals::base::RetryTimer;
+use fragwire::io::now;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 const RETRY_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -64,14 +66,14 @@ fn write_all(
     written: Sender<Vec<ListingId>>,
     failures: &AtomicU64,
 ) {
-    let mut failed_at: Option<Instant> = None;
+    let mut retry = RetryTimer::default();
     for batch in batches {
-        if failed_at.is_none_or(|at| at.elapsed() >= RETRY_INTERVAL)
+        if now() >= retry.due
             && let Err(error) = store.write(&batch)
         {
             tracing::error!("listings are not being saved: {error}");
             failures.fetch_add(1, Ordering::Relaxed);
-            failed_at = Some(Instant::now());
+            retry.note_try(now(), RETRY_INTERVAL);
         }
         let _ = written.send(batch.into_keys().collect());
     }

@@ -3,7 +3,7 @@
 use crate::leases::{restore, take_batch};
 use crate::saver::Saver;
 use crate::store::Store;
-use crate::web::Site;
+use crate::web::{Site, lock};
 use crate::{Hub, HubConfig, StoreError};
 use fragwire::discovery::{HubFile, Listing};
 use fragwire::io::{self, FileError, HttpServer, ResolveError, Socket};
@@ -12,7 +12,7 @@ use std::fmt;
 use std::net::{IpAddr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, SystemTime};
 
 /// How often the store's thread is looked at while a new listing may be waiting for it.
@@ -67,11 +67,6 @@ pub struct Service {
     saver: Saver,
     hub_file: PathBuf,
     _web: HttpServer,
-}
-
-/// A panic while a page is being made leaves the hub itself as it was.
-pub(crate) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn unix_ms() -> u64 {

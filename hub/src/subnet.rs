@@ -1,3 +1,5 @@
+//! A network in a setting.
+
 use ipnet::IpNet;
 use std::net::IpAddr;
 use std::str::FromStr;

@@ -1,7 +1,6 @@
 //! What the hub serves over HTTP.
 
 use crate::record::Record;
-use crate::service::lock;
 use crate::{Hub, page};
 use fragwire::discovery::Listing;
 use fragwire::io::HttpResponse;
@@ -10,7 +9,7 @@ use serde::Serializer;
 use std::cmp::Reverse;
 use std::net::IpAddr;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 /// How stale a rendering may be for each listing in it, so that requests cost a bounded share of
@@ -24,6 +23,11 @@ struct Rendering {
 }
 
 type Cache = Mutex<Option<Rendering>>;
+
+/// A panic while a page is being made leaves the hub itself as it was.
+pub(crate) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 pub(crate) struct Site {
     hub: Arc<Mutex<Hub>>,

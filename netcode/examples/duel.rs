@@ -1,14 +1,13 @@
 //! The game of docs/tutorial.md: two players strafe and shoot across a bad link.
 
 use fragwire::glam::Vec2;
-use fragwire::io::{ALL_ADDRESSES, Socket, os_rng};
+use fragwire::runtime::{Connection, ConnectionSettings, DedicatedServer, default_data_dir, rcon};
 use fragwire::sim::{Link, Network};
 use fragwire::{
     Client, ClientConfig, ClientEvent, Game, Replicate, SecretKey, Server, ServerConfig,
     ServerEvent, Step,
 };
 use std::error::Error;
-use std::net::SocketAddr;
 use std::time::Duration;
 
 #[derive(Replicate, Clone, Default)]
@@ -172,41 +171,42 @@ fn shots_hit_only_with_lag_compensation() -> Result<(), Box<dyn Error>> {
 }
 
 fn host() -> Result<(), Box<dyn Error>> {
-    let mut socket = Socket::bind_slot(ALL_ADDRESSES, Duel::BASE_PORT, None)?;
-    let key = SecretKey::generate(&mut os_rng());
-    let mut server = Server::<Duel>::new(ServerConfig::default(), key, os_rng())?;
-    println!("listening on port {}", socket.local_addr().port());
-    loop {
-        socket.wait(&mut server, Duration::from_millis(100))?;
+    let mut server = DedicatedServer::<Duel>::from_args()?;
+    while server.wait()? {
         serve(&mut server)?;
     }
+    Ok(server.finish()?)
 }
 
-fn join(server: SocketAddr) -> Result<(), Box<dyn Error>> {
-    let mut socket = Socket::client()?;
-    let key = SecretKey::generate(&mut os_rng());
-    let mut client = Client::<Duel>::new(ClientConfig::default(), key, os_rng())?;
-    client.connect(server);
+fn join(settings: ConnectionSettings) -> Result<(), Box<dyn Error>> {
+    let mut client = Connection::<Duel>::open(settings)?;
     for number in 0.. {
-        socket.exchange(&mut client)?;
+        client.update().map_err(|failure| failure.to_string())?;
         if frame(&mut client, number % 20 == 0)? > 0
             && let Some(own) = client.eye().and_then(|id| client.entity(id))
         {
             println!("bang: {} hits so far", own.hits);
         }
-        socket.exchange(&mut client)?;
+        client.flush();
         std::thread::sleep(Duration::from_millis(16)); // a real game draws here
     }
     Ok(())
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    match std::env::args().nth(1).as_deref() {
-        Some("host") => host()?,
-        Some(address) => join(address.parse()?)?,
-        None => {
-            println!("hits and shots: {:?}", simulate(ServerConfig::default(), bad_link(), 144)?)
+    let to = |target: &str| {
+        let mut settings = ConnectionSettings::new(default_data_dir(Duel::NAME), target);
+        settings.hub = std::env::var("FRAGWIRE_HUB").ok();
+        settings
+    };
+    let words: Vec<_> = std::env::args().skip(1).collect();
+    match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [] => println!("hits, shots: {:?}", simulate(ServerConfig::default(), bad_link(), 144)?),
+        ["join", target] => join(to(target))?,
+        ["rcon", target, password, line] => {
+            println!("{}", rcon::<Duel>(to(target), password, line, || false)?);
         }
+        _ => host()?,
     }
     Ok(())
 }

@@ -84,6 +84,7 @@
 //! | `admin` | a remote console |
 //! | `agones` | the Agones sidecar's interface |
 //! | `http` | an HTTP server for metrics |
+//! | `runtime` | a ready-made dedicated server and connection, and all the other features |
 //! | `tickets` | signed join tickets |
 //! | `upnp` | port mapping on home routers |
 
@@ -98,6 +99,8 @@ mod client;
 pub mod discovery;
 pub mod io;
 pub mod node;
+#[cfg(feature = "runtime")]
+pub mod runtime;
 pub mod schema;
 mod server;
 pub mod services;
@@ -125,8 +128,8 @@ pub use server::{
     ServerEvent, ServerStats, SnapshotJob, Viewer,
 };
 pub use session::{
-    DisconnectReason, HandshakeLimits, PROTOCOL_VERSION, RejectionCause, Rejections, SecretKey,
-    SessionConfig, SessionStats, TrafficStats,
+    DisconnectReason, HandshakeLimits, Lane, PROTOCOL_VERSION, RejectionCause, Rejections,
+    SecretKey, SessionConfig, SessionStats, TrafficStats,
 };
 pub use sync::{ConfigError, Game, LinkError, Rewound, Step, World};
 

@@ -22,17 +22,25 @@ pub const DEMO: &str = env!("CARGO_BIN_EXE_fragwire-demo");
 
 /// The hub's binary, built once, in the same profile as the demo.
 pub fn hub_binary() -> &'static Path {
-    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
-        let folder = Path::new(DEMO).parent().unwrap();
-        let mut cargo = Command::new(env!("CARGO"));
-        // The demo and its examples bring in this test run's features, so its crates are reused.
-        cargo.args(["build", "-q", "--examples", "-p", "fragwire-hub", "-p", "fragwire-demo"]);
-        cargo.args(["--bin", "fragwire-hub"]).current_dir(env!("CARGO_MANIFEST_DIR"));
-        cargo.args(folder.ends_with("release").then_some("--release"));
-        assert!(cargo.status().unwrap().success(), "the hub does not build");
-        folder.join(format!("fragwire-hub{}", std::env::consts::EXE_SUFFIX))
-    });
+    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| build("--bin", "fragwire-hub"));
     &BUILT
+}
+
+/// One of the library's examples.
+pub fn example_binary(name: &str) -> PathBuf {
+    build("--example", name)
+}
+
+fn build(kind: &str, name: &str) -> PathBuf {
+    let folder = Path::new(DEMO).parent().unwrap();
+    let mut cargo = Command::new(env!("CARGO"));
+    // The whole workspace and an example bring in this test run's features, so its crates are reused.
+    cargo.args(["build", "-q", "--example", "dedicated", kind, name]);
+    cargo.args(folder.ends_with("release").then_some("--release"));
+    let built = cargo.current_dir(env!("CARGO_MANIFEST_DIR")).status().unwrap();
+    assert!(built.success(), "{name} does not build");
+    let folder = folder.join(if kind == "--example" { "examples" } else { "" });
+    folder.join(format!("{name}{}", std::env::consts::EXE_SUFFIX))
 }
 
 /// A data folder, and the programs that run from it.

@@ -2,7 +2,7 @@
 
 use crate::common::{DEMO, Machine, Process};
 use crate::{assert_has, count};
-use fragwire_demo::hosting::settings::SETTINGS;
+use fragwire_demo::hosting::ServerSettings;
 
 #[test]
 fn every_command_has_help_with_an_example_and_a_version() {
@@ -20,12 +20,12 @@ fn every_command_has_help_with_an_example_and_a_version() {
 fn the_manual_lists_every_setting_and_which_are_live() {
     let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/hosting.md"));
     let manual = manual.unwrap();
-    for setting in SETTINGS {
+    for setting in ServerSettings::table() {
         let mut rows = manual.lines().map(|line| line.split('|').collect::<Vec<_>>());
-        let name = format!("`{}`", setting.name);
+        let name = format!("`{}`", setting.name());
         let row = rows.find(|cells| cells.len() == 6 && cells[1].contains(&name)).expect(&name);
         // A secret's file shares a row with the secret, and only `reload` reads it.
-        assert_eq!(row[3].trim() == "yes", setting.live || name.ends_with("-file`"), "{name}");
+        assert_eq!(row[3].trim() == "yes", setting.is_live() || name.ends_with("-file`"), "{name}");
     }
 }
 

@@ -42,15 +42,15 @@ fn converse(client_ends_it: bool, carry: Carry) {
         if let Some(session) = dialer.session_mut() {
             session.read_bulk(&mut bulk);
             match round {
-                6 => session.send(Lane::Game, b"reliable").unwrap(),
-                8 => session.send_unreliable(Lane::Peers, b"unreliable").unwrap(),
+                6 => session.send(Lane::library(0), b"reliable").unwrap(),
+                8 => session.send_unreliable(Lane::library(3), b"unreliable").unwrap(),
                 9 => session.expect_bulk(Some(5)),
                 16 | 18 => session.send_payload(now, b"payload", &mut to_server),
                 _ => {}
             }
         }
         if let Some(session) = listener.session_mut(CONNECTION).filter(|it| it.is_open()) {
-            let lanes = [Lane::Game, Lane::Peers];
+            let lanes = [Lane::library(0), Lane::library(3)];
             lanes.into_iter().flat_map(|lane| session.receive(lane)).for_each(|it| hear(&it));
             if round == 10 {
                 session.send_bulk(5, b"bulk"[..].into(), 0);

@@ -10,7 +10,6 @@ use fragwire::services::tickets::{Ticket, TicketChecker, TicketError};
 use fragwire_demo::game::map::{Aabb, Block, ItemSpot, JumpPad, Light, Spawn};
 use fragwire_demo::game::{Entity, Item, Leader, Map, Mode, RULES_VERSION, Rules, Team};
 use fragwire_demo::hosting::ServerSettings;
-use fragwire_demo::hosting::settings::{SETTINGS, Sources};
 use fragwire_demo::profile::{Document, Favourite, Favourites, Settings, Store};
 use fragwire_demo::records::{self, Leaderboard, Outcome, Placing, Playback, Verdict};
 use std::fs;
@@ -41,7 +40,7 @@ fn loaded<T: Document>(name: &str) -> T {
 }
 
 fn server_settings(path: PathBuf) -> Result<ServerSettings, String> {
-    Sources { file: Some(path), ..Sources::default() }.load().map_err(|error| error.to_string())
+    ServerSettings::new("").with_file(path).map_err(|error| error.to_string())
 }
 
 /// A finished match, in which Bob beat Zoë's record.
@@ -144,45 +143,53 @@ fn a_leaderboard_opens_and_knows_its_players_and_matches() {
 #[test]
 fn a_servers_settings_open() {
     let s = server_settings(sample("server.toml")).unwrap();
+    let (server, play) = (s.server, s.game.play);
     let paths = [Some(s.data_dir), s.report, s.filters, s.record];
     assert_eq!(
         paths,
         ["data", "report.json", "filters.txt", "all.replay"].map(|it| Some(sample(it)))
     );
-    assert_eq!([s.name, s.tag, s.motd], ["Zoë's den", "eu", "Be kind.\nNo camping."]);
-    let texts = [s.game_version, s.advertise, s.join_code, s.rcon_password].map(Option::unwrap);
+    assert_eq!([s.name, s.tag, play.motd], ["Zoë's den", "eu", "Be kind.\nNo camping."]);
+    let texts =
+        [server.version, s.advertise, server.join_code, s.rcon_password].map(Option::unwrap);
     assert_eq!(texts, ["cup-3", "203.0.113.7:27801", "open sesame", "correct horse"]);
-    assert_eq!(
-        [s.hubs, s.maps],
-        [["hub.example.org", "[2001:db8::1]:27791"], ["foundry", "arena"]]
-    );
+    assert_eq!(s.hubs, ["hub.example.org", "[2001:db8::1]:27791"]);
+    assert!(play.maps.iter().map(|map| map.name()).eq(["foundry", "arena"]));
     assert_eq!(
         (s.bind, s.port, s.metrics),
         ("::1".parse().unwrap(), Some(27999), "127.0.0.1:9100".parse().ok())
     );
-    assert_eq!((s.hub_key, s.reserved_keys, s.admin_keys), (Some(HUB), vec![ZOE], vec![BOB]));
+    assert_eq!((s.hub_key, server.reserved_keys, s.admin_keys), (Some(HUB), vec![ZOE], vec![BOB]));
     let issuer = "ed4928c628d1c2c6eae90338905995612959273a5c63f93636c14614ac8737d1";
     assert_eq!(s.ticket_keys, [issuer.parse().unwrap()]);
     assert_eq!([s.log_json, s.private, s.upnp], [true; 3]);
-    assert_eq!([s.answer_queries, s.withhold, s.leaderboard], [false; 3]);
+    assert_eq!([s.answer_queries, play.withhold, s.game.leaderboard], [false; 3]);
     assert_eq!(
-        s.rules,
+        play.rules,
         Rules { mode: Mode::TeamDeathmatch, frag_limit: 25, time_limit_seconds: 480 }
     );
     assert_eq!(
         (s.seconds, s.upnp_lease),
         (Some(Duration::from_millis(1500)), Duration::from_secs(600))
     );
-    assert_eq!((s.tick_rate, s.snapshot_rate, s.max_rate), (128, Some(32), Some(25_000)));
-    assert_eq!([s.bots, s.max_players, s.max_per_address, s.reserved_seats], [3, 16, 4, 2]);
     assert_eq!(
-        [s.idle_seconds, s.idle_kick_seconds, s.timeout_seconds, s.seat_seconds],
-        [300, 900, 15, 45]
+        (server.tick_rate, server.rates.snapshots_per_second, server.rates.bytes_per_second),
+        (128, Some(32), Some(25_000))
     );
-    assert_eq!([s.handshakes_per_second, s.calls_per_second, s.chat_per_minute], [10, 100, 30]);
-    assert_eq!(s.keep_megabytes, 500);
+    assert_eq!(
+        [play.bots, server.max_players, s.max_per_address, server.reserved_seats],
+        [3, 16, 4, 2]
+    );
+    let spans = [s.idle_kick, server.session.timeout, server.seat_hold];
+    assert_eq!((play.idle_seconds, spans), (300, [900, 15, 45].map(Duration::from_secs)));
+    let handshakes = server.handshakes.per_second_per_address;
+    assert_eq!([handshakes, server.calls_per_second, play.chat_per_minute], [10, 100, 30]);
+    assert_eq!(s.game.keep_megabytes, 500);
     for name in ["slot", "join-code-file", "rcon-password-file"] {
-        assert!(SETTINGS.iter().any(|setting| setting.name == name), "{name} is gone");
+        assert!(
+            ServerSettings::table().iter().any(|setting| setting.name() == name),
+            "{name} is gone"
+        );
     }
 }
 

@@ -2,11 +2,15 @@
 
 use clap::{Parser, Subcommand};
 use fragwire_trace::{Error, Report};
+use signal_hook::consts::{SIGINT, SIGTERM};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -55,15 +59,28 @@ enum Command {
     },
 }
 
+/// Without this a signal still ends the program, and only leaves a temporary file behind.
+fn watch_signals() -> std::io::Result<()> {
+    let interrupted = Arc::<AtomicBool>::default();
+    for signal in [
+        SIGINT,
+        SIGTERM,
+        #[cfg(unix)]
+        signal_hook::consts::SIGHUP,
+    ] {
+        signal_hook::flag::register(signal, interrupted.clone())?;
+    }
+    while !interrupted.load(Ordering::Relaxed) {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    discard_unfinished();
+    eprintln!("fragwire-trace: interrupted");
+    std::process::exit(1);
+}
+
 fn main() -> ExitCode {
     let command = Arguments::parse().command;
-    // Without a handler a signal still ends the program, and only leaves a temporary file behind.
-    ctrlc::set_handler(|| {
-        discard_unfinished();
-        eprintln!("fragwire-trace: interrupted");
-        std::process::exit(1);
-    })
-    .ok();
+    std::thread::spawn(watch_signals);
     let result = match command {
         Command::Pack { trace, packets } => convert(&trace, &packets, fragwire_trace::pack),
         Command::Unpack { packets, trace } => convert(&packets, &trace, fragwire_trace::unpack),

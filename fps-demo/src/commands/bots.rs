@@ -1,8 +1,10 @@
+//! `bots`: clients without a window that move and fight.
+
 use super::client_flags::ClientFlags;
-use super::{Outcome, Run, print};
+use super::run::{Outcome, Run, print};
 use crate::game::bots::Brain;
 use crate::game::{MAX_PLAYERS, Team};
-use crate::hosting::{ClientReport, ClientSettings, Error, Link, Phase};
+use crate::hosting::{ClientReport, ClientSettings, Link, Phase};
 use fragwire::io::{now, os_rng};
 use std::time::Duration;
 
@@ -32,7 +34,7 @@ pub fn run(args: &BotsArgs, run: &Run) -> Outcome {
         let key_label = format!("bot{number}");
         Link::new(ClientSettings { name: Some(name), key_label, ..shared.clone() })
     };
-    let mut links = (1..=args.count).map(bot).collect::<Result<Vec<_>, Error>>()?;
+    let mut links = (1..=args.count).map(bot).collect::<Result<Vec<_>, _>>()?;
     // Saving hundreds of new keys can take seconds, which are not play.
     let run = &run.restarted();
     std::thread::scope(|scope| {

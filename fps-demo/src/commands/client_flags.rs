@@ -1,3 +1,5 @@
+//! The flags of the commands that join a server.
+
 use crate::hosting::ClientSettings;
 use clap::{Args, value_parser};
 use fragwire::PublicKey;

@@ -3,22 +3,15 @@
 mod bots;
 mod client_flags;
 mod list;
-mod logging;
 mod rcon;
 mod replay;
 mod run;
 mod serve;
-mod server_flags;
 mod window;
 
-use crate::hosting::settings::seconds;
-use clap::{Args, Parser, Subcommand};
-use run::Run;
-use std::path::PathBuf;
+use clap::{Parser, Subcommand};
+use run::{Common, Outcome, Run};
 use std::process::ExitCode;
-use std::time::Duration;
-
-type Outcome = Result<(), Box<dyn std::error::Error>>;
 
 /// An arena shooter on the Fragwire netcode. With no command, it opens the menu.
 #[derive(Parser)]
@@ -45,23 +38,6 @@ struct Cli {
     common: Common,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Any command", next_display_order = 1000)]
-struct Common {
-    /// Folder for keys, bans, results and downloads [default: the platform's data folder]
-    #[arg(long, global = true, value_name = "DIR")]
-    data_dir: Option<PathBuf>,
-    /// Stop cleanly after this long
-    #[arg(long, global = true, value_name = "S", value_parser = seconds)]
-    seconds: Option<Duration>,
-    /// Write a JSON report here on stopping
-    #[arg(long, global = true, value_name = "FILE")]
-    report: Option<PathBuf>,
-    /// Log one JSON object a line
-    #[arg(long, global = true)]
-    log_json: bool,
-}
-
 #[derive(Subcommand)]
 enum Command {
     /// Run a server and play on it
@@ -79,7 +55,7 @@ Examples:
 Examples:
   fragwire-demo serve --name Friday --bots 4
   fragwire-demo serve --config server.toml --metrics 127.0.0.1:9100")]
-    Serve(server_flags::ServerFlags),
+    Serve(run::ServerFlags),
     /// Join a server with windowless clients that move and fight
     #[command(after_help = "\
 Example:
@@ -104,15 +80,7 @@ Examples:
 }
 
 pub fn main() -> ExitCode {
-    let outcome = dispatch(Cli::parse());
-    logging::flush();
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            logging::fatal(&error.to_string());
-            ExitCode::FAILURE
-        }
-    }
+    fragwire::runtime::end_log(dispatch(Cli::parse()))
 }
 
 fn dispatch(Cli { command, hubs, window, common }: Cli) -> Outcome {
@@ -123,19 +91,13 @@ fn dispatch(Cli { command, hubs, window, common }: Cli) -> Outcome {
             .exit();
     }
     match command {
-        None => window::menu(hubs, &window, &Run::begin(&common)?),
-        Some(Command::Host(args)) => window::host(args, &common),
-        Some(Command::Join(args)) => window::join(args, &Run::begin(&common)?),
-        Some(Command::Serve(flags)) => serve::run(flags, &common),
-        Some(Command::Bots(args)) => bots::run(&args, &Run::begin(&common)?),
-        Some(Command::List(args)) => list::run(&args, &Run::begin(&common)?),
-        Some(Command::Rcon(args)) => rcon::run(args, &Run::begin(&common)?),
-        Some(Command::Replay(command)) => replay::run(command, &Run::begin(&common)?),
+        None => window::menu(hubs, &window, &Run::begin(common)?),
+        Some(Command::Host(args)) => window::host(args, common),
+        Some(Command::Join(args)) => window::join(args, &Run::begin(common)?),
+        Some(Command::Serve(flags)) => serve::run(flags, common),
+        Some(Command::Bots(args)) => bots::run(&args, &Run::begin(common)?),
+        Some(Command::List(args)) => list::run(&args, &Run::begin(common)?),
+        Some(Command::Rcon(args)) => rcon::run(args, &Run::begin(common)?),
+        Some(Command::Replay(command)) => replay::run(command, &Run::begin(common)?),
     }
-}
-
-/// Prints a result. A reader that has gone, such as `head`, is no reason to stop a server.
-fn print(line: impl std::fmt::Display) {
-    use std::io::Write;
-    let _ = writeln!(std::io::stdout(), "{line}");
 }

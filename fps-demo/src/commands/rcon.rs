@@ -1,5 +1,8 @@
-use super::{Outcome, Run, print};
-use crate::hosting::{self, ClientSettings};
+//! `rcon`: one admin command from afar.
+
+use super::run::{Outcome, Run, print};
+use crate::game::Arena;
+use fragwire::runtime::{ConnectionSettings, rcon};
 use fragwire::{PublicKey, printable};
 
 #[derive(clap::Args)]
@@ -23,12 +26,9 @@ pub struct RconArgs {
 }
 
 pub fn run(args: RconArgs, run: &Run) -> Outcome {
-    let settings = ClientSettings {
-        server_key: args.server_key,
-        game_version: args.game_version,
-        ..ClientSettings::new(&run.data_dir, args.target)
-    };
-    let answer = hosting::rcon(&settings, &args.password, &line(&args.words), || run.should_stop());
+    let mut settings = ConnectionSettings::new(&run.data_dir, args.target);
+    (settings.client.server_key, settings.client.version) = (args.server_key, args.game_version);
+    let answer = rcon::<Arena>(settings, &args.password, &line(&args.words), || run.should_stop());
     let error = answer.as_ref().err().map(ToString::to_string);
     run.report(&serde_json::json!({ "answer": answer.as_ref().ok(), "error": error }))?;
     answer?.lines().for_each(|line| print(printable(line, line.len())));

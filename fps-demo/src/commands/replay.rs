@@ -1,5 +1,7 @@
+//! `replay`: verifies or plays a recording.
+
+use super::run::{Outcome, Run, print};
 use super::window::{self, WindowFlags};
-use super::{Outcome, Run, print};
 use crate::records;
 use crate::view::Start;
 use std::path::PathBuf;

@@ -1,58 +1,80 @@
 //! What every command shares: the data folder, the signal to stop, the log and the report.
 
-use super::server_flags::ServerFlags;
-use super::{Common, Outcome, logging};
-use crate::hosting::ServerSettings;
-use crate::hosting::settings::{Setting, Sources};
+use crate::hosting::{ArenaSettings, ServerSettings};
 use fragwire::Time;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use fragwire::runtime::{Flags, ReportFile, StopSignal, Value, default_data_dir, start_log};
 use std::error::Error;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::io::Write;
+use std::path::PathBuf;
 use std::time::Duration;
+
+const FOLDER_NAME: &str = "fragwire-demo";
+
+pub type Outcome = Result<(), Box<dyn Error>>;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Any command", next_display_order = 1000)]
+pub struct Common {
+    /// Folder for keys, bans, results and downloads [default: the platform's data folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    /// Stop cleanly after this long
+    #[arg(long, global = true, value_name = "S")]
+    #[arg(value_parser = |text: &str| Value::from(text).seconds())]
+    seconds: Option<Duration>,
+    /// Write a JSON report here on stopping
+    #[arg(long, global = true, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Log one JSON object a line
+    #[arg(long, global = true)]
+    log_json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct ServerFlags {
+    // Declared first, so that the library leaves these flags to the demo.
+    #[command(flatten)]
+    _common: Common,
+    #[command(flatten)]
+    flags: Flags<ArenaSettings>,
+}
 
 #[derive(Clone)]
 pub struct Run {
     pub data_dir: PathBuf,
-    report: Option<PathBuf>,
+    report: Option<ReportFile>,
     seconds: Option<Duration>,
     started: Time,
-    signalled: Arc<AtomicBool>,
+    signal: StopSignal,
 }
 
 impl Run {
-    pub fn begin(common: &Common) -> Result<Self, Box<dyn Error>> {
-        logging::start(common.log_json);
-        let data_dir = common.data_dir.clone().unwrap_or_else(default_data_dir);
+    pub fn begin(common: Common) -> Result<Self, Box<dyn Error>> {
+        start_log(common.log_json);
+        let data_dir = common.data_dir.unwrap_or_else(|| default_data_dir(FOLDER_NAME));
         std::fs::create_dir_all(&data_dir).map_err(|error| {
             format!("cannot make the data folder {}: {error}", data_dir.display())
         })?;
-        common.report.as_deref().map(prepare_report).transpose()?;
-        let signalled = Arc::<AtomicBool>::default();
-        for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register(signal, signalled.clone())?;
-        }
-        let (report, seconds) = (common.report.clone(), common.seconds);
-        Ok(Self { data_dir, report, seconds, started: fragwire::io::now(), signalled })
+        let report = common.report.map(ReportFile::prepare).transpose()?;
+        let (started, signal) = (fragwire::io::now(), StopSignal::catch()?);
+        Ok(Self { data_dir, report, seconds: common.seconds, started, signal })
     }
 
     /// Like `begin`, for a server, whose settings file can also give the common flags.
     pub fn begin_server(
-        ServerFlags { file, mut flags }: ServerFlags,
-        common: &Common,
+        server: ServerFlags,
+        common: Common,
     ) -> Result<(Self, ServerSettings), Box<dyn Error>> {
-        if let Some(data_dir) = &common.data_dir {
-            flags.push((Setting::named("data-dir")?, vec![data_dir.to_string_lossy().into()]));
-        }
-        let mut settings = Sources { default_data_dir: default_data_dir(), file, flags }.load()?;
-        settings.data_dir = common.data_dir.clone().unwrap_or(settings.data_dir);
+        let mut settings =
+            ServerSettings::new(default_data_dir(FOLDER_NAME)).with_flags(server.flags)?;
         settings.seconds = common.seconds.or(settings.seconds);
-        let run = Self::begin(&Common {
+        settings.log_json |= common.log_json;
+        settings.data_dir = common.data_dir.unwrap_or(settings.data_dir);
+        let run = Self::begin(Common {
             data_dir: Some(settings.data_dir.clone()),
             seconds: settings.seconds,
-            report: common.report.clone().or(settings.report.clone()),
-            log_json: common.log_json || settings.log_json,
+            report: common.report.or(settings.report.take()),
+            log_json: settings.log_json,
         })?;
         Ok((run, settings))
     }
@@ -62,32 +84,17 @@ impl Run {
         Self { started: fragwire::io::now(), ..self.clone() }
     }
 
-    pub fn was_signalled(&self) -> bool {
-        self.signalled.load(Ordering::Relaxed)
-    }
-
     pub fn should_stop(&self) -> bool {
         let elapsed = fragwire::io::now().since(self.started);
-        self.was_signalled() || self.seconds.is_some_and(|seconds| elapsed >= seconds)
+        self.signal.has_come() || self.seconds.is_some_and(|seconds| elapsed >= seconds)
     }
 
     pub fn report(&self, report: &impl serde::Serialize) -> Outcome {
-        let Some(path) = &self.report else { return Ok(()) };
-        let text = serde_json::to_string_pretty(report)? + "\n";
-        fragwire::io::write_file(path, text.as_bytes())
-            .map_err(|error| format!("cannot write the report: {error}").into())
+        Ok(self.report.iter().try_for_each(|file| file.write(report))?)
     }
 }
 
-/// A wrong path is found now, and not after a run of hours.
-fn prepare_report(path: &Path) -> Result<(), String> {
-    if path.is_dir() {
-        return Err(format!("the report {} is a folder", path.display()));
-    }
-    (path.parent().map_or(Ok(()), std::fs::create_dir_all))
-        .map_err(|error| format!("cannot make a folder for the report {}: {error}", path.display()))
-}
-
-fn default_data_dir() -> PathBuf {
-    dirs::data_dir().unwrap_or_default().join("fragwire-demo")
+/// Prints a result. A reader that has gone, such as `head`, is no reason to stop.
+pub fn print(line: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stdout(), "{line}");
 }

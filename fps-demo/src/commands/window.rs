@@ -1,8 +1,7 @@
 //! The commands that open a window.
 
 use super::client_flags::{ClientFlags, LagFlags};
-use super::server_flags::ServerFlags;
-use super::{Common, Outcome, Run, print};
+use super::run::{Common, Outcome, Run, ServerFlags, print};
 use crate::hosting::{self, ClientReport, ClientSettings, ServerReport};
 use crate::view::{self, Start};
 use clap::Args;
@@ -53,7 +52,7 @@ pub fn menu(hubs: Vec<String>, flags: &WindowFlags, run: &Run) -> Outcome {
     open(Start::Menu, hubs, flags, run)
 }
 
-pub fn host(args: HostArgs, common: &Common) -> Outcome {
+pub fn host(args: HostArgs, common: Common) -> Outcome {
     let (run, mut server) = Run::begin_server(args.server, common)?;
     // The window stops the server, so that its player leaves first.
     server.seconds = None;
@@ -64,7 +63,7 @@ pub fn host(args: HostArgs, common: &Common) -> Outcome {
     };
     let hubs = server.hubs.clone();
     let hosted = hosting::start(server)?;
-    print(hosted.info());
+    print(hosted.invitation());
     open(Start::Host(hosted, player), hubs, &args.window, &run)
 }
 

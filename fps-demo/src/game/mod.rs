@@ -27,7 +27,7 @@ pub use arena::{Arena, RULES_VERSION, body_of};
 pub use command::Command;
 pub use map::{Item, Level, Map};
 pub use messages::*;
-pub use referee::{Match, MatchEvent, MatchSettings, Perception, Played};
+pub use referee::{Match, MatchEvent, MatchSettings, Perception};
 pub use scores::{score_of, scoreboard};
 pub use seat::Seat;
 pub use simulated_match::{SimulatedClient, SimulatedMatch};

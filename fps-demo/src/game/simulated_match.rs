@@ -1,6 +1,6 @@
 //! A server and its clients on the simulator.
 
-use super::{Arena, Body, Match, MatchSettings, Played, Seat, Team, body_of};
+use super::{Arena, Body, Match, MatchSettings, Seat, Team, body_of};
 use crate::game::bots::Brain;
 use fragwire::sim::{Link, Network, Socket};
 use fragwire::{Client, ClientConfig, PlayerId, SecretKey, Server, ServerConfig};
@@ -13,7 +13,6 @@ const STEP: Duration = Duration::from_millis(1);
 const STEPS_PER_FRAME: usize = 5;
 
 type Pilot = Box<dyn FnMut(&mut Seat, &mut Client<Arena>)>;
-type AfterTick = Box<dyn FnMut(&Server<Arena>, Played)>;
 
 /// A whole match on a simulated network, for tests and benches. A mistake in its use panics.
 ///
@@ -32,8 +31,6 @@ pub struct SimulatedMatch {
     pub server: Server<Arena>,
     pub referee: Match,
     pub clients: Vec<SimulatedClient>,
-    /// Called after each of the server's ticks.
-    pub after_tick: AfterTick,
     steps: usize,
 }
 
@@ -60,8 +57,7 @@ impl SimulatedMatch {
         let key = SecretKey::generate(&mut net.rng());
         let mut server = Server::new(config, key, net.rng()).expect("valid server settings");
         let referee = Match::new(settings, &mut server, net.rng());
-        let after_tick = Box::new(|_: &Server<Arena>, _: Played| {});
-        Self { net, socket, server, referee, clients: Vec::new(), after_tick, steps: 0 }
+        Self { net, socket, server, referee, clients: Vec::new(), steps: 0 }
     }
 
     /// Starts a client's join, and returns its index in `clients`. It stands still until piloted.
@@ -129,7 +125,7 @@ impl SimulatedMatch {
         while let Some(event) = self.server.poll_event() {
             self.referee.handle(&mut self.server, event);
         }
-        if self.referee.run_ticks_with(&mut self.server, &mut self.after_tick) > 0 {
+        if self.referee.run_ticks(&mut self.server) > 0 {
             self.net.exchange(self.socket, &mut self.server);
         }
 

@@ -1,10 +1,11 @@
-use super::{Console, Error};
-use crate::game::Team;
-use fragwire::io::{FileError, read_file};
-use fragwire::{ClientConfig, PublicKey, sim};
-use std::path::{Path, PathBuf};
+//! What a player asks for when joining.
 
-const MAX_TICKET_FILE_BYTES: u64 = 4096;
+use crate::game::Team;
+use crate::game::map::MAX_MAP_BYTES;
+use fragwire::discovery::Target;
+use fragwire::runtime::{ConnectionSettings, Error, ServerHandle};
+use fragwire::{PublicKey, printable, sim};
+use std::path::PathBuf;
 
 #[derive(Clone)]
 pub struct ClientSettings {
@@ -28,7 +29,7 @@ pub struct ClientSettings {
     pub say: Vec<String>,
     pub lag: sim::Link,
     /// Set for a host's own player, whose commands need no listed key.
-    pub console: Option<Console>,
+    pub own_server: Option<ServerHandle>,
 }
 
 impl ClientSettings {
@@ -48,28 +49,33 @@ impl ClientSettings {
             team: Team::Observers,
             say: Vec::new(),
             lag: sim::Link::default(),
-            console: None,
+            own_server: None,
         }
     }
 
-    pub(super) fn client_config(&self) -> Result<ClientConfig, Error> {
-        let mut config = ClientConfig::default();
-        if let Some(name) = &self.name {
-            config.names = vec![name.clone()];
-        }
-        config.join_code = self.join_code.clone();
-        config.server_key = self.server_key;
-        config.ticket = self.ticket.as_deref().map(read_ticket).transpose()?.unwrap_or_default();
-        config.version = self.game_version.clone();
-        config.rates.bytes_per_second = self.rate;
-        config.loads_levels = true;
-        Ok(config)
+    /// Points the host's own player at the server in this process.
+    pub fn joining_own(self, server: &ServerHandle) -> Self {
+        let target = server.invitation().own_address().to_string();
+        Self { target, hubs: Vec::new(), own_server: Some(server.clone()), ..self }
     }
-}
 
-fn read_ticket(path: &Path) -> Result<Vec<u8>, FileError> {
-    let bytes = read_file(path, MAX_TICKET_FILE_BYTES)?;
-    let bytes = bytes.ok_or_else(|| FileError::invalid(path, "no such ticket file"))?;
-    let text = String::from_utf8_lossy(&bytes);
-    Ok(hex::decode(text.trim_start_matches('\u{FEFF}').trim()).unwrap_or(bytes))
+    pub(super) fn connection(&self) -> Result<ConnectionSettings, Error> {
+        let mut it = ConnectionSettings::new(&self.data_dir, &self.target);
+        (it.hub, it.hub_key) = (self.hubs.first().cloned(), self.hub_key);
+        // The player has said that this is no host's name.
+        if let (Some(_), Err(problem)) = (&it.hub, self.target.parse::<Target>()) {
+            let typed = printable(&self.target, 80);
+            return Err(Error::Settings(format!("\"{typed}\" names no game on a hub: {problem}")));
+        }
+        (it.key_label, it.ticket) = (self.key_label.clone(), self.ticket.clone());
+        (it.lag, it.max_download_bytes) = (self.lag, MAX_MAP_BYTES);
+        self.name.iter().for_each(|name| it.client.names = vec![name.clone()]);
+        it.client.join_code = self.join_code.clone();
+        it.client.server_key = self.server_key;
+        it.client.version = self.game_version.clone();
+        it.client.rates.bytes_per_second = self.rate;
+        it.client.loads_levels = true;
+        self.own_server.iter().for_each(|server| it.join_own(server));
+        Ok(it)
+    }
 }

@@ -4,38 +4,17 @@ use serde::Serialize;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct ServerReport {
-    pub ticks: u64,
-    /// Given up, or not sent, for want of time.
-    pub overloaded_ticks: u64,
-    /// All work from one tick to the next, socket calls included, waiting excluded.
-    pub tick_us: Percentiles,
-    pub players_peak: usize,
-    pub datagrams_rejected: u64,
-    pub inputs: Inputs,
-    /// UDP payload.
-    pub bytes_sent: u64,
-    pub bytes_received: u64,
+    #[serde(flatten)]
+    pub totals: fragwire::runtime::Report,
     /// Everyone who played in the last match, best first.
     pub scores: Vec<Score>,
-}
-
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Percentiles {
-    pub p50: u128,
-    pub p99: u128,
-}
-
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Inputs {
-    pub applied: u64,
-    pub missed: u64,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Score {
     pub name: String,
-    pub frags: i64,
-    pub deaths: u64,
+    pub frags: i32,
+    pub deaths: u32,
 }
 
 #[derive(Clone, Debug, Serialize)]

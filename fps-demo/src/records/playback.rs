@@ -1,4 +1,5 @@
-use super::RecordError;
+//! Plays a recording, with the maps that it holds.
+
 use super::rules::map_of;
 use crate::game::{Arena, Map};
 use fragwire::services::replays::{self, ReplayError};
@@ -67,5 +68,19 @@ impl Deref for Playback {
 impl DerefMut for Playback {
     fn deref_mut(&mut self) -> &mut Snapshots {
         &mut self.snapshots
+    }
+}
+
+/// A recording cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", path.display())]
+pub struct RecordError {
+    pub path: PathBuf,
+    pub cause: ReplayError,
+}
+
+impl RecordError {
+    fn at<E: Into<ReplayError>>(path: &Path) -> impl Fn(E) -> Self {
+        move |cause| Self { path: path.to_owned(), cause: cause.into() }
     }
 }

@@ -1,95 +1,58 @@
-//! The tick's side of recording. Nothing here waits for a disk.
+//! Cuts a server's recording into matches, and has each judged on a thread of its own.
 
-use super::rules::{Rerun, level_of};
-use super::scribe::{Order, Scribe, WholeRun};
-use super::{Archive, Leaderboard, RecordError};
-use crate::game::{Arena, ChatLine, Leader, Message, Played, Scope};
-use fragwire::Server;
-use fragwire::services::replays::{Recorder, ReplayError};
+use super::{Archive, Leaderboard};
+use crate::game::{Arena, Leader, MatchEvent, Message, Scope};
+use fragwire::runtime::{Error, Recording, RecordingSink};
+use fragwire::services::replays::{Chunk, ReplayWriter};
+use std::fs::File;
 use std::io;
-use std::path::PathBuf;
-use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::path::Path;
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::time::Duration;
 
-/// About this many seconds of play wait in memory for a stalled disk. Then recording stops.
-const MAX_QUEUED_CHUNKS: usize = 600;
+/// A match with no limits never ends. Its own file stops here, and it counts as unfinished.
+const MAX_MATCH_BYTES: u64 = 512 << 20;
 /// How long a stop waits for a verdict. What is not judged by then is, after the next start.
 const JUDGE_PATIENCE: Duration = Duration::from_secs(3);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct RecordSettings {
-    /// One file for all matches of this run.
-    pub record: Option<PathBuf>,
-    pub data_dir: PathBuf,
-    /// Whether results count. Each match is then recorded, at least until it is verified.
-    pub leaderboard: bool,
-    /// The room for each match's recording and result. At 0, none is kept.
-    pub keep_megabytes: u64,
-}
-
-impl RecordSettings {
-    pub fn new(data_dir: impl Into<PathBuf>) -> Self {
-        Self { record: None, data_dir: data_dir.into(), leaderboard: true, keep_megabytes: 0 }
-    }
-}
-
-/// A server's recordings and leaderboard.
+/// A server's matches and leaderboard.
 pub struct Records {
-    /// `None` if nothing is recorded, or no longer.
-    recording: Option<(Recorder<Rerun>, SyncSender<Order>)>,
-    scribe: JoinHandle<Result<(), RecordError>>,
     leaders: Receiver<Vec<Leader>>,
-    record: Option<PathBuf>,
-    failure: Option<ReplayError>,
-    match_is_over: bool,
 }
 
 impl Records {
-    /// Call it before the first tick. Only `--record`'s file can make it fail: a server whose data
-    /// folder or leaderboard is out of order says so in its log, and plays.
-    pub fn start(settings: RecordSettings, server: &Server<Arena>) -> Result<Self, RecordError> {
-        let RecordSettings { record, data_dir, leaderboard, keep_megabytes } = settings;
-        let recorder = Recorder::<Rerun>::new(server);
-        let header = recorder.header().clone();
-        let whole_run = record.as_ref().map(|path| WholeRun::create(path, &header)).transpose()?;
-
+    /// Call it before the first tick. A server whose data folder or leaderboard is out of order says
+    /// so in its log, and plays.
+    pub fn start(
+        recording: &Recording<Arena>,
+        data_dir: &Path,
+        has_leaderboard: bool,
+        keep_megabytes: u64,
+    ) -> Result<Self, Error> {
         let (announce, leaders) = mpsc::channel();
-        let mut scribe = Scribe { header, whole_run, archive: None };
-        if leaderboard || keep_megabytes > 0 {
-            let leaderboard = leaderboard.then(|| Leaderboard::in_folder(&data_dir));
+        if has_leaderboard || keep_megabytes > 0 {
+            let leaderboard = has_leaderboard.then(|| Leaderboard::in_folder(data_dir));
             let max_bytes = keep_megabytes.saturating_mul(1_000_000);
-            let archive = Archive::new(&data_dir, max_bytes, leaderboard.clone());
-            let (wake, woken) = mpsc::sync_channel(1);
-            scribe.archive = Some((archive.clone(), wake));
-            spawn("judge", move || judge(&archive, leaderboard.as_ref(), &woken, &announce))
-                .map_err(RecordError::at(&data_dir))?;
+            let archive = Archive::new(data_dir, max_bytes, leaderboard.clone());
+            let ((wake, woken), (judging, judged)) = (mpsc::sync_channel(1), mpsc::channel());
+            let writer = MatchWriter { archive: archive.clone(), open: None, wake, judged };
+            recording.copy_to(&archive.folder().to_string_lossy(), writer)?;
+            std::thread::Builder::new().name("judge".into()).spawn(move || {
+                judge(&archive, leaderboard.as_ref(), &woken, &announce);
+                judging.send(())
+            })?;
         }
-
-        let (orders, queue) = mpsc::sync_channel(MAX_QUEUED_CHUNKS);
-        Ok(Self {
-            recording: (record.is_some() || scribe.archive.is_some()).then_some((recorder, orders)),
-            scribe: spawn("scribe", || scribe.run(queue)).map_err(RecordError::at(&data_dir))?,
-            leaders,
-            record,
-            failure: None,
-            match_is_over: false,
-        })
+        Ok(Self { leaders })
     }
 
-    /// Records the tick that has just ended.
-    pub fn tick(&mut self, server: &Server<Arena>, played: Played<'_>) {
-        if let Err(error) = self.try_tick(server, &played) {
-            tracing::error!("recording has stopped, and play goes on: {error}");
-            (self.recording, self.failure) = (None, Some(error));
-        }
-    }
-
-    /// Keeps a line that was said to all. What was said in private stays out of recordings.
-    pub fn chat(&mut self, line: &ChatLine) {
-        if let (Some((recorder, _)), Scope::All) = (&mut self.recording, line.to) {
-            // This fails only for a flood within one tick, which no recording needs whole.
-            let _ = recorder.message(&Message::Chat(line.clone()));
+    /// Records lines that were said to all, and has a match judged while its result is still shown.
+    pub fn note(recording: &Recording<Arena>, event: &MatchEvent) {
+        match event {
+            MatchEvent::Ended(_) => recording.cut(),
+            MatchEvent::Chat(line) if line.to == Scope::All => {
+                recording.message(&Message::Chat(line.clone()));
+            }
+            _ => {}
         }
     }
 
@@ -97,49 +60,65 @@ impl Records {
     pub fn poll_leaders(&mut self) -> Option<Vec<Leader>> {
         self.leaders.try_iter().last()
     }
+}
 
-    /// Closes the files. The error says that `--record`'s is not whole.
-    pub fn finish(mut self) -> Result<(), RecordError> {
-        if let Some((mut recorder, orders)) = self.recording.take() {
-            recorder.flush();
-            let rest = std::iter::from_fn(|| recorder.poll_chunk()).map(Order::Write);
-            // Sending fails only if the scribe has panicked, which joining it reports.
-            let _ = rest.chain([Order::Finish]).try_for_each(|order| orders.send(order));
+/// Writes each match to a file of its own. One that fails does not stop the next.
+struct MatchWriter {
+    archive: Archive,
+    open: Option<ReplayWriter<File>>,
+    wake: SyncSender<()>,
+    judged: Receiver<()>,
+}
+
+impl RecordingSink for MatchWriter {
+    fn write(&mut self, header: &Chunk, chunk: &Chunk) -> io::Result<()> {
+        if let Err(error) = self.try_write(header, chunk) {
+            self.warn(&error);
+            self.cut();
         }
-        let written = self.scribe.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        let deadline = Instant::now() + JUDGE_PATIENCE;
-        while self.leaders.recv_timeout(deadline.saturating_duration_since(Instant::now())).is_ok()
-        {
-        }
-        match self.failure.zip(self.record) {
-            Some((cause, path)) => Err(RecordError { path, cause }),
-            None => written,
-        }
+        Ok(())
     }
 
-    fn try_tick(&mut self, server: &Server<Arena>, played: &Played<'_>) -> Result<(), ReplayError> {
-        let Some((recorder, orders)) = &mut self.recording else { return Ok(()) };
-        recorder.record(server, played.commands, || level_of(played.map))?;
-        let is_over = server.world().globals().ended_at.is_some();
-        let has_just_ended = is_over && (played.first || !self.match_is_over);
-        self.match_is_over = is_over;
-        if has_just_ended {
-            recorder.flush();
-        }
-        let chunks = std::iter::from_fn(|| recorder.poll_chunk()).map(Order::Write);
-        for order in chunks.chain(has_just_ended.then_some(Order::EndMatch)) {
-            orders.try_send(order).map_err(|_| io::Error::other("the disk does not keep up"))?;
-        }
+    fn cut(&mut self) {
+        let Some(writer) = self.open.take() else { return };
+        writer.finish().and_then(|file| file.sync_all()).unwrap_or_else(|error| self.warn(&error));
+        // A full channel means that the judge is already due to look.
+        let _ = self.wake.try_send(());
+    }
+
+    fn finish(self) -> io::Result<()> {
+        drop(self.wake);
+        let _ = self.judged.recv_timeout(JUDGE_PATIENCE);
         Ok(())
     }
 }
 
-/// The judge's thread. It ends when the scribe has, and nothing is left to judge.
+impl MatchWriter {
+    fn try_write(&mut self, header: &Chunk, chunk: &Chunk) -> io::Result<()> {
+        if chunk.starts_level() {
+            self.cut();
+            self.open = Some(ReplayWriter::new(self.archive.create()?, header)?);
+        }
+        let Some(writer) = &mut self.open else { return Ok(()) };
+        writer.write(chunk)?;
+        if writer.bytes_written() > MAX_MATCH_BYTES {
+            return Err(io::Error::other(format!("it has reached {MAX_MATCH_BYTES} bytes")));
+        }
+        Ok(())
+    }
+
+    fn warn(&self, error: &io::Error) {
+        let folder = self.archive.folder().display();
+        tracing::warn!("this match will not count, as {folder} cannot be written: {error}");
+    }
+}
+
+/// The judge's thread. It ends when the recording has, and nothing is left to judge.
 fn judge(
     archive: &Archive,
     leaderboard: Option<&Leaderboard>,
     woken: &Receiver<()>,
-    announce: &mpsc::Sender<Vec<Leader>>,
+    announce: &Sender<Vec<Leader>>,
 ) {
     let mut announced = None;
     let mut announce_changes = || match leaderboard.map(Leaderboard::leaders) {
@@ -154,11 +133,4 @@ fn judge(
         archive.judge_pending();
         announce_changes();
     }
-}
-
-fn spawn<T: Send + 'static>(
-    name: &str,
-    work: impl FnOnce() -> T + Send + 'static,
-) -> io::Result<JoinHandle<T>> {
-    thread::Builder::new().name(name.into()).spawn(work)
 }

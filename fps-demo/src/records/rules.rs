@@ -1,11 +1,23 @@
 //! The game's rules in the form that the library runs again.
 
-use super::Placing;
-use crate::game::{self, Arena, Command, Globals, Map, Mode, RULES_VERSION, Score};
+use crate::game::{self, Arena, Command, Globals, Map, Mode, RULES_VERSION, Score, Team};
 use fragwire::services::replays::{Level, Participant, Rules};
-use fragwire::{PlayerId, Step, World};
+use fragwire::{PlayerId, PublicKey, Step, World};
+use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+
+/// One player's result.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Placing {
+    pub name: String,
+    pub frags: i32,
+    pub deaths: u32,
+    pub team: Team,
+    pub won: bool,
+    /// `None` for a bot in the server's process.
+    pub key: Option<PublicKey>,
+}
 
 /// Follows the match that is being run again. Each new level starts the count afresh.
 #[derive(Default)]
@@ -16,10 +28,6 @@ pub(super) struct Rerun {
     /// The last score of everyone who has played, with those who have left.
     scores: BTreeMap<PlayerId, Score>,
     players: BTreeMap<PlayerId, Participant>,
-}
-
-pub(super) fn level_of(map: &Map) -> Level {
-    Level::new(&map.level().name, map.text())
 }
 
 pub(super) fn map_of(level: &Level) -> Result<Map, String> {

@@ -1,6 +1,7 @@
-use super::rules::Rerun;
-use crate::game::{Mode, Team};
-use fragwire::PublicKey;
+//! What running a recorded match again shows.
+
+use super::rules::{Placing, Rerun};
+use crate::game::Mode;
 use fragwire::services::replays::{self, ReplayError};
 use serde::{Serialize, Serializer};
 use serde_json::json;
@@ -53,18 +54,6 @@ fn scores_and_placings<S: Serializer>(placings: &[Placing], to: S) -> Result<S::
     let score = |it: &Placing| json!({ "name": it.name, "frags": it.frags, "deaths": it.deaths });
     let scores: Vec<_> = placings.iter().map(score).collect();
     json!({ "scores": scores, "placings": placings }).serialize(to)
-}
-
-/// One player's result.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Placing {
-    pub name: String,
-    pub frags: i32,
-    pub deaths: u32,
-    pub team: Team,
-    pub won: bool,
-    /// `None` for a bot in the server's process.
-    pub key: Option<PublicKey>,
 }
 
 /// Runs a recording again, with no window.

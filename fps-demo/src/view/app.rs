@@ -92,7 +92,8 @@ impl App {
 
     /// Stops the player's own server, and keeps its report.
     pub fn stop_hosting(&mut self, hosted: Hosted) {
-        let (report, outcome) = hosted.finish();
+        let (report, outcome) =
+            hosted.finish().unwrap_or_else(|crash| (Default::default(), Err(crash)));
         self.outcome.server = Some(report);
         if let Err(error) = outcome {
             self.outcome.failure = Some(error.to_string());

@@ -1,6 +1,9 @@
-use super::FORMAT_VERSION;
+//! Why the store cannot be used.
+
 use std::io;
 use std::path::{Path, PathBuf};
+
+pub(super) const FORMAT_VERSION: u8 = 1;
 
 /// Why the store cannot be used. The file is left as it is.
 #[derive(Debug, thiserror::Error)]

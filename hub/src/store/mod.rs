@@ -6,7 +6,7 @@ pub(crate) mod row;
 pub use error::StoreError;
 pub(crate) use row::Row;
 
-use error::Fault;
+use error::{FORMAT_VERSION, Fault};
 use fragwire::SecretKey;
 use fragwire::discovery::ListingId;
 use fragwire::discovery::internals::Value;
@@ -19,7 +19,6 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-const FORMAT_VERSION: u8 = 1;
 const SETTINGS: TableDefinition<&str, &[u8]> = TableDefinition::new("settings");
 const LISTINGS: TableDefinition<u64, &[u8]> = TableDefinition::new("listings");
 /// The hub reads the store only at its start, so a cache is of little use.

@@ -1,3 +1,5 @@
+//! The store through crashes, damage and failed writes.
+
 use super::*;
 use crate::record::Record;
 use fragwire::discovery::{Listing, PrivateCode, ServerInfo};

@@ -1,7 +1,7 @@
 //! What a hub and a server withhold from callers who are unproven or too eager.
 
 use crate::world::*;
-use fragwire::discovery::internals::{Details, Pathfinder, Refusal, Reply, Request};
+use fragwire::discovery::internals::{Details, PathSelector, Refusal, Reply, Request};
 use fragwire::discovery::*;
 use fragwire::{Node, Outbox, Rng};
 use std::net::SocketAddr;
@@ -77,19 +77,19 @@ fn damaged_datagrams_from_the_right_addresses_stop_nobody() {
     let (now, mut rng, mut out) = (world.net.now(), world.net.rng(), Outbox::default());
     let mut browser = Browser::new(rng.fork());
     let search = browser.list(hub_at(HUB), Filter::default());
-    let mut pathfinder = Pathfinder::new(hub_at(HUB), ListingId(1).into(), &mut rng);
+    let mut path_selector = PathSelector::new(hub_at(HUB), ListingId(1).into(), &mut rng);
     for datagram in samples.iter().flat_map(|sample| variations(sample, &mut rng)) {
         world.hub().borrow_mut().receive(now, at("203.0.113.7:27800").into(), &datagram, &mut out);
         server.borrow_mut().receive(now, at(HUB).into(), &datagram, &mut out);
         browser.receive(now, at(HUB).into(), &datagram, &mut out);
-        pathfinder.filter(now, at(HUB).into(), &datagram, &mut out);
+        path_selector.filter(now, at(HUB).into(), &datagram, &mut out);
         out.clear();
     }
     world.run_for(130 * SECOND);
     let player = world.net.bind(at("192.0.2.2:5000"));
     let browser = world.start(player, browser);
     let event = world.wait_for(SECOND, || browser.borrow_mut().poll_event());
-    assert_eq!((event.search(), pathfinder.failure()), (search, None));
+    assert_eq!((event.search(), path_selector.failure()), (search, None));
     assert!(
         matches!(event, BrowserEvent::Listed { result: Ok(listings), .. } if listings.len() == 1)
     );

@@ -2,7 +2,7 @@
 
 use crate::game::*;
 use crate::world::*;
-use fragwire::discovery::internals::{Presence, PunchPacket, Value};
+use fragwire::discovery::internals::{Advertiser, PunchPacket, Value};
 use fragwire::discovery::*;
 use fragwire::sim::{NatKind, Socket};
 use fragwire::{ClientConfig, DisconnectReason, Node, Outbox, Route, Time};
@@ -208,7 +208,7 @@ fn a_host_whose_server_is_stopped_leaves_the_list_and_does_not_wait_long_for_a_d
     world.run_for(SECOND / 10);
     assert!(world.names().is_empty() && hosting.borrow().host.is_stopped());
 
-    let server: Running<Presence> = world.registered_server("203.0.113.8:27800", listed("late"));
+    let server: Running<Advertiser> = world.registered_server("203.0.113.8:27800", listed("late"));
     world.hub = None;
     server.borrow_mut().withdraw();
     world.run_until(SECOND * 11 / 10, || status(&server) == RegistrationStatus::Withdrawn);

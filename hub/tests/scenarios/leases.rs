@@ -1,7 +1,7 @@
 //! A listing's life: registering, renewing, changing and ending.
 
 use crate::world::*;
-use fragwire::discovery::internals::{Details, Presence, Refusal, Reply, Request};
+use fragwire::discovery::internals::{Advertiser, Details, Refusal, Reply, Request};
 use fragwire::discovery::*;
 use fragwire::sim::Link;
 use fragwire_hub::{Hub, HubConfig};
@@ -136,7 +136,7 @@ fn a_restarted_server_takes_over_its_own_listing_at_once() {
     let mut world = World::new();
     let key = world.key();
     for (address, name) in [("203.0.113.7:27800", "before"), ("203.0.113.8:27801", "after")] {
-        let server = Presence::new(listed(name), None, key.clone(), world.net.rng());
+        let server = Advertiser::new(listed(name), None, key.clone(), world.net.rng());
         let socket = world.net.bind(at(address));
         let server = world.start(socket, server);
         world.run_until(SECOND, || is_registered(&server));

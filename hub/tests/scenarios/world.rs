@@ -1,6 +1,6 @@
 //! A simulated network with a hub on it.
 
-use fragwire::discovery::internals::{HubLink, LinkEvent, Presence, Reply, Request};
+use fragwire::discovery::internals::{Advertiser, HubLink, LinkEvent, Reply, Request};
 use fragwire::discovery::*;
 use fragwire::sim::{Network, Socket};
 use fragwire::{Node, Outbox, PublicKey, Route, SecretKey, Time};
@@ -50,11 +50,11 @@ pub fn listed(name: &str) -> HostConfig {
     config
 }
 
-pub fn status(server: &Running<Presence>) -> RegistrationStatus {
+pub fn status(server: &Running<Advertiser>) -> RegistrationStatus {
     server.borrow().registrations().next().unwrap().1.clone()
 }
 
-pub fn is_registered(server: &Running<Presence>) -> bool {
+pub fn is_registered(server: &Running<Advertiser>) -> bool {
     matches!(status(server), RegistrationStatus::Registered { .. })
 }
 
@@ -108,18 +108,18 @@ impl World {
         running
     }
 
-    pub fn server_on(&mut self, socket: Socket, config: HostConfig) -> Running<Presence> {
+    pub fn server_on(&mut self, socket: Socket, config: HostConfig) -> Running<Advertiser> {
         let slot = (self.net.address(socket).port() - 27800).try_into().ok();
-        let presence = Presence::new(config, slot, self.key(), self.net.rng());
-        self.start(socket, presence)
+        let advertiser = Advertiser::new(config, slot, self.key(), self.net.rng());
+        self.start(socket, advertiser)
     }
 
-    pub fn server(&mut self, address: &str, config: HostConfig) -> Running<Presence> {
+    pub fn server(&mut self, address: &str, config: HostConfig) -> Running<Advertiser> {
         let socket = self.net.bind(at(address));
         self.server_on(socket, config)
     }
 
-    pub fn registered_server(&mut self, address: &str, config: HostConfig) -> Running<Presence> {
+    pub fn registered_server(&mut self, address: &str, config: HostConfig) -> Running<Advertiser> {
         let server = self.server(address, config);
         self.run_until(5 * SECOND, || is_registered(&server));
         server

@@ -1,3 +1,5 @@
+//! Where a datagram comes from and goes to.
+
 use std::fmt;
 use std::net::{IpAddr, SocketAddr};
 
@@ -7,6 +9,15 @@ pub const SLOTS: u8 = 32;
 pub const DEFAULT_BASE_PORT: u16 = 27800;
 /// The hub's port, for UDP and TCP.
 pub const HUB_PORT: u16 = 27790;
+
+/// The one form of an address: a dual-stack socket spells IPv4 as IPv6, and adds a flow label.
+pub fn canonical(mut address: SocketAddr) -> SocketAddr {
+    address.set_ip(address.ip().to_canonical());
+    if let SocketAddr::V6(address) = &mut address {
+        address.set_flowinfo(0);
+    }
+    address
+}
 
 /// Where a peer is. One match can mix all kinds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -1,3 +1,5 @@
+//! Joins a server and a client of one process without a socket.
+
 use super::{Node, Outbox, PeerAddr, Route, Time};
 
 /// Lets transports of the game's own serve a node beside a socket or the simulator.

@@ -1,3 +1,5 @@
+//! The ids of connections, players and entities.
+
 use serde::{Deserialize, Serialize};
 use std::fmt;
 

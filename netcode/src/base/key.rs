@@ -1,3 +1,5 @@
+//! A public key, and its text.
+
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::fmt;
 use std::str::FromStr;

@@ -1,3 +1,5 @@
+//! The sans-IO interface that sockets and the simulator drive.
+
 use super::{MAX_DATAGRAM_BYTES, Route, Time};
 
 /// A state machine that takes datagrams and the time, and gives datagrams.

@@ -1,3 +1,5 @@
+//! A datagram's first byte, its size limits and its short counters.
+
 /// No datagram is larger, so that none is fragmented on any path that can carry IPv6.
 pub const MAX_DATAGRAM_BYTES: usize = 1200;
 /// What the relay puts in front of a datagram.

@@ -1,3 +1,5 @@
+//! The seeded source of all randomness.
+
 use chacha20::ChaCha20Rng;
 use chacha20::rand_core::{Rng as _, SeedableRng};
 use std::fmt;

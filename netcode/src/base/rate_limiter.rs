@@ -28,6 +28,10 @@ impl Default for RateLimiter {
 }
 
 impl RateLimiter {
+    pub(crate) fn empty(now: Time) -> Self {
+        Self { tokens: 0.0, filled: now }
+    }
+
     /// Whether one more act may pass, of `burst` at once and one more after each `interval`. If so,
     /// it is counted.
     pub fn admit(&mut self, now: Time, burst: u32, interval: Duration) -> bool {
@@ -53,5 +57,11 @@ impl RateLimiter {
         let tokens = self.tokens + rate * now.since(self.filled).as_secs_f64();
         (self.tokens, self.filled) = (tokens.min(capacity), self.filled.max(now));
         (tokens - capacity).max(0.0)
+    }
+
+    /// When an overdrawn bucket holds a token again.
+    pub(crate) fn ready_at(&self, rate: f64) -> Time {
+        let wait = Duration::try_from_secs_f64((1.0 - self.tokens) / rate).unwrap_or(Duration::MAX);
+        if self.tokens < 0.0 { self.filled + wait } else { Time::ZERO }
     }
 }

@@ -1,3 +1,5 @@
+//! Makes others' text safe to print.
+
 /// `text`, cut to `max_bytes`, with `?` for each character that could forge a log line, steer a
 /// terminal or reverse the text around it.
 pub fn printable(text: &str, max_bytes: usize) -> String {

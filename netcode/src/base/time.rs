@@ -1,3 +1,5 @@
+//! Moments and ticks.
+
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::ops::{Add, AddAssign, Sub};

@@ -1,15 +1,10 @@
 //! A game's messages, and the library's own, as bytes.
 
-use super::CallError;
 use super::limited::deserialize_within_limits;
+use super::{CallError, MAX_CALL_BYTES};
 use crate::base::EntityId;
-use crate::session::MAX_MESSAGE_BYTES;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-
-/// The largest encoded message, notification, request or answer.
-pub const MAX_CALL_BYTES: usize = 60_000;
-const _: () = assert!(MAX_CALL_BYTES + 64 <= MAX_MESSAGE_BYTES, "the call's own header needs room");
 
 /// Encodes a game's message, and refuses here what the other side would refuse there. It also gives
 /// the entities that the message names.

@@ -2,7 +2,10 @@
 
 use super::Rates;
 use crate::base::{EntityId, PlayerId, Tick};
+use crate::session::Lane;
 use serde::{Deserialize, Serialize};
+
+pub(crate) const CALLS_LANE: Lane = Lane::library(0);
 
 /// What a client says in the handshake, once it has checked the server's key.
 #[derive(Debug, Serialize, Deserialize)]

@@ -7,12 +7,13 @@ mod rates;
 mod roster;
 mod types;
 
-pub use codec::MAX_CALL_BYTES;
 pub(crate) use codec::{
     decode, decode_control, decode_with_ids, encode, encode_control, take_value,
 };
-pub(crate) use control::{Hello, ToClient, ToServer, Welcome};
+pub(crate) use control::{CALLS_LANE, Hello, ToClient, ToServer, Welcome};
 pub use rates::Rates;
 pub(crate) use roster::{MAX_LOCAL_PLAYERS, player_name};
 pub use roster::{MAX_NAME_BYTES, PlayerInfo, Roster};
-pub use types::{Answer, CallError, Caller, Delivery, Outcome, Recipients, Request, RequestId};
+pub use types::{
+    Answer, CallError, Caller, Delivery, MAX_CALL_BYTES, Outcome, Recipients, Request, RequestId,
+};

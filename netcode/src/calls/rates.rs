@@ -1,3 +1,5 @@
+//! How often a client sends and is sent to.
+
 use serde::{Deserialize, Serialize};
 
 /// How much one connection may carry. `None` is no limit. For what the server sends, the lower

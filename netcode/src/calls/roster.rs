@@ -1,3 +1,5 @@
+//! Who is playing.
+
 use crate::base::{PlayerId, printable};
 use std::collections::BTreeMap;
 

@@ -1,7 +1,12 @@
-use super::MAX_CALL_BYTES;
+//! The public types of messages and requests.
+
 use super::limited::{MAX_DEPTH, MAX_VALUES};
 use crate::base::{ConnectionId, PlayerId};
-use crate::session::SendError;
+use crate::session::{Lane, MAX_MESSAGE_BYTES, SendError, Session};
+
+/// The largest encoded message, notification, request or answer.
+pub const MAX_CALL_BYTES: usize = 60_000;
+const _: () = assert!(MAX_CALL_BYTES + 64 <= MAX_MESSAGE_BYTES, "the call's own header needs room");
 
 /// How hard the library tries to deliver a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,6 +16,21 @@ pub enum Delivery {
     Reliable,
     /// At most once, in any order. It must fit in one datagram.
     Unreliable,
+}
+
+impl Delivery {
+    pub(crate) fn send(
+        self,
+        session: Option<&mut Session>,
+        lane: Lane,
+        bytes: &[u8],
+    ) -> Result<(), CallError> {
+        let session = session.ok_or(CallError::NotConnected)?;
+        match self {
+            Self::Reliable => Ok(session.send(lane, bytes)?),
+            Self::Unreliable => Ok(session.send_unreliable(lane, bytes)?),
+        }
+    }
 }
 
 /// Who a server's message is for.

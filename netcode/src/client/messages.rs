@@ -4,8 +4,8 @@ use super::ordering::Condition;
 use super::{Client, ClientEvent};
 use crate::base::{EntityId, printable};
 use crate::calls::{
-    CallError, Delivery, Outcome, RequestId, ToClient, ToServer, decode, decode_control,
-    decode_with_ids, encode, encode_control,
+    CALLS_LANE, CallError, Delivery, Outcome, RequestId, ToClient, ToServer, decode,
+    decode_control, decode_with_ids, encode, encode_control,
 };
 use crate::session::{Lane, Session};
 use crate::sync::{Game, is_provisional};
@@ -76,7 +76,7 @@ impl<G: Game> Client<G> {
             && !self.has_ended
             && self.joined.is_some()
             && let Some(bytes) =
-                self.dialer.session_mut().and_then(|session| session.receive(Lane::Game))
+                self.dialer.session_mut().and_then(|session| session.receive(CALLS_LANE))
         {
             match decode_control(&bytes) {
                 Some(ToClient::LastSnapshot(payload)) => self.take_snapshot(payload, true),
@@ -125,7 +125,7 @@ impl<G: Game> Client<G> {
 
     pub(super) fn tell_server(&mut self) {
         let Some(session) = self.dialer.session_mut() else { return };
-        let mut tell = |news: ToServer<'_>| session.send_value(Lane::Game, &news).is_ok();
+        let mut tell = |news: ToServer<'_>| session.send_value(CALLS_LANE, &news).is_ok();
         self.untold_ready.take_if(|&mut epoch| tell(ToServer::Ready { epoch }));
         self.untold_rates.take_if(|&mut rates| tell(ToServer::Rates(rates)));
     }
@@ -158,8 +158,7 @@ impl<G: Game> Client<G> {
         message: &G::Message,
     ) -> Result<(), CallError> {
         let joined = self.joined.as_ref().filter(|_| !self.has_ended);
-        let (joined, session) =
-            joined.zip(self.dialer.session_mut()).ok_or(CallError::NotConnected)?;
+        let joined = joined.ok_or(CallError::NotConnected)?;
         // A game that has not heard of the new world yet still speaks of the old one.
         let epoch = if self.events.has_unread_world() { joined.known_epoch } else { joined.epoch };
         let (body, named) = encode(message)?;
@@ -168,11 +167,25 @@ impl<G: Game> Client<G> {
         let after = self.replica.as_ref().filter(|_| names_a_spawn).map(|it| it.prediction.tick());
         let bytes = encode_control(&ToServer::Call { epoch, after, request, target, body: &body });
         let has_backlog = self.untold_ready.is_some() || self.untold_rates.is_some();
-        match delivery {
-            Delivery::Reliable if has_backlog => Err(CallError::QueueFull),
-            Delivery::Reliable => Ok(session.send(Lane::Game, &bytes)?),
-            Delivery::Unreliable => Ok(session.send_unreliable(Lane::Game, &bytes)?),
+        if delivery == Delivery::Reliable && has_backlog {
+            return Err(CallError::QueueFull);
         }
+        self.send_on(CALLS_LANE, delivery, &bytes)
+    }
+
+    /// Sends bytes on a lane of the game's own.
+    pub fn send_on(
+        &mut self,
+        lane: Lane,
+        delivery: Delivery,
+        bytes: &[u8],
+    ) -> Result<(), CallError> {
+        delivery.send(self.dialer.session_mut(), lane, bytes)
+    }
+
+    /// The server's next message on a lane of the game's own.
+    pub fn receive_on(&mut self, lane: Lane) -> Option<Vec<u8>> {
+        self.dialer.session_mut()?.receive(lane)
     }
 
     /// `None` if it is malformed.

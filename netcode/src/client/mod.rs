@@ -85,6 +85,7 @@ pub struct Client<G: Game> {
     /// Why the session has ended, while the server's last tick is still to be drawn.
     ending: Option<DisconnectReason>,
     has_ended: bool,
+    end_reason: Option<DisconnectReason>,
     /// `None` until the game is ready for the present world.
     replica: Option<Box<Replica<G>>>,
     roster: Roster,
@@ -127,6 +128,7 @@ impl<G: Game> Client<G> {
             joined: None,
             ending: None,
             has_ended: false,
+            end_reason: None,
             replica: None,
             roster: Roster::default(),
             events: Events::default(),
@@ -164,6 +166,11 @@ impl<G: Game> Client<G> {
     /// Whether the session has ended and nothing is left to send.
     pub fn is_closed(&self) -> bool {
         self.has_ended && !self.dialer.is_closing()
+    }
+
+    /// Why the session has ended, or the join has failed.
+    pub fn disconnect_reason(&self) -> Option<&DisconnectReason> {
+        self.end_reason.as_ref()
     }
 
     /// The next thing that happened, if any.
@@ -247,6 +254,13 @@ impl<G: Game> Client<G> {
         [stats.input_lead, stats.view_delay] = margins.unwrap_or_default();
         self.dialer.session().into_iter().for_each(|session| stats.link = session.stats());
         stats
+    }
+
+    /// The level that the game has been told of, and has not loaded.
+    #[cfg(feature = "runtime")]
+    pub(crate) fn level_to_load(&self) -> Option<&str> {
+        let is_loading = self.replica.is_none() && !self.events.has_unread_world();
+        (is_loading && self.is_connected()).then(|| self.level())
     }
 
     pub(crate) fn dialer(&self) -> &Dialer {
@@ -338,7 +352,7 @@ impl<G: Game> Client<G> {
         if let Some(reason) = self.ending.take() {
             self.release_messages(true);
             self.flush_effects();
-            self.has_ended = true;
+            (self.has_ended, self.end_reason) = (true, Some(reason.clone()));
             self.abandon_requests();
             self.events.push(ClientEvent::Disconnected { reason });
         }

@@ -1,3 +1,5 @@
+//! Runs a player's searches and queries.
+
 use super::lan::LanSearch;
 use super::network::{is_local, udp_source};
 use super::paging::Paging;

@@ -4,7 +4,7 @@
 
 use super::fields::Value;
 use super::messages::{Nonce, SEALED, VERSION};
-use crate::base::{MAX_DATAGRAM_BYTES, PublicKey, Rng};
+use crate::base::{MAX_DATAGRAM_BYTES, PublicKey, ReplayWindow, Rng};
 use crate::session::{SecretKey, noise_builder};
 use snow::{HandshakeState, StatelessTransportState};
 
@@ -20,9 +20,8 @@ pub struct Channel {
     peer: PublicKey,
     noise: StatelessTransportState,
     sent: u64,
-    newest: u64,
-    /// Bit `i` says that counter `newest - i` has been received.
-    received: u64,
+    /// Short, since a hub holds one for each listing.
+    window: ReplayWindow<{ 64 / 32 }>,
 }
 
 /// An authentic message, seen for the first time.
@@ -94,7 +93,7 @@ impl Channel {
     fn new(number: u32, state: HandshakeState) -> Option<Self> {
         let peer = PublicKey::take(state.get_remote_static()?)?;
         let noise = state.into_stateless_transport_mode().ok()?;
-        Some(Self { number, peer, noise, sent: 0, newest: 0, received: 1 })
+        Some(Self { number, peer, noise, sent: 0, window: ReplayWindow::default() })
     }
 
     /// The channel that a sealed datagram claims to be on.
@@ -135,17 +134,12 @@ impl Channel {
         }
         let (header, sealed) = datagram.split_at(HEADER_BYTES);
         let counter = u64::from_be_bytes(*header.last_chunk()?);
-        let age = self.newest.checked_sub(counter);
-        if age.is_some_and(|age| age >= 64 || self.received >> age & 1 == 1) {
-            return None;
-        }
         let mut plain = [0; MAX_DATAGRAM_BYTES];
         let length = self.noise.read_message(counter, sealed, &mut plain).ok()?;
-        if age.is_none() {
-            self.received = self.received.unbounded_shl((counter - self.newest).min(64) as u32);
-            self.newest = counter;
+        // Counter 0 is never sent: as `answers`, it means none.
+        if counter == 0 || !self.window.admit(counter) {
+            return None;
         }
-        self.received |= 1 << age.unwrap_or(0);
         let (&answers, message) = plain[..length].split_first_chunk()?;
         Some(Opened { counter, answers: u64::from_be_bytes(answers), message: T::take(message) })
     }

@@ -1,3 +1,5 @@
+//! A hub's address and key, and the file that holds them.
+
 use crate::base::{PublicKey, printable};
 use std::fmt;
 use std::net::SocketAddr;

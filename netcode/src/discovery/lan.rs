@@ -4,7 +4,7 @@ use super::fields::{Value, padded};
 use super::messages::{MIN_REQUEST_BYTES, Nonce, QueryPacket};
 use super::query::Query;
 use super::{Filter, HubAddress, Listing, ServerStatus};
-use crate::base::{HUB_PORT, Outbox, Rng, SLOTS, Time};
+use crate::base::{HUB_PORT, Outbox, RetryTimer, Rng, SLOTS, Time};
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -36,13 +36,14 @@ pub struct LanServer {
     pub status: ServerStatus,
 }
 
+#[derive(Default)]
 pub(super) struct LanSearch {
     targets: Vec<SocketAddr>,
     base_port: u16,
     filter: Filter,
     nonce: Nonce,
     started: Option<Time>,
-    rounds: u32,
+    rounds: RetryTimer,
     /// `None` once the query has ended.
     queries: BTreeMap<SocketAddr, Option<Query>>,
     answers: Vec<ServerStatus>,
@@ -61,17 +62,8 @@ impl LanSearch {
         filter: Filter,
         nonce: Nonce,
     ) -> Self {
-        Self {
-            targets: targets.to_vec(),
-            base_port,
-            filter: filter.bounded(),
-            nonce,
-            started: None,
-            rounds: 0,
-            queries: BTreeMap::new(),
-            answers: Vec::new(),
-            hubs: Vec::new(),
-        }
+        let (targets, filter) = (targets.to_vec(), filter.bounded());
+        Self { targets, base_port, filter, nonce, ..Self::default() }
     }
 
     pub(super) fn receive(&mut self, now: Time, source: SocketAddr, datagram: &[u8]) {
@@ -108,8 +100,7 @@ impl LanSearch {
         out: &mut Outbox,
     ) -> Option<LanReport> {
         let started = *self.started.get_or_insert(now);
-        if self.next_round().is_some_and(|due| due <= now) {
-            self.rounds += 1;
+        if self.rounds.tries < ROUNDS && self.rounds.fire(now, ROUND_INTERVAL) {
             self.broadcast(out);
         }
         for running in self.queries.values_mut() {
@@ -151,13 +142,9 @@ impl LanSearch {
         LanReport { servers, hubs: std::mem::take(&mut self.hubs) }
     }
 
-    fn next_round(&self) -> Option<Time> {
-        (self.rounds < ROUNDS).then_some(self.started? + ROUND_INTERVAL * self.rounds)
-    }
-
     pub(super) fn next_wake(&self) -> Time {
         let end = self.started.map_or(Time::ZERO, |started| started + DURATION);
         let queries = self.queries.values().flatten().map(Query::next_wake);
-        queries.chain(self.next_round()).fold(end, Time::min)
+        queries.chain((self.rounds.tries < ROUNDS).then_some(self.rounds.due)).fold(end, Time::min)
     }
 }

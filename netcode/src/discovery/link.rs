@@ -6,8 +6,8 @@ use super::fields::Value;
 use super::messages::{
     Cookie, HUB_VERSION_REFUSAL, HubPacket, Nonce, Refusal, Reply, Request, VERSION,
 };
-use super::network::{canonical, udp_source};
-use crate::base::{Outbox, PublicKey, Rng, Route, Time};
+use super::network::udp_source;
+use crate::base::{Outbox, PublicKey, RetryTimer, Rng, Route, Time, canonical};
 use crate::session::SecretKey;
 use std::collections::VecDeque;
 use std::net::SocketAddr;
@@ -90,8 +90,8 @@ pub enum LinkEvent {
     Nudged,
 }
 
-enum State {
-    Calling { greeting: Greeting, tries: u32, next_try: Time, cookie: Option<(SocketAddr, Cookie)> },
+enum LinkPhase {
+    Calling { greeting: Greeting, retry: RetryTimer, cookie: Option<(SocketAddr, Cookie)> },
     Open { channel: Channel, echoes: VecDeque<Nonce> },
 }
 
@@ -102,7 +102,7 @@ pub struct HubLink {
     address: Option<SocketAddr>,
     key: SecretKey,
     rng: Rng,
-    state: State,
+    state: LinkPhase,
     /// The best explanation so far for having no channel. It is not authenticated, so it never
     /// stops the tries.
     trouble: HubError,
@@ -113,10 +113,10 @@ pub(super) fn retry_after(tries: u32) -> Duration {
     if tries < QUICK_TRIES { RETRY } else { SLOW_RETRY }
 }
 
-impl State {
+impl LinkPhase {
     fn calling(key: &SecretKey, rng: &mut Rng) -> Self {
         let greeting = Greeting::new(key, rng);
-        Self::Calling { greeting, tries: 0, next_try: Time::ZERO, cookie: None }
+        Self::Calling { greeting, retry: RetryTimer::default(), cookie: None }
     }
 }
 
@@ -125,7 +125,7 @@ impl HubLink {
     pub fn new(mut hub: HubAddress, key: SecretKey, mut rng: Rng) -> Self {
         hub.addresses.iter_mut().for_each(|address| *address = canonical(*address));
         hub.addresses.sort_by_key(SocketAddr::is_ipv6);
-        let state = State::calling(&key, &mut rng);
+        let state = LinkPhase::calling(&key, &mut rng);
         Self { hub, address: None, key, rng, state, trouble: HubError::NoAnswer }
     }
 
@@ -148,17 +148,17 @@ impl HubLink {
 
     /// Whether requests can be sent.
     pub fn is_open(&self) -> bool {
-        matches!(self.state, State::Open { .. })
+        matches!(self.state, LinkPhase::Open { .. })
     }
 
     /// Gives up the channel, and calls all of the hub's addresses again.
     pub(super) fn reopen(&mut self) {
-        self.state = State::calling(&self.key, &mut self.rng);
+        self.state = LinkPhase::calling(&self.key, &mut self.rng);
     }
 
     /// Sends `request` once if the channel is open, and gives the number that its answer will bear.
     pub fn send(&mut self, request: &Request, out: &mut Outbox) -> Option<u64> {
-        let State::Open { channel, echoes } = &mut self.state else { return None };
+        let LinkPhase::Open { channel, echoes } = &mut self.state else { return None };
         let datagram = channel.seal(0, request);
         echoes.truncate(REMEMBERED_SENDS - 1);
         echoes.push_front(*datagram.last_chunk()?);
@@ -175,15 +175,15 @@ impl HubLink {
         }
         match (&mut self.state, HubPacket::take(datagram)) {
             (
-                State::Calling { greeting, next_try, cookie: held, .. },
+                LinkPhase::Calling { greeting, retry, cookie: held, .. },
                 Some(HubPacket::Challenge { nonce, cookie }),
             ) if nonce == greeting.nonce => {
                 if held.replace((source, cookie)).is_none() {
-                    *next_try = now;
+                    retry.due = now;
                 }
                 None
             }
-            (State::Calling { greeting, .. }, Some(HubPacket::Welcome { nonce, noise }))
+            (LinkPhase::Calling { greeting, .. }, Some(HubPacket::Welcome { nonce, noise }))
                 if nonce == greeting.nonce =>
             {
                 let channel = greeting.finish(&self.key, &noise)?;
@@ -192,17 +192,17 @@ impl HubLink {
                     return None;
                 }
                 (self.address, self.trouble) = (Some(source), HubError::NoAnswer);
-                self.state = State::Open { channel, echoes: VecDeque::new() };
+                self.state = LinkPhase::Open { channel, echoes: VecDeque::new() };
                 Some(LinkEvent::Opened)
             }
-            (State::Open { echoes, .. }, Some(HubPacket::Reset { echo })) => {
+            (LinkPhase::Open { echoes, .. }, Some(HubPacket::Reset { echo })) => {
                 if echoes.contains(&echo) {
                     self.reopen();
                 }
                 None
             }
             (_, Some(HubPacket::Nudge {})) => Some(LinkEvent::Nudged),
-            (State::Open { channel, .. }, None) => {
+            (LinkPhase::Open { channel, .. }, None) => {
                 let opened = channel.open(datagram)?;
                 Some(LinkEvent::Reply(opened.answers, opened.message?))
             }
@@ -212,26 +212,25 @@ impl HubLink {
 
     /// Calls the hub, if that is due.
     pub fn update(&mut self, now: Time, out: &mut Outbox) {
-        let State::Calling { greeting, tries, next_try, cookie } = &mut self.state else { return };
-        if now < *next_try {
+        let LinkPhase::Calling { greeting, retry, cookie } = &mut self.state else { return };
+        let tries = retry.tries;
+        if !retry.fire(now, retry_after(tries)) {
             return;
         }
-        let has_head_start = *tries == 0 || (*tries == 1 && cookie.is_some());
+        let has_head_start = tries == 0 || (tries == 1 && cookie.is_some());
         let called = if has_head_start { 1 } else { self.hub.addresses.len() };
         for &address in self.hub.addresses.iter().take(called) {
             let cookie = cookie.filter(|&(from, _)| from == address).map(|(_, cookie)| cookie);
             let hello = HubPacket::Hello { nonce: greeting.nonce, noise: greeting.noise, cookie };
             out.push(address, &hello.encoded());
         }
-        *next_try = now + retry_after(*tries);
-        *tries = tries.saturating_add(1);
     }
 
     /// When the next call is due, or `once_open` if the channel is open.
     pub fn next_wake(&self, once_open: Time) -> Time {
         match self.state {
-            State::Calling { next_try, .. } => next_try,
-            State::Open { .. } => once_open,
+            LinkPhase::Calling { retry, .. } => retry.due,
+            LinkPhase::Open { .. } => once_open,
         }
     }
 }

@@ -1,11 +1,15 @@
+//! A server as a hub lists it, and filters on that.
+
 use super::fields::record;
 use super::info::{cut_long, cut_short};
-use super::messages::MAX_LOCAL_ADDRESSES;
 use super::network::seen_through;
 use super::{ListingId, ServerInfo};
 use crate::base::PublicKey;
 use serde::{Serialize, Serializer};
 use std::net::{IpAddr, SocketAddr};
+
+/// The local addresses that a listing holds.
+pub const MAX_LOCAL_ADDRESSES: usize = 8;
 
 /// One server in a list. It serialises as an entry of a hub's `/servers.json`.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -18,8 +18,6 @@ pub const HUB_VERSION_REFUSAL: u8 = 0x5F;
 pub const QUERY_VERSION_REFUSAL: u8 = 0x6F;
 /// Requests are padded to this, so that the small answers to them are never the larger.
 pub const MIN_REQUEST_BYTES: usize = 64;
-/// The local addresses that a listing holds.
-pub const MAX_LOCAL_ADDRESSES: usize = 8;
 
 /// A random number that ties an answer to its request, so that only who saw that can answer.
 pub type Nonce = [u8; 8];
@@ -181,7 +179,7 @@ mod tests {
         (0..8).for_each(|n| info.keys.set(&format!("{n:16}"), &"x".repeat(32)).unwrap());
         let address = "[2001:db8::1]:27800".parse().unwrap();
         let mut listing = Listing::new(PublicKey([1; 32]), address, info.bounded());
-        listing.local_addresses = vec![address; MAX_LOCAL_ADDRESSES];
+        listing.local_addresses = vec![address; super::super::listing::MAX_LOCAL_ADDRESSES];
         (listing.slot, listing.nearby) = (Some(31), true);
         assert!(Room::in_page().admit(&listing));
     }

@@ -23,6 +23,7 @@
 
 #![allow(clippy::large_enum_variant, reason = "messages and events are few, and moved once")]
 
+mod advertiser;
 mod browser;
 mod channel;
 mod fields;
@@ -35,8 +36,7 @@ mod messages;
 mod network;
 mod paging;
 mod path;
-mod pathfinder;
-mod presence;
+mod path_selector;
 mod query;
 mod registration;
 mod relay;
@@ -44,6 +44,7 @@ mod responder;
 mod target;
 mod valve;
 
+pub use advertiser::HostConfig;
 pub use browser::{Browser, BrowserEvent, SearchId};
 pub use hub_address::{HubAddress, HubFile, HubFileError};
 pub use info::{GameKeyError, GameKeys, PlayerStatus, ServerInfo, ServerStatus};
@@ -51,7 +52,6 @@ pub use lan::{LanReport, LanServer};
 pub use link::HubError;
 pub use listing::{Filter, Listing};
 pub use path::{JoinError, Path, PathFailure};
-pub use presence::HostConfig;
 pub use query::QueryError;
 pub use registration::RegistrationStatus;
 pub use target::{ListingId, ParseTargetError, PrivateCode, Target};
@@ -59,12 +59,13 @@ pub use target::{ListingId, ParseTargetError, PrivateCode, Target};
 /// What only the hub, the benches and the fuzzers need. No part of the API: it changes freely.
 #[doc(hidden)]
 pub mod internals {
+    pub use super::advertiser::Advertiser;
     pub use super::channel::{Channel, Opened};
     pub use super::fields::Value;
     pub use super::link::{HubLink, LinkEvent};
+    pub use super::listing::MAX_LOCAL_ADDRESSES;
     pub use super::messages::*;
     pub use super::network::{is_local, network_of, udp_source};
-    pub use super::pathfinder::Pathfinder;
-    pub use super::presence::Presence;
+    pub use super::path_selector::PathSelector;
     pub use super::relay::{RelayEnds, RelayHeader, RelayKind};
 }

@@ -1,6 +1,6 @@
 //! What an address tells about where it can be reached from.
 
-use crate::base::{PeerAddr, Route};
+use crate::base::{PeerAddr, Route, canonical};
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 
 /// Whether `ip` has a meaning only inside one machine or one private network.
@@ -29,12 +29,6 @@ pub fn udp_source(from: Route) -> Option<SocketAddr> {
         PeerAddr::Udp(address) => Some(canonical(address)),
         _ => None,
     }
-}
-
-/// Undoes the IPv6 spelling that a dual-stack socket gives to an IPv4 address.
-pub(super) fn canonical(mut address: SocketAddr) -> SocketAddr {
-    address.set_ip(address.ip().to_canonical());
-    address
 }
 
 /// An address that a hub saw, for someone who reaches that hub at `hub`.

@@ -6,7 +6,7 @@
 use super::link::{HUB_TIMEOUT, HubLink, LinkEvent};
 use super::messages::{Reply, Request};
 use super::{Filter, HubAddress, HubError, Listing};
-use crate::base::{Outbox, Rng, Route, Time};
+use crate::base::{Outbox, RetryTimer, Rng, Route, Time};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -24,7 +24,7 @@ struct Range {
     last: u64,
     /// The latest request for it, and when that was sent.
     asked: Option<(u64, Time)>,
-    tries: u32,
+    retry: RetryTimer,
 }
 
 pub(super) struct Paging {
@@ -42,15 +42,14 @@ pub(super) struct Paging {
 
 impl Range {
     fn to(last: u64) -> Self {
-        Self { last, asked: None, tries: 0 }
+        Self { last, asked: None, retry: RetryTimer::default() }
     }
+}
 
-    /// Random loss is met at full speed. Only a page that is lost again and again backs off.
-    fn due(&self, round_trip: Option<Duration>) -> Time {
-        let wait = round_trip.map_or(Duration::from_millis(300), |time| time * 5 / 4 + SLACK);
-        let backoff = self.tries.saturating_sub(2).clamp(1, 8);
-        self.asked.map_or(Time::ZERO, |(_, sent)| sent + wait * backoff)
-    }
+/// Random loss is met at full speed. Only a page that is lost again and again backs off.
+fn wait_after(tries: u32, round_trip: Option<Duration>) -> Duration {
+    let wait = round_trip.map_or(Duration::from_millis(300), |time| time * 5 / 4 + SLACK);
+    wait * tries.saturating_sub(2).clamp(1, 8)
 }
 
 impl Paging {
@@ -70,7 +69,9 @@ impl Paging {
 
     pub(super) fn receive(&mut self, now: Time, from: Route, datagram: &[u8]) {
         match self.link.receive(now, from, datagram) {
-            Some(LinkEvent::Opened) => self.ranges.values_mut().for_each(|r| r.asked = None),
+            Some(LinkEvent::Opened) => {
+                self.ranges.values_mut().for_each(|r| (r.asked, r.retry.due) = (None, now))
+            }
             Some(LinkEvent::Reply(answers, Reply::Page { first, next, listings })) => {
                 let Some(range) = self.ranges.remove(&first) else { return };
                 self.progressed = now;
@@ -103,6 +104,10 @@ impl Paging {
             (Some(old), true) => Some((old * 7 + since_latest_try) / 8),
             (Some(old), false) => Some((old * 9 / 8).min(HUB_TIMEOUT / 2)),
         };
+        for Range { asked, retry, .. } in self.ranges.values_mut() {
+            let wait = wait_after(retry.tries, self.round_trip);
+            retry.due = asked.map_or(retry.due, |(_, sent)| sent + wait);
+        }
     }
 
     /// Ids are spread evenly, so the span of one page tells how many pages the rest will take.
@@ -139,12 +144,12 @@ impl Paging {
         // At the start and the end each loss holds up everything, and the window has room to spare.
         let has_room = self.ranges.len() <= WINDOW / 4;
         for (&first, range) in &mut self.ranges {
-            if self.link.is_open() && range.due(self.round_trip) <= now {
+            let wait = wait_after(range.retry.tries + 1, self.round_trip);
+            if self.link.is_open() && range.retry.fire(now, wait) {
                 let request =
                     Request::List { filter: self.filter.clone(), first, last: range.last };
                 range.asked = self.link.send(&request, out).map(|request| (request, now));
-                self.has_lost |= range.tries > 0;
-                range.tries += 1;
+                self.has_lost |= range.retry.tries > 1;
                 if self.has_lost && has_room {
                     self.link.send(&request, out);
                 }
@@ -154,7 +159,7 @@ impl Paging {
     }
 
     pub(super) fn next_wake(&self) -> Time {
-        let due = self.ranges.values().map(|range| range.due(self.round_trip)).min();
+        let due = self.ranges.values().map(|range| range.retry.due).min();
         self.link.next_wake(due.unwrap_or(Time::ZERO)).min(self.progressed + HUB_TIMEOUT)
     }
 }

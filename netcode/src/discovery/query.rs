@@ -5,8 +5,7 @@ use super::fields::{Value, padded};
 use super::messages::{
     Cookie, MIN_REQUEST_BYTES, Nonce, QUERY_VERSION_REFUSAL, QueryPacket, VERSION,
 };
-use super::network::canonical;
-use crate::base::{Outbox, PublicKey, Rng, Time};
+use crate::base::{Outbox, PublicKey, RetryTimer, Rng, Time, canonical};
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -40,22 +39,24 @@ pub enum QueryError {
 }
 
 /// One address at which the server may be.
-struct Candidate {
+struct QueriedAddress {
     address: SocketAddr,
     cookie: Option<Cookie>,
-    next_try: Time,
+    retry: RetryTimer,
     /// Each try has its own nonce, so that a late answer is timed from its own request.
     tries: Vec<(Nonce, Time)>,
 }
 
+#[derive(Default)]
 pub(super) struct Query {
-    candidates: Vec<Candidate>,
+    candidates: Vec<QueriedAddress>,
     expected: Option<PublicKey>,
     status: Option<ServerStatus>,
     pages: usize,
     complete: bool,
     deadline: Option<Time>,
-    trouble: QueryError,
+    /// Why an answer was of no use.
+    trouble: Option<QueryError>,
 }
 
 impl Query {
@@ -64,20 +65,17 @@ impl Query {
         addresses: impl IntoIterator<Item = SocketAddr>,
         expected: Option<PublicKey>,
     ) -> Self {
-        let candidate =
-            |address| Candidate { address, cookie: None, next_try: Time::ZERO, tries: Vec::new() };
+        let candidate = |address| QueriedAddress {
+            address,
+            cookie: None,
+            retry: RetryTimer::default(),
+            tries: Vec::new(),
+        };
         let mut addresses: Vec<_> = addresses.into_iter().map(canonical).collect();
         addresses.sort();
         addresses.dedup();
-        Self {
-            candidates: addresses.into_iter().map(candidate).collect(),
-            expected,
-            status: None,
-            pages: 0,
-            complete: false,
-            deadline: None,
-            trouble: QueryError::NoAnswer,
-        }
+        let candidates = addresses.into_iter().map(candidate).collect();
+        Self { candidates, expected, ..Self::default() }
     }
 
     pub(super) fn receive(&mut self, now: Time, source: SocketAddr, datagram: &[u8]) {
@@ -85,21 +83,21 @@ impl Query {
             return;
         };
         if let [QUERY_VERSION_REFUSAL, theirs, ..] = *datagram {
-            self.trouble = QueryError::WrongVersion { theirs };
+            self.trouble = Some(QueryError::WrongVersion { theirs });
         }
         let sent = |nonce| candidate.tries.iter().find(|(n, _)| *n == nonce).map(|&(_, at)| at);
         match QueryPacket::take(datagram) {
             Some(QueryPacket::Challenge { nonce, cookie }) if sent(nonce).is_some() => {
                 let is_first = candidate.cookie.replace(cookie).is_none();
                 if is_first {
-                    candidate.next_try = now;
+                    candidate.retry.due = now;
                     self.deadline = Some(now + TIMEOUT);
                 }
             }
             Some(QueryPacket::Status { nonce, key, slot, info, first_player, players, more }) => {
                 let Some(ping) = sent(nonce).map(|sent| now.since(sent)) else { return };
                 if self.expected.is_some_and(|expected| expected != key) {
-                    self.trouble = QueryError::WrongKey { found: key };
+                    self.trouble = Some(QueryError::WrongKey { found: key });
                     self.candidates.retain(|candidate| candidate.address != source);
                     return;
                 }
@@ -111,7 +109,7 @@ impl Query {
                     self.pages += 1;
                     self.complete = !more || self.pages == MAX_PAGES;
                     candidate.tries.clear();
-                    candidate.next_try = now;
+                    candidate.retry.due = now;
                     self.deadline = Some(now + TIMEOUT);
                     self.candidates.retain(|candidate| candidate.address == source);
                 }
@@ -131,21 +129,21 @@ impl Query {
             return self.status.take().map(Ok);
         }
         if now >= *self.deadline.get_or_insert(now + TIMEOUT) || self.candidates.is_empty() {
-            return Some(Err(self.trouble.clone()));
+            return Some(Err(self.trouble.take().unwrap_or(QueryError::NoAnswer)));
         }
         let first_player = self.status.as_ref().map_or(0, |status| status.players.len() as u16);
-        for candidate in self.candidates.iter_mut().filter(|c| c.next_try <= now) {
+        for candidate in self.candidates.iter_mut().filter(|c| c.retry.due <= now) {
             let nonce = rng.bytes();
             let ask = QueryPacket::Ask { nonce, cookie: candidate.cookie, first_player };
             out.push(candidate.address, &padded(ask.encoded(), MIN_REQUEST_BYTES));
             candidate.tries.push((nonce, now));
-            candidate.next_try = now + RETRY;
+            candidate.retry.note_try(now, RETRY);
         }
         None
     }
 
     pub(super) fn next_wake(&self) -> Time {
-        let next_try = self.candidates.iter().map(|candidate| candidate.next_try).min();
+        let next_try = self.candidates.iter().map(|candidate| candidate.retry.due).min();
         next_try.min(self.deadline).unwrap_or(Time::ZERO)
     }
 }

@@ -4,7 +4,7 @@ use super::link::{HUB_TIMEOUT, HubLink, LinkEvent, retry_after};
 use super::messages::{Details, Refusal, Reply, Request};
 use super::network::seen_through;
 use super::{HubAddress, HubError};
-use crate::base::{Outbox, Route, Time};
+use crate::base::{Outbox, RetryTimer, Route, Time};
 use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -59,9 +59,9 @@ pub(super) struct Registration {
     /// The newest request on this channel that has been answered.
     answered: u64,
     unanswered_since: Option<Time>,
-    tries: u32,
     last_sent: Time,
-    next_send: Time,
+    /// Due for the next renewal once a request is answered.
+    retry: RetryTimer,
     withdrawing: bool,
 }
 
@@ -74,9 +74,8 @@ impl Registration {
             awaited: None,
             answered: 0,
             unanswered_since: None,
-            tries: 0,
             last_sent: Time::ZERO,
-            next_send: Time::ZERO,
+            retry: RetryTimer::default(),
             withdrawing: false,
         }
     }
@@ -92,7 +91,7 @@ impl Registration {
 
     pub(super) fn withdraw(&mut self) {
         if !self.withdrawing {
-            (self.withdrawing, self.awaited, self.next_send) = (true, None, Time::ZERO);
+            (self.withdrawing, self.awaited, self.retry.due) = (true, None, Time::ZERO);
             self.unanswered_since = None;
             if !self.link.is_open() {
                 // A hub that has long been silent is not due a call for seconds.
@@ -106,7 +105,7 @@ impl Registration {
     }
 
     fn hurry(&mut self) {
-        self.next_send = self.next_send.min(self.last_sent + CHANGE_INTERVAL);
+        self.retry.due = self.retry.due.min(self.last_sent + CHANGE_INTERVAL);
     }
 
     /// Gives what the hub sent unasked, with the hub's address.
@@ -120,22 +119,22 @@ impl Registration {
         match self.link.receive(now, from, datagram)? {
             LinkEvent::Opened => {
                 (self.changed, self.awaited, self.answered) = (true, None, 0);
-                self.next_send = now;
+                self.retry.due = now;
             }
             LinkEvent::Nudged => self.hurry(),
             LinkEvent::Reply(0, notice) => return Some((self.link.address()?, notice)),
             LinkEvent::Reply(answers, reply) => {
                 if self.awaited.take_if(|awaited| answers >= *awaited).is_some() {
-                    (self.unanswered_since, self.tries) = (None, 0);
+                    (self.unanswered_since, self.retry.tries) = (None, 0);
                     self.take_answer(now, reply, details);
                 } else if answers > self.answered && !self.withdrawing {
                     // The details may change faster than the hub answers. An answer about older
                     // ones still tells how the server stands, and leaves the newer ones due.
-                    let (changed, next_send) = (self.changed, self.next_send);
+                    let (changed, next_send) = (self.changed, self.retry.due);
                     self.unanswered_since = None;
                     self.take_answer(now, reply, details);
                     self.changed |= changed;
-                    self.next_send = self.next_send.min(next_send);
+                    self.retry.due = self.retry.due.min(next_send);
                 }
                 self.answered = self.answered.max(answers);
             }
@@ -148,7 +147,7 @@ impl Registration {
             _ if self.withdrawing => self.set_status(RegistrationStatus::Withdrawn),
             Reply::Registered { address, lease_ms } => {
                 let interval = Duration::from_millis(lease_ms / 3);
-                self.next_send = now + interval.clamp(MIN_RENEWAL_INTERVAL, MAX_RENEWAL_INTERVAL);
+                self.retry.due = now + interval.clamp(MIN_RENEWAL_INTERVAL, MAX_RENEWAL_INTERVAL);
                 self.changed = false;
                 let listed = self.link.address().map_or(address, |h| seen_through(address, h.ip()));
                 let status = RegistrationStatus::Registered { address: listed };
@@ -165,7 +164,7 @@ impl Registration {
             }
             Reply::Refused { reason: Refusal::NOT_LISTED } => self.note_change(),
             Reply::Refused { reason } => {
-                (self.changed, self.next_send) = (true, now + RETRY_AFTER_REFUSAL);
+                (self.changed, self.retry.due) = (true, now + RETRY_AFTER_REFUSAL);
                 self.set_status(RegistrationStatus::Failing(reason.into()));
             }
             _ => {}
@@ -209,13 +208,13 @@ impl Registration {
             let sent = self.link.send(&request, out);
             self.awaited = self.awaited.or(sent);
         }
-        (self.last_sent, self.next_send) = (now, now + retry_after(self.tries));
-        self.tries = self.tries.saturating_add(1);
+        self.last_sent = now;
+        self.retry.note_try(now, retry_after(self.retry.tries));
     }
 
     pub(super) fn next_wake(&self) -> Option<Time> {
         let never_called = self.withdrawing && self.link.address().is_none();
-        let wake = if never_called { Time::ZERO } else { self.link.next_wake(self.next_send) };
+        let wake = if never_called { Time::ZERO } else { self.link.next_wake(self.retry.due) };
         let wake = self.unanswered_since.map_or(wake, |since| wake.min(since + self.timeout()));
         (self.status != RegistrationStatus::Withdrawn).then_some(wake)
     }

@@ -6,7 +6,7 @@ use super::messages::{
 };
 use super::{PlayerStatus, valve};
 use crate::base::{Outbox, PublicKey, Rng, Route, Time};
-use crate::session::{Cookies, Throttle};
+use crate::session::{AddressLimiter, Cookies};
 use std::time::Duration;
 
 /// Full answers to one address: a burst, then one for each interval.
@@ -18,11 +18,8 @@ const ANSWERS_PER_SECOND: u32 = 1000;
 pub(super) struct Responder {
     key: PublicKey,
     cookies: Cookies,
-    /// Made at the first proven query, since most servers in a test or a bench get none.
-    throttle: Option<Throttle>,
+    limiter: AddressLimiter,
     rng: Rng,
-    /// When the current second began, and the answers given in it.
-    answered: (Time, u32),
 }
 
 /// Answers an address that is not proven, unless the answer is the larger.
@@ -34,24 +31,9 @@ pub(super) fn answer_unproven(to: Route, request: &[u8], answer: &[u8], out: &mu
 
 impl Responder {
     pub(super) fn new(key: PublicKey, mut rng: Rng) -> Self {
-        Self {
-            key,
-            cookies: Cookies::new(&mut rng),
-            throttle: None,
-            rng,
-            answered: (Time::ZERO, 0),
-        }
-    }
-
-    fn admit(&mut self, now: Time, from: Route) -> bool {
-        if now.since(self.answered.0) >= Duration::from_secs(1) {
-            self.answered = (now, 0);
-        }
-        let new = || Throttle::new(ANSWER_BURST, ANSWER_INTERVAL, &mut self.rng);
-        let admitted = self.answered.1 < ANSWERS_PER_SECOND
-            && self.throttle.get_or_insert_with(new).admit(now, from.peer);
-        self.answered.1 += u32::from(admitted);
-        admitted
+        let cookies = Cookies::new(&mut rng);
+        let limiter = AddressLimiter::new(ANSWER_BURST, ANSWER_INTERVAL, &mut rng);
+        Self { key, cookies, limiter: limiter.with_total(ANSWERS_PER_SECOND), rng }
     }
 
     /// Whether the datagram was understood.
@@ -75,7 +57,7 @@ impl Responder {
                     let cookie = self.cookies.issue(now, from.peer, b"query");
                     let challenge = QueryPacket::Challenge { nonce, cookie }.encoded();
                     answer_unproven(from, datagram, &challenge, out);
-                } else if self.admit(now, from) {
+                } else if self.limiter.admit(now, from.peer) {
                     let status = |players, more| {
                         let (key, slot, info) = (self.key, details.slot, details.info.clone());
                         QueryPacket::Status { nonce, key, slot, info, first_player, players, more }
@@ -112,7 +94,7 @@ impl Responder {
         let valid = [now, now - crate::session::COOKIE_PERIOD].map(challenge);
         if !offered.is_some_and(|offered| valid.contains(&offered)) {
             answer_unproven(from, datagram, &valve::challenge_answer(valid[0]), out);
-        } else if self.admit(now, from) {
+        } else if self.limiter.admit(now, from.peer) {
             let answer = valve::answer(question, server, players);
             valve::send(from, &answer, self.rng.next_u64() as u32, out);
         }

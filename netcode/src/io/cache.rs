@@ -1,3 +1,5 @@
+//! Keeps downloads on disk.
+
 use crate::services::downloads::{ContentHash, Store};
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};

@@ -1,3 +1,5 @@
+//! The allow and deny list as a file that several servers share.
+
 use super::{FileError, TextFile};
 use crate::services::bans::Filters;
 use std::path::{Path, PathBuf};

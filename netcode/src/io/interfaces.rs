@@ -1,3 +1,5 @@
+//! This machine's addresses.
+
 use if_addrs::{IfAddr, IfOperStatus};
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};

@@ -1,3 +1,5 @@
+//! Identity keys on disk, each in use by one process at a time.
+
 use super::files::{open_lock, replace};
 use super::{FileError, TextFile, os_rng};
 use crate::session::SecretKey;

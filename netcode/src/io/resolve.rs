@@ -1,5 +1,6 @@
-use super::udp::canonical;
-use crate::base::printable;
+//! Looks up a host name without blocking.
+
+use crate::base::{canonical, printable};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::sync::{Mutex, PoisonError};

@@ -1,3 +1,5 @@
+//! Drives a node over UDP.
+
 use super::udp::Udp;
 use crate::base::{Node, Outbox, SLOTS, Time};
 use std::fmt;

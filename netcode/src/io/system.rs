@@ -1,3 +1,5 @@
+//! The system's clocks and randomness.
+
 use crate::base::{Rng, Time};
 use std::sync::LazyLock;
 use std::time::{Instant, SystemTime};

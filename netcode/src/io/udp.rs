@@ -1,6 +1,6 @@
 //! The system's UDP socket, with IPv4 addresses always in their own form.
 
-use crate::base::{PeerAddr, Route};
+use crate::base::{PeerAddr, Route, canonical};
 use quinn_udp::{RecvMeta, Transmit, UdpSocketState};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use socket2::{Domain, Protocol, Type};
@@ -190,13 +190,4 @@ pub(super) fn bind(address: SocketAddr, kind: Type) -> io::Result<socket2::Socke
         let protocol = if kind == Type::STREAM { "TCP" } else { "UDP" };
         io::Error::new(error.kind(), format!("cannot listen on {protocol} {address}: {error}"))
     })
-}
-
-/// One peer has one form, whichever socket it was seen on.
-pub(super) fn canonical(mut address: SocketAddr) -> SocketAddr {
-    address.set_ip(address.ip().to_canonical());
-    if let SocketAddr::V6(address) = &mut address {
-        address.set_flowinfo(0);
-    }
-    address
 }

@@ -1,6 +1,8 @@
+//! A client that can join through a hub.
+
 use crate::base::{Node, Outbox, PublicKey, Rng, Route, Time};
 use crate::client::{Client, ClientConfig};
-use crate::discovery::internals::Pathfinder;
+use crate::discovery::internals::PathSelector;
 use crate::discovery::{HubAddress, JoinError, Listing, Path, Target};
 use crate::session::{DisconnectReason, RouteOutcome, SecretKey};
 use crate::sync::{ConfigError, Game};
@@ -32,7 +34,7 @@ pub struct Guest<G: Game> {
     client: Client<G>,
     /// The key that the player insists on, whatever a hub lists.
     pinned_key: Option<PublicKey>,
-    pathfinder: Option<Box<Pathfinder>>,
+    path_selector: Option<Box<PathSelector>>,
     rng: Rng,
     /// What the client has sent, before the relay's header is put on.
     queued: Outbox,
@@ -44,7 +46,7 @@ impl<G: Game> Guest<G> {
         Ok(Self {
             pinned_key: config.server_key,
             client: Client::new(config, key, rng.fork())?,
-            pathfinder: None,
+            path_selector: None,
             rng,
             queued: Outbox::default(),
         })
@@ -54,22 +56,23 @@ impl<G: Game> Guest<G> {
     /// accepted. It ends in `Connected` or `Disconnected`, and [`disconnect`](Client::disconnect)
     /// cancels it. A guest serves one join, so a second call does nothing.
     pub fn join(&mut self, hub: HubAddress, target: impl Into<Target>) {
-        if self.pathfinder.is_none() {
-            self.pathfinder = Some(Box::new(Pathfinder::new(hub, target.into(), &mut self.rng)));
+        if self.path_selector.is_none() {
+            self.path_selector =
+                Some(Box::new(PathSelector::new(hub, target.into(), &mut self.rng)));
             self.client.dialer_mut().expect_more_routes(true);
         }
     }
 
     /// The server being joined, once the hub has named it.
     pub fn listing(&self) -> Option<&Listing> {
-        self.pathfinder.as_ref()?.listing()
+        self.path_selector.as_ref()?.listing()
     }
 
     /// The way to the server, once the client is in. A join by address is [`Path::Direct`].
     pub fn path(&self) -> Option<Path> {
         let server = self.client.server_address()?;
         Some(
-            self.pathfinder
+            self.path_selector
                 .as_ref()
                 .and_then(|paths| paths.path_to(server))
                 .unwrap_or(Path::Direct),
@@ -78,7 +81,7 @@ impl<G: Game> Guest<G> {
 
     /// Why the server was never reached, if that is what ended the join.
     pub fn join_error(&self) -> Option<&JoinError> {
-        self.pathfinder.as_ref()?.failure()
+        self.path_selector.as_ref()?.failure()
     }
 
     fn is_searching(&self) -> bool {
@@ -88,18 +91,18 @@ impl<G: Game> Guest<G> {
 
     /// Hands paths to the handshake, and its verdicts back. Gives the reason to give up, if any.
     fn search(&mut self, now: Time, out: &mut Outbox) -> Option<DisconnectReason> {
-        let pathfinder = self.pathfinder.as_mut()?;
+        let path_selector = self.path_selector.as_mut()?;
         let mut unproven_reason = None;
         for (route, outcome) in self.client.dialer().route_outcomes() {
             match outcome {
                 RouteOutcome::Failed(DisconnectReason::WrongServerKey { .. }) => {
-                    pathfinder.reject(route.peer);
+                    path_selector.reject(route.peer);
                 }
                 // Saying this takes no key, and anyone may hold the server's private address here.
                 RouteOutcome::Failed(reason @ DisconnectReason::WrongProtocol { .. })
-                    if pathfinder.path_to(route.peer) == Some(Path::Lan) =>
+                    if path_selector.path_to(route.peer) == Some(Path::Lan) =>
                 {
-                    pathfinder.reject(route.peer);
+                    path_selector.reject(route.peer);
                     unproven_reason = Some(reason.clone());
                 }
                 RouteOutcome::Failed(DisconnectReason::NoAnswer) => {}
@@ -108,23 +111,23 @@ impl<G: Game> Guest<G> {
                 _ => {}
             }
         }
-        if let Some(offered) = pathfinder.listing().map(|listing| listing.key) {
+        if let Some(offered) = path_selector.listing().map(|listing| listing.key) {
             if let Some(expected) = self.pinned_key.filter(|&pinned| pinned != offered) {
                 return Some(DisconnectReason::WrongServerKey { expected, offered });
             }
             self.client.dialer_mut().expect_key(offered);
         }
-        if let Some(route) = pathfinder.poll_route(now) {
+        if let Some(route) = path_selector.poll_route(now) {
             self.client.connect(route);
         }
-        pathfinder.update(now, out);
-        let failure = pathfinder.failure()?;
+        path_selector.update(now, out);
+        let failure = path_selector.failure()?;
         unproven_reason.or_else(|| Some(DisconnectReason::Unreachable(failure.to_string())))
     }
 
     fn flush(&mut self, out: &mut Outbox) {
-        match &self.pathfinder {
-            Some(pathfinder) => pathfinder.relays.flush(&mut self.queued, out),
+        match &self.path_selector {
+            Some(path_selector) => path_selector.relays.flush(&mut self.queued, out),
             None => self.queued.iter().for_each(|(to, datagram)| out.push(to, datagram)),
         }
         self.queued.clear();
@@ -147,8 +150,8 @@ impl<G: Game> DerefMut for Guest<G> {
 
 impl<G: Game> Node for Guest<G> {
     fn receive(&mut self, now: Time, from: Route, datagram: &[u8], out: &mut Outbox) {
-        let for_client = match &mut self.pathfinder {
-            Some(pathfinder) => pathfinder.filter(now, from, datagram, out),
+        let for_client = match &mut self.path_selector {
+            Some(path_selector) => path_selector.filter(now, from, datagram, out),
             None => Some((from, datagram)),
         };
         if let Some((from, datagram)) = for_client {
@@ -168,7 +171,7 @@ impl<G: Game> Node for Guest<G> {
     }
 
     fn next_wake(&self) -> Option<Time> {
-        let searching = self.pathfinder.as_ref().filter(|_| self.is_searching());
+        let searching = self.path_selector.as_ref().filter(|_| self.is_searching());
         let wakes = [self.client.next_wake(), searching.and_then(|paths| paths.next_wake())];
         wakes.into_iter().flatten().min()
     }

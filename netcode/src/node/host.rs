@@ -1,5 +1,7 @@
+//! A server that can be found.
+
 use crate::base::{Node, Outbox, PlayerId, Rng, Route, SLOTS, Time};
-use crate::discovery::internals::Presence;
+use crate::discovery::internals::Advertiser;
 use crate::discovery::{
     GameKeys, HostConfig, HubAddress, ListingId, PlayerStatus, PrivateCode, RegistrationStatus,
     ServerInfo,
@@ -28,7 +30,7 @@ struct Standing {
 /// the description is set here. Text is cut to the limits of [`ServerInfo`].
 pub struct Host<G: Game> {
     server: Server<G>,
-    presence: Presence,
+    advertiser: Advertiser,
     /// The level that the description was last made from, or `None` once the game names maps.
     level: Option<String>,
     locked: bool,
@@ -54,7 +56,7 @@ impl<G: Game> Host<G> {
         let version = server.version.clone().unwrap_or_else(|| G::VERSION.to_owned());
         let mut host = Self {
             server: Server::new(server, key.clone(), rng.fork())?,
-            presence: Presence::new(config, slot, key, rng),
+            advertiser: Advertiser::new(config, slot, key, rng),
             level: Some(String::new()),
             locked: false,
             full: false,
@@ -69,7 +71,7 @@ impl<G: Game> Host<G> {
 
     /// What lists and queries show.
     pub fn info(&self) -> &ServerInfo {
-        &self.presence.details().info
+        &self.advertiser.details().info
     }
 
     /// Renames the server.
@@ -116,17 +118,17 @@ impl<G: Game> Host<G> {
 
     /// Changes [`HostConfig::advertise`], as when a router has granted a port mapping.
     pub fn set_advertised(&mut self, address: Option<SocketAddr>) {
-        self.presence.set_advertised(address);
+        self.advertiser.set_advertised(address);
     }
 
     /// Registers with one more hub, such as one whose name has only now been resolved.
     pub fn add_hub(&mut self, hub: HubAddress) {
-        self.presence.add_hub(hub);
+        self.advertiser.add_hub(hub);
     }
 
     /// Each hub, and how the server stands with it.
     pub fn registrations(&self) -> impl Iterator<Item = (&HubAddress, &RegistrationStatus)> {
-        self.presence.registrations()
+        self.advertiser.registrations()
     }
 
     /// Whether at least one hub lists the server.
@@ -137,30 +139,30 @@ impl<G: Game> Host<G> {
 
     /// What players join a public server by, on any of its hubs.
     pub fn listing_id(&self) -> ListingId {
-        self.presence.id()
+        self.advertiser.id()
     }
 
     /// What players join by, if the game is private.
     pub fn private_code(&self) -> Option<PrivateCode> {
-        self.presence.details().code
+        self.advertiser.details().code
     }
 
     /// Stops the server and takes it off its hubs' lists. Drive it until
     /// [`is_stopped`](Self::is_stopped), so that the news gets through loss.
     pub fn stop(&mut self) {
         self.server.stop();
-        self.presence.withdraw();
+        self.advertiser.withdraw();
     }
 
     /// Whether the server has stopped, and each hub has confirmed that or had a second to.
     pub fn is_stopped(&self) -> bool {
-        self.server.is_stopped() && self.presence.next_wake().is_none()
+        self.server.is_stopped() && self.advertiser.next_wake().is_none()
     }
 
     fn describe(&mut self, change: impl FnOnce(&mut ServerInfo)) {
         let mut info = self.info().clone();
         change(&mut info);
-        self.presence.set_info(info);
+        self.advertiser.set_info(info);
     }
 
     /// Allocates only when something has changed.
@@ -183,8 +185,8 @@ impl<G: Game> Host<G> {
                 ([info.players, info.max_players, info.bots], info.locked) = (counts, locked);
             });
         }
-        if self.level.as_ref().is_some_and(|level| level != self.server.level()) {
-            let level = self.level.insert(self.server.level().to_owned()).clone();
+        if self.level.as_ref().is_some_and(|level| level != self.server.level_name()) {
+            let level = self.level.insert(self.server.level_name().to_owned()).clone();
             self.describe(|info| info.map = level);
         }
     }
@@ -225,27 +227,27 @@ impl<G: Game> DerefMut for Host<G> {
 impl<G: Game> Node for Host<G> {
     fn receive(&mut self, now: Time, from: Route, datagram: &[u8], out: &mut Outbox) {
         let players = || players(&self.server, &self.standings);
-        if let Some((from, datagram)) = self.presence.filter(now, from, datagram, players, out) {
+        if let Some((from, datagram)) = self.advertiser.filter(now, from, datagram, players, out) {
             self.server.receive(now, from, datagram, &mut self.queued);
-            self.presence.relays.flush(&mut self.queued, out);
+            self.advertiser.relays.flush(&mut self.queued, out);
         }
     }
 
     fn update(&mut self, now: Time, out: &mut Outbox) {
         self.server.update(now, &mut self.queued);
-        self.presence.relays.flush(&mut self.queued, out);
+        self.advertiser.relays.flush(&mut self.queued, out);
         if self.server.is_stopped() {
             // Code that is handed only the server may have stopped it.
-            self.presence.withdraw();
+            self.advertiser.withdraw();
         } else if now >= self.next_refresh {
             self.next_refresh = now + REFRESH_INTERVAL;
             self.refresh(now);
         }
-        self.presence.update(now, out);
+        self.advertiser.update(now, out);
     }
 
     fn next_wake(&self) -> Option<Time> {
-        [self.server.next_wake(), self.presence.next_wake()].into_iter().flatten().min()
+        [self.server.next_wake(), self.advertiser.next_wake()].into_iter().flatten().min()
     }
 }
 

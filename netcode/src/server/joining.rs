@@ -11,20 +11,37 @@ use crate::calls::{
 use crate::session::{DisconnectReason, ListenerEvent};
 use crate::sync::Game;
 
+/// What the log calls a client without a player.
+const OBSERVER: &str = "observer";
+
+pub(super) type JoinFilter<G> =
+    Box<dyn Fn(&Server<G>, &JoinRequest) -> Result<(), DisconnectReason> + Send + Sync>;
+
 impl<G: Game> Server<G> {
+    /// Adds a check that every join must pass, such as a list of bans. With
+    /// [`vet_joins`](crate::ServerConfig::vet_joins), it runs before the game is asked, and again
+    /// when the game accepts.
+    pub fn add_join_filter(
+        &mut self,
+        filter: impl Fn(&Self, &JoinRequest) -> Result<(), DisconnectReason> + Send + Sync + 'static,
+    ) {
+        self.join_filters.push(Box::new(filter));
+    }
+
     /// Lets in the client of a [`JoinRequest`]. It is still refused if the seats have gone meanwhile,
     /// and nothing happens if it has given up.
     pub fn accept(&mut self, connection: ConnectionId) {
-        let Some((key, hello)) = self.pending_joins.remove(&connection) else { return };
-        match self.check_room(key, &hello) {
-            Ok(()) => self.admit(connection, key, &hello),
+        let Some((request, hello)) = self.pending_joins.remove(&connection) else { return };
+        match self.check(&request, &hello) {
+            Ok(()) => self.admit(&request, &hello),
             Err(reason) => self.sessions.refuse(self.now, connection, reason),
         }
     }
 
     /// Turns away the client of a [`JoinRequest`], and tells it why.
     pub fn refuse(&mut self, connection: ConnectionId, reason: DisconnectReason) {
-        if self.pending_joins.remove(&connection).is_some() {
+        if let Some((request, _)) = self.pending_joins.remove(&connection) {
+            self.note_refusal(&request, &reason);
             self.sessions.refuse(self.now, connection, reason);
         }
     }
@@ -51,6 +68,8 @@ impl<G: Game> Server<G> {
         };
         let may_return = reason == DisconnectReason::Replaced
             || (reason == DisconnectReason::TimedOut && !self.config.seat_hold.is_zero());
+        let player = peer.players.first().and_then(|&player| self.roster().get(player));
+        tracing::info!(name = player.map_or(OBSERVER, |player| &player.name), %reason, "left");
         self.events.push_back(ServerEvent::Disconnected { connection, reason });
         self.seats.keep_last_inputs::<G>(&peer, &self.simulation.layout().input);
         for player in peer.players {
@@ -75,21 +94,33 @@ impl<G: Game> Server<G> {
         } else if !hello.console && join_code.is_some_and(|code| code != hello.join_code) {
             return Err(DisconnectReason::WrongJoinCode);
         }
-        self.check_room(key, &hello)?;
+        let request = JoinRequest {
+            connection,
+            key,
+            address,
+            names: hello.names.iter().map(|name| player_name(name)).collect(),
+            ticket: hello.ticket.clone(),
+            is_console: hello.console,
+        };
+        self.check(&request, &hello)?;
         if self.config.vet_joins {
-            self.events.push_back(ServerEvent::JoinRequest(JoinRequest {
-                connection,
-                key,
-                address,
-                names: hello.names.iter().map(|name| player_name(name)).collect(),
-                ticket: hello.ticket.clone(),
-                is_console: hello.console,
-            }));
-            self.pending_joins.insert(connection, (key, hello));
+            self.events.push_back(ServerEvent::JoinRequest(request.clone()));
+            self.pending_joins.insert(connection, (request, hello));
         } else {
-            self.admit(connection, key, &hello);
+            self.admit(&request, &hello);
         }
         Ok(())
+    }
+
+    fn check(&mut self, request: &JoinRequest, hello: &Hello) -> Result<(), DisconnectReason> {
+        self.check_room(request.key, hello)?;
+        let verdict = self.join_filters.iter().try_for_each(|filter| filter(self, request));
+        verdict.inspect_err(|reason| self.note_refusal(request, reason))
+    }
+
+    fn note_refusal(&mut self, request: &JoinRequest, reason: &DisconnectReason) {
+        tracing::info!(key = %request.key, address = %request.address, %reason, "refused");
+        self.stats.joins_refused += 1;
     }
 
     /// The seats that a stranger may fill the server up to.
@@ -114,7 +145,8 @@ impl<G: Game> Server<G> {
         if fits { Ok(()) } else { Err(DisconnectReason::ServerFull) }
     }
 
-    fn admit(&mut self, connection: ConnectionId, key: PublicKey, hello: &Hello) {
+    fn admit(&mut self, request: &JoinRequest, hello: &Hello) {
+        let JoinRequest { connection, key, address, .. } = *request;
         if let Some(displaced) = self.displaced_by(connection, key, hello) {
             self.disconnect(displaced, DisconnectReason::Replaced);
         }
@@ -123,6 +155,8 @@ impl<G: Game> Server<G> {
         held.iter().skip(hello.names.len()).for_each(|&player| self.unseat(player));
 
         if !hello.console {
+            let name = request.names.first().map_or(OBSERVER, String::as_str);
+            tracing::info!(name, %key, %address, "joined");
             self.events.push_back(ServerEvent::Connected { connection });
         }
         let mut players = Vec::new();

@@ -4,8 +4,8 @@ use super::peer::Peer;
 use super::{Server, ServerEvent};
 use crate::base::{ConnectionId, EntityId, Tick, printable};
 use crate::calls::{
-    Answer, CallError, Caller, Delivery, Recipients, Request, ToClient, ToServer, decode_control,
-    decode_with_ids, encode, encode_control,
+    Answer, CALLS_LANE, CallError, Caller, Delivery, Recipients, Request, ToClient, ToServer,
+    decode_control, decode_with_ids, encode, encode_control,
 };
 use crate::session::{DisconnectReason, Lane, Session};
 use crate::sync::Game;
@@ -15,8 +15,6 @@ use std::time::Duration;
 const MAX_BACKLOG_BYTES: usize = 256 * 1024;
 /// While a game leaves this many events unread, calls wait in their sessions.
 const MAX_UNREAD_EVENTS: usize = 4096;
-/// A client may send this much of its rate of calls at once.
-const CALL_BURST: Duration = Duration::from_secs(1);
 /// The longest that a call waits for the tick of a predicted spawn that it names.
 const MAX_CALL_WAIT: Duration = Duration::from_secs(1);
 const MAX_REFUSAL_BYTES: usize = 1024;
@@ -47,14 +45,28 @@ impl<G: Game> Server<G> {
             _ => return self.send_to_many(to, delivery, &bytes, &named),
         };
         let peer = self.peers.get_mut(&single).filter(|peer| !peer.is_console);
-        let (peer, session) =
-            peer.zip(self.sessions.session_mut(single)).ok_or(CallError::NotConnected)?;
+        let peer = peer.ok_or(CallError::NotConnected)?;
         peer.named.add(&named, after.unwrap_or_default());
-        match delivery {
-            Delivery::Reliable if !peer.backlog.is_empty() => Err(CallError::QueueFull),
-            Delivery::Reliable => Ok(session.send(Lane::Game, &bytes)?),
-            Delivery::Unreliable => Ok(session.send_unreliable(Lane::Game, &bytes)?),
+        if delivery == Delivery::Reliable && !peer.backlog.is_empty() {
+            return Err(CallError::QueueFull);
         }
+        self.send_on(CALLS_LANE, single, delivery, &bytes)
+    }
+
+    /// Sends bytes on a lane of the game's own. They wait for no snapshot.
+    pub fn send_on(
+        &mut self,
+        lane: Lane,
+        to: ConnectionId,
+        delivery: Delivery,
+        bytes: &[u8],
+    ) -> Result<(), CallError> {
+        delivery.send(self.sessions.session_mut(to), lane, bytes)
+    }
+
+    /// The next message of one client on a lane of the game's own.
+    pub fn receive_on(&mut self, lane: Lane, from: ConnectionId) -> Option<Vec<u8>> {
+        self.sessions.session_mut(from)?.receive(lane)
     }
 
     /// Ends a request. If a changed message cannot be sent, the request is refused with the error.
@@ -158,7 +170,7 @@ impl<G: Game> Server<G> {
                 Delivery::Reliable => peer.send_or_keep(session, bytes),
                 Delivery::Unreliable => {
                     let error =
-                        session.send_unreliable(Lane::Game, bytes).err().map(CallError::from);
+                        session.send_unreliable(CALLS_LANE, bytes).err().map(CallError::from);
                     if error == Some(CallError::TooLarge) {
                         return Err(CallError::TooLarge);
                     }
@@ -174,9 +186,11 @@ impl<G: Game> Server<G> {
         // What was acknowledged to a client that has left is delivered now or never.
         let may_wait = session.is_open();
         if peer.early_call.is_none() {
-            let must_wait = peer.calls_paid_until > self.now + CALL_BURST
+            // A second's worth of calls may come at once.
+            let rate = f64::from(self.config.calls_per_second);
+            let must_wait = !peer.calls.is_ready(self.now, rate, rate)
                 || self.events.len() >= MAX_UNREAD_EVENTS;
-            let bytes = if must_wait && may_wait { None } else { session.receive(Lane::Game) }?;
+            let bytes = if must_wait && may_wait { None } else { session.receive(CALLS_LANE) }?;
             let Some(ToServer::Call { after: Some(tick), .. }) = decode_control(&bytes) else {
                 return Some(bytes);
             };
@@ -202,8 +216,7 @@ impl<G: Game> Server<G> {
                 self.apply_rates(connection);
             }
             ToServer::Call { epoch, request, target, body, .. } => {
-                let cost = Duration::from_secs(1) / self.config.calls_per_second;
-                peer.calls_paid_until = peer.calls_paid_until.max(self.now) + cost;
+                peer.calls.tokens -= 1.0;
                 let request = request.map(|id| Request { connection, id });
                 let world = self.simulation.world();
                 let mut confirm = |id| world.confirmed_id(id, &peer.players).unwrap_or(id);
@@ -252,7 +265,7 @@ impl Peer {
     }
 
     fn send_or_keep(&mut self, session: &mut Session, bytes: &[u8]) {
-        let is_sent = self.backlog.is_empty() && session.send(Lane::Game, bytes).is_ok();
+        let is_sent = self.backlog.is_empty() && session.send(CALLS_LANE, bytes).is_ok();
         if !is_sent && self.backlog_bytes <= MAX_BACKLOG_BYTES {
             self.backlog_bytes += bytes.len();
             self.backlog.push_back(bytes.to_vec());
@@ -263,7 +276,7 @@ impl Peer {
         // Past the limit a message has been dropped, so those that are kept must not go either.
         while self.backlog_bytes <= MAX_BACKLOG_BYTES
             && let Some(sent) =
-                self.backlog.pop_front_if(|bytes| session.send(Lane::Game, bytes).is_ok())
+                self.backlog.pop_front_if(|bytes| session.send(CALLS_LANE, bytes).is_ok())
         {
             self.backlog_bytes -= sent.len();
         }

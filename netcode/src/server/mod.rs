@@ -1,11 +1,13 @@
 //! The server: sessions, ticks and events.
 
+mod changes;
 mod config;
 mod delivery_log;
 mod draft;
 mod event;
 mod interest;
 mod joining;
+mod level;
 mod messages;
 mod named;
 mod nearby;
@@ -18,6 +20,7 @@ mod stats;
 mod ticking;
 mod wake_log;
 
+pub(crate) use changes::Changes;
 pub use config::ServerConfig;
 pub use event::{JoinRequest, ServerEvent};
 pub use interest::{Interest, Viewer};
@@ -25,9 +28,7 @@ pub use nearby::Nearby;
 pub use snapshots::SnapshotJob;
 pub use stats::{ConnectionInfo, ConnectionStats, ServerStats};
 
-use crate::base::{
-    ConnectionId, EntityId, Node, Outbox, PlayerId, PublicKey, Rng, Route, Time, printable,
-};
+use crate::base::{ConnectionId, EntityId, Node, Outbox, PlayerId, PublicKey, Rng, Route, Time};
 use crate::calls::{Hello, Rates, Roster, ToClient};
 use crate::session::{Compatibility, DisconnectReason, Listener, SecretKey};
 use crate::snapshot::{Candidate, Encoder};
@@ -37,9 +38,6 @@ use relevancy::Relevancy;
 use seats::Seats;
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
-
-/// A longer level name is cut, since it has to fit in the handshake.
-const MAX_LEVEL_BYTES: usize = 512;
 
 /// The side that owns the world. It is a [`Node`]: a socket or the simulator drives it.
 ///
@@ -85,12 +83,15 @@ pub struct Server<G: Game> {
     now: Time,
     peers: BTreeMap<ConnectionId, Peer>,
     /// Joins that wait for the game's answer.
-    pending_joins: BTreeMap<ConnectionId, (PublicKey, Hello)>,
+    pending_joins: BTreeMap<ConnectionId, (JoinRequest, Hello)>,
+    join_filters: Vec<joining::JoinFilter<G>>,
     seats: Seats,
     events: VecDeque<ServerEvent<G>>,
     workers: Option<snapshots::Workers>,
     epoch: u32,
     level: String,
+    level_file: Option<Vec<u8>>,
+    changes: changes::ChangeLog<G>,
     paused: bool,
     stopped: bool,
     has_unsent_tick: bool,
@@ -123,11 +124,14 @@ impl<G: Game> Server<G> {
             now: Time::ZERO,
             peers: BTreeMap::new(),
             pending_joins: BTreeMap::new(),
+            join_filters: Vec::new(),
             seats: Seats::default(),
             events: VecDeque::new(),
             workers: None,
             epoch: 0,
             level: String::new(),
+            level_file: None,
+            changes: changes::ChangeLog::new(),
             paused: false,
             stopped: false,
             has_unsent_tick: false,
@@ -178,11 +182,6 @@ impl<G: Game> Server<G> {
         self.simulation.world()
     }
 
-    /// The world, to change between ticks. Clients see changes with the next tick.
-    pub fn world_mut(&mut self) -> &mut World<G> {
-        self.simulation.world_mut()
-    }
-
     /// The input that each player gave to the last tick, in the order of their ids, as for
     /// noticing who is idle. The iterator does not borrow the server.
     pub fn last_inputs(&self) -> impl Iterator<Item = (PlayerId, G::Input)> + use<G> {
@@ -198,25 +197,6 @@ impl<G: Game> Server<G> {
     /// Everyone in the match.
     pub fn roster(&self) -> &Roster {
         self.seats.roster()
-    }
-
-    /// Ends the world and starts an empty one, as for a new map. Players and sessions stay; inputs,
-    /// ids, groups and messages of the old world are void. Clients are told `level`, cut to 512 bytes.
-    pub fn reset(&mut self, level: &str) {
-        self.simulation.reset();
-        self.epoch = self.epoch.wrapping_add(1);
-        self.level = printable(level, MAX_LEVEL_BYTES);
-        self.has_unsent_tick = false;
-        self.relevancy.reset();
-        self.void_unread_calls();
-        self.peers.values_mut().for_each(Peer::leave_world);
-        let level = self.level.clone();
-        self.tell_all(&ToClient::World { epoch: self.epoch, level: &level });
-    }
-
-    /// What the last [`reset`](Self::reset) was given.
-    pub fn level(&self) -> &str {
-        &self.level
     }
 
     /// Stops or resumes game time. Sessions, messages and snapshots go on, but no tick is stepped,
@@ -289,6 +269,11 @@ impl<G: Game> Server<G> {
         &mut self.sessions
     }
 
+    #[cfg(feature = "runtime")]
+    pub(crate) fn unread_events(&self) -> impl Iterator<Item = &ServerEvent<G>> {
+        self.events.iter()
+    }
+
     pub(crate) fn encoder_mut(&mut self, connection: ConnectionId) -> Option<&mut Encoder> {
         Some(&mut self.peers.get_mut(&connection)?.play.as_mut()?.draft.encoder)
     }
@@ -321,6 +306,7 @@ impl<G: Game> Node for Server<G> {
 
     fn update(&mut self, now: Time, out: &mut Outbox) {
         self.set_time(now);
+        self.settle();
         // Messages first, since a session's last ones go with it.
         self.exchange_messages();
         self.handle_session_events();

@@ -6,7 +6,7 @@ use super::named::NamedEntities;
 use super::pacing::{Pacing, Spacing};
 use super::relevancy::ClientRelevancy;
 use super::{ConnectionStats, ServerConfig};
-use crate::base::{ConnectionId, EntityId, PlayerId, PublicKey, Tick, Time};
+use crate::base::{ConnectionId, EntityId, PlayerId, PublicKey, RateLimiter, Tick, Time};
 use crate::calls::{Hello, Rates};
 use crate::snapshot::Encoder;
 use crate::sync::{Game, InputQueue, Sight, Sighting, SightingSource, SightingSources, Simulation};
@@ -26,8 +26,7 @@ pub(super) struct Peer {
     /// Reliable messages that the session had no room for, and that must not be lost.
     pub backlog: VecDeque<Vec<u8>>,
     pub backlog_bytes: usize,
-    /// The time at which the calls taken so far would have been within the rate.
-    pub calls_paid_until: Time,
+    pub calls: RateLimiter,
     /// A call that names a predicted spawn, the tick that it waits for, and how long at most.
     pub early_call: Option<(Vec<u8>, Tick, Time)>,
     pub named: NamedEntities,
@@ -59,7 +58,7 @@ impl Peer {
             play: None,
             backlog: VecDeque::new(),
             backlog_bytes: 0,
-            calls_paid_until: Time::ZERO,
+            calls: RateLimiter::default(),
             early_call: None,
             named: NamedEntities::default(),
             stats: ConnectionStats::default(),

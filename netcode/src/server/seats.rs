@@ -102,6 +102,15 @@ impl<G: Game> Server<G> {
         }
     }
 
+    /// The key of a player who is in, or whose seat is held. A bot has none.
+    pub fn key_of(&self, player: PlayerId) -> Option<PublicKey> {
+        match self.seats.by_player.get(&player)?.holder {
+            Holder::Client(connection) => Some(self.peers.get(&connection)?.key),
+            Holder::Absent { key, .. } => Some(key),
+            Holder::Bot => None,
+        }
+    }
+
     /// Seats a player, new or returning, and tells the clients that are in.
     pub(super) fn seat(&mut self, player: PlayerId, name: &str, holder: Holder) {
         let input = HeldInput::new(&self.simulation.layout().input, &G::Input::default());
@@ -124,7 +133,7 @@ impl<G: Game> Server<G> {
     pub(super) fn unseat(&mut self, player: PlayerId) {
         if self.seats.by_player.remove(&player).is_some() {
             self.seats.roster.remove(player);
-            self.world_mut().set_player_group(player, None);
+            self.simulation.world_mut().set_player_group(player, None);
             self.events.push_back(ServerEvent::PlayerLeft { player });
             self.tell_all(&ToClient::PlayerLeft(player));
         }

@@ -18,6 +18,8 @@ pub struct ServerStats {
     pub inputs_applied: u64,
     /// Ticks that a player had no input for, once its client had begun to give them.
     pub inputs_missed: u64,
+    /// Joins that a filter or the game turned away.
+    pub joins_refused: u64,
     /// Datagrams that were damaged, repeated, forged or for no session.
     pub rejections: Rejections,
     /// Values that were outside their field's range, or not a number.

@@ -18,6 +18,7 @@ impl<G: Game> Server<G> {
     /// keeps falling behind sends only the newest of the ticks that it steps in a row, and may give
     /// `None` early, to leave time for snapshots.
     pub fn next_tick(&mut self) -> Option<Step<'_, G>> {
+        self.settle();
         loop {
             self.send_snapshots();
             self.schedule.advance(self.now)?;
@@ -29,6 +30,7 @@ impl<G: Game> Server<G> {
             self.simulation.idle();
         }
         self.stats.ticks += 1;
+        self.changes.begin_tick();
         Some(self.simulation.step_for(&self.inputs, Some(&self.peers)))
     }
 

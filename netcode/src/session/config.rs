@@ -1,3 +1,5 @@
+//! A session's settings and size limits.
+
 use crate::base::printable;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};

@@ -1,3 +1,5 @@
+//! Stateless proof of a peer's address.
+
 use super::MacKey;
 use crate::base::{PeerAddr, Rng, Time};
 use std::net::{IpAddr, SocketAddr};

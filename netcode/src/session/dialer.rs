@@ -1,4 +1,6 @@
-use super::attempt::Terms;
+//! The client's side of its session.
+
+use super::client_handshake::HandshakeParameters;
 use super::race::{Race, Winner};
 use super::{
     Compatibility, DisconnectReason, MAX_HELLO_BYTES, Payload, RejectionCause, Rejections,
@@ -33,7 +35,7 @@ pub enum DialerEvent {
 
 /// The client's side of one session, from the first packet to the goodbye.
 pub struct Dialer {
-    terms: Terms,
+    parameters: HandshakeParameters,
     config: SessionConfig,
     race: Race,
     expects_more_routes: bool,
@@ -63,7 +65,7 @@ impl Dialer {
         rng: Rng,
     ) -> Self {
         let mut dialer = Self {
-            terms: Terms { key, ours, expected, hello },
+            parameters: HandshakeParameters { key, ours, expected, hello },
             config,
             race: Race::default(),
             expects_more_routes: false,
@@ -78,7 +80,7 @@ impl Dialer {
             plaintext: Vec::new(),
             rng,
         };
-        if dialer.terms.hello.len() > MAX_HELLO_BYTES {
+        if dialer.parameters.hello.len() > MAX_HELLO_BYTES {
             dialer.report_closed(DisconnectReason::JoinTooLarge);
         }
         dialer
@@ -86,17 +88,17 @@ impl Dialer {
 
     /// The client's own key.
     pub fn secret_key(&self) -> &SecretKey {
-        &self.terms.key
+        &self.parameters.key
     }
 
     /// For fuzzers: what the join will carry.
     pub fn hello_mut(&mut self) -> &mut Vec<u8> {
-        &mut self.terms.hello
+        &mut self.parameters.hello
     }
 
     /// Sets the key that the server must prove, for a caller that learns it late.
     pub fn expect_key(&mut self, key: PublicKey) {
-        self.terms.expected = Some(key);
+        self.parameters.expected = Some(key);
     }
 
     /// Tries one more route. The first to prove the server's key is used.
@@ -152,7 +154,7 @@ impl Dialer {
         datagram: &[u8],
         out: &mut Outbox,
     ) -> Result<(), RejectionCause> {
-        if let Some(winner) = self.race.receive(now, datagram, &self.terms, out)? {
+        if let Some(winner) = self.race.receive(now, datagram, &self.parameters, out)? {
             let Winner { route, agreement, round_trip } = winner;
             let (config, rng) = (&self.config, &mut self.rng);
             self.session =
@@ -176,7 +178,7 @@ impl Dialer {
             if self.session.take_if(|_| now >= self.restart_at).is_some() {
                 self.race.restart();
             }
-            self.race.update(now, self.config.timeout, &self.terms, &mut self.rng, out);
+            self.race.update(now, self.config.timeout, &self.parameters, &mut self.rng, out);
         }
         self.report();
     }

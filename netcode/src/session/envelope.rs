@@ -1,8 +1,7 @@
 //! Encryption, authentication and key rotation of a session's datagrams.
 
-use super::replay::ReplayWindow;
 use super::{MacKey, RejectionCause};
-use crate::base::{MAX_RELAYABLE_BYTES, Time, expand_counter};
+use crate::base::{MAX_RELAYABLE_BYTES, ReplayWindow, Time, expand_counter};
 use chacha20::ChaCha20;
 use chacha20::cipher::{KeyIvInit, StreamCipher};
 use std::time::Duration;
@@ -151,7 +150,7 @@ pub(super) struct Opener {
     current: Keys,
     next: Keys,
     odd_phase: bool,
-    window: ReplayWindow,
+    window: ReplayWindow<{ 1024 / 32 }>,
 }
 
 impl Opener {

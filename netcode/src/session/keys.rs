@@ -1,3 +1,5 @@
+//! A secret key, and the key exchange with it.
+
 use crate::base::{PublicKey, Rng};
 use snow::params::DHChoice;
 use snow::resolvers::{CryptoResolver, DefaultResolver};

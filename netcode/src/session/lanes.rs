@@ -7,22 +7,34 @@ use crate::base::Time;
 use std::collections::VecDeque;
 use std::time::Duration;
 
-/// Who a message is for. All lanes share one reliable stream, and each has its own inbox.
+/// Keeps the messages of one part of a program, such as voice or a plug-in, apart from all others.
+///
+/// A side registers a lane by reading it. From then on a full inbox makes the sender wait, on all
+/// lanes, so read it in every frame. Until then, what does not fit is dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lane {
-    /// The server and the client themselves.
-    Game,
-    /// The download service.
-    Downloads,
-    /// Administration.
-    Admin,
-    /// Links between clients.
-    Peers,
+pub struct Lane(u8);
+
+impl Lane {
+    /// A game's own lane. `number` must be below 16: in a `const`, the compiler checks that.
+    pub const fn new(number: u8) -> Self {
+        assert!(number < LANES - LIBRARY_LANES, "a game has the lanes 0 to 15");
+        Self(LIBRARY_LANES + number)
+    }
+
+    /// The lane of one of the library's services. docs/protocol.md lists those that are taken.
+    #[doc(hidden)]
+    pub const fn library(number: u8) -> Self {
+        assert!(number < LIBRARY_LANES && number != WELCOME);
+        Self(number)
+    }
 }
 
-const LANES: usize = 4;
+const LANES: u8 = 32;
+const LIBRARY_LANES: u8 = 16;
 /// The server's acceptance travels in the stream, so that no later message can overtake it.
-const WELCOME: u8 = LANES as u8;
+const WELCOME: u8 = 4;
+/// Lanes that nobody reads hold no more than this many full inboxes between them.
+const UNREGISTERED_INBOXES: usize = 4;
 /// A lane's number and a 24-bit length.
 const MESSAGE_HEADER_BYTES: usize = 4;
 /// What holding a message costs beyond its bytes, so that empty ones are bounded too.
@@ -61,7 +73,8 @@ pub(super) struct Lanes {
     /// Received bytes of the stream that do not yet make a whole message.
     partial: Vec<u8>,
     unreliable: Queue,
-    inboxes: [Inbox; LANES],
+    /// By lane, as far as the highest that is in use.
+    inboxes: Vec<Inbox>,
     send_limit: usize,
     receive_limit: usize,
     pub welcome: Option<Vec<u8>>,
@@ -74,7 +87,7 @@ impl Lanes {
             reliable: Reliable::default(),
             partial: Vec::new(),
             unreliable: Queue::default(),
-            inboxes: Default::default(),
+            inboxes: Vec::new(),
             send_limit: config.send_queue_bytes,
             receive_limit: config.receive_queue_bytes.max(1),
             welcome: None,
@@ -87,7 +100,7 @@ impl Lanes {
         if !self.has_room(message.len()) {
             return Err(SendError::QueueFull);
         }
-        self.queue(lane as u8, message);
+        self.queue(lane.0, message);
         Ok(())
     }
 
@@ -116,7 +129,7 @@ impl Lanes {
         if self.unreliable.bytes + message.len() > UNRELIABLE_QUEUE_BYTES {
             return Err(SendError::QueueFull);
         }
-        self.unreliable.push([&[lane as u8], message].concat());
+        self.unreliable.push([&[lane.0], message].concat());
         Ok(())
     }
 
@@ -125,7 +138,7 @@ impl Lanes {
     }
 
     pub fn receive(&mut self, lane: Lane) -> Option<Vec<u8>> {
-        let inbox = &mut self.inboxes[lane as usize];
+        let inbox = inbox_of(&mut self.inboxes, lane.0);
         inbox.has_reader = true;
         inbox.queue.pop()
     }
@@ -153,14 +166,14 @@ impl Lanes {
         let mut rest = &self.partial[..];
         while let Some((&header, body)) = rest.split_first_chunk() {
             let (lane, length) = (header[0], (u32::from_le_bytes(header) >> 8) as usize);
-            if lane > WELCOME || length > MAX_MESSAGE_BYTES {
+            if lane >= LANES || length > MAX_MESSAGE_BYTES {
                 return Err(Malformed);
             }
             let Some((message, after)) = body.split_at_checked(length) else { break };
-            match self.inboxes.get_mut(usize::from(lane)) {
-                None => self.welcome = Some(message.to_vec()),
-                Some(inbox) if !inbox.has_reader && inbox.queue.bytes >= limit => self.dropped += 1,
-                Some(inbox) => inbox.queue.push(message.to_vec()),
+            if lane == WELCOME {
+                self.welcome = Some(message.to_vec());
+            } else if !deliver(&mut self.inboxes, lane, message, limit) {
+                self.dropped += 1;
             }
             rest = after;
         }
@@ -170,13 +183,13 @@ impl Lanes {
 
     pub fn take_unreliable(&mut self, frame: &[u8]) -> Result<(), Malformed> {
         let (&lane, message) = frame.split_first().ok_or(Malformed)?;
-        let inbox = self.inboxes.get_mut(usize::from(lane)).ok_or(Malformed)?;
-        // A full inbox stops the reliable stream of every lane, so these never get to fill one.
-        if inbox.queue.bytes < self.receive_limit - self.receive_limit / 4 {
-            inbox.queue.push(message.to_vec());
-        } else {
-            self.dropped += 1;
+        if lane == WELCOME || lane >= LANES {
+            return Err(Malformed);
         }
+        // A full inbox stops the reliable stream of every lane, so these never get to fill one.
+        let limit = self.receive_limit;
+        let has_room = inbox_of(&mut self.inboxes, lane).queue.bytes < limit - limit / 4;
+        self.dropped += u64::from(!(has_room && deliver(&mut self.inboxes, lane, message, limit)));
         Ok(())
     }
 
@@ -190,8 +203,24 @@ impl Lanes {
     }
 
     pub fn forget_unread(&mut self) {
-        self.inboxes = Default::default();
+        self.inboxes = Vec::new();
     }
+}
+
+fn inbox_of(inboxes: &mut Vec<Inbox>, lane: u8) -> &mut Inbox {
+    inboxes.resize_with(inboxes.len().max(usize::from(lane) + 1), Inbox::default);
+    &mut inboxes[usize::from(lane)]
+}
+
+/// Queues `message`, unless nobody reads its lane and there is no room.
+fn deliver(inboxes: &mut Vec<Inbox>, lane: u8, message: &[u8], limit: usize) -> bool {
+    let unread: usize = inboxes.iter().filter(|it| !it.has_reader).map(|it| it.queue.bytes).sum();
+    let inbox = inbox_of(inboxes, lane);
+    let fits = inbox.has_reader || inbox.queue.bytes.max(unread / UNREGISTERED_INBOXES) < limit;
+    if fits {
+        inbox.queue.push(message.to_vec());
+    }
+    fits
 }
 
 fn check_size(message: &[u8], limit: usize) -> Result<(), SendError> {
@@ -199,4 +228,16 @@ fn check_size(message: &[u8], limit: usize) -> Result<(), SendError> {
         return Err(SendError::TooLarge { bytes: message.len(), limit });
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lanes_that_nobody_reads_share_one_bound() {
+        let mut inboxes = Vec::new();
+        let kept = (0..LANES).filter(|&lane| deliver(&mut inboxes, lane, &[0; 1000], 1000));
+        assert_eq!(kept.count(), UNREGISTERED_INBOXES);
+    }
 }

@@ -1,5 +1,7 @@
+//! The server's side of all its sessions.
+
 use super::envelope::session_id;
-use super::gate::{Entrant, Gate};
+use super::server_handshake::{Entrant, ServerHandshakes};
 use super::{
     Compatibility, DisconnectReason, ListenerConfig, Payload, RejectionCause, Rejections,
     SecretKey, Session,
@@ -61,7 +63,7 @@ impl Entry {
 
 /// The server's side of all its sessions.
 pub struct Listener {
-    gate: Gate,
+    handshaker: ServerHandshakes,
     config: ListenerConfig,
     entries: BTreeMap<ConnectionId, Entry>,
     by_session_id: BTreeMap<u16, ConnectionId>,
@@ -76,7 +78,7 @@ impl Listener {
     /// A listener with no sessions.
     pub fn new(key: SecretKey, ours: Compatibility, config: ListenerConfig, mut rng: Rng) -> Self {
         Self {
-            gate: Gate::new(key, &ours, &config.handshakes, rng.fork()),
+            handshaker: ServerHandshakes::new(key, &ours, &config.handshakes, rng.fork()),
             config,
             entries: BTreeMap::new(),
             by_session_id: BTreeMap::new(),
@@ -90,7 +92,7 @@ impl Listener {
 
     /// The server's own key.
     pub fn secret_key(&self) -> &SecretKey {
-        self.gate.key()
+        self.handshaker.key()
     }
 
     /// Changes the limit on sessions. Those that exist stay.
@@ -107,13 +109,15 @@ impl Listener {
         out: &mut Outbox,
     ) -> Option<(ConnectionId, Payload<'_>)> {
         let cause = match (PacketKind::of(datagram), session_id(datagram)) {
-            (Some(PacketKind::Handshake), _) => match self.gate.receive(now, from, datagram, out) {
-                Ok(entrant) => {
-                    self.admit(now, from, entrant?);
-                    return None;
+            (Some(PacketKind::Handshake), _) => {
+                match self.handshaker.receive(now, from, datagram, out) {
+                    Ok(entrant) => {
+                        self.admit(now, from, entrant?);
+                        return None;
+                    }
+                    Err(cause) => cause,
                 }
-                Err(cause) => cause,
-            },
+            }
             (Some(PacketKind::Session), Some(id)) => match self.by_session_id.get(&id) {
                 Some(&connection) => {
                     let entry = self.entries.get_mut(&connection)?;
@@ -190,7 +194,7 @@ impl Listener {
 
     /// Runs timers, and sends what did not ride with a payload.
     pub fn update(&mut self, now: Time, out: &mut Outbox) {
-        self.gate.expire(now);
+        self.handshaker.expire(now);
         self.entries.retain(|&connection, entry| {
             if entry.session.is_joining() && now >= entry.answer_by {
                 entry.session.close(DisconnectReason::TimedOut);
@@ -274,7 +278,7 @@ impl Listener {
 
     /// The handshakes and sessions, ended ones included, that take memory.
     pub fn held(&self) -> usize {
-        self.gate.held() + self.entries.len()
+        self.handshaker.held() + self.entries.len()
     }
 
     /// The datagrams that were ignored.

@@ -1,3 +1,5 @@
+//! Keyed hashes for cookies and tokens.
+
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 

@@ -4,35 +4,35 @@
 //! A [`Dialer`] and a [`Listener`] shake hands, and each then holds a [`Session`].
 //! docs/protocol.md gives the wire format.
 
-mod attempt;
+mod address_limiter;
 mod bulk;
+mod client_handshake;
 mod config;
 mod congestion;
 mod cookie;
 mod dialer;
 mod envelope;
 mod frame;
-mod gate;
 mod handshake;
+mod idle_timeout;
 mod keys;
 mod lanes;
 mod link;
 mod listener;
 mod mac;
-mod meter;
 mod noise;
+mod pacer;
 mod race;
-mod rate;
 mod reason;
 mod reliable;
-mod replay;
+mod rtt_estimator;
+mod server_handshake;
 mod stats;
 pub mod tamper;
 #[cfg(test)]
 pub(crate) mod tests;
-mod throttle;
-mod watchdog;
 
+pub use address_limiter::AddressLimiter;
 pub use config::{
     Compatibility, HandshakeLimits, ListenerConfig, MAX_HELLO_BYTES, MAX_MESSAGE_BYTES,
     MAX_UNRELIABLE_BYTES, MIN_PAYLOAD_BYTES, PROTOCOL_VERSION, SessionConfig,
@@ -49,7 +49,6 @@ pub use noise::noise_builder;
 pub use race::RouteOutcome;
 pub use reason::{DisconnectReason, MAX_REASON_BYTES, SendError};
 pub use stats::{RejectionCause, Rejections, SessionStats, TrafficStats};
-pub use throttle::Throttle;
 
 const _: () = {
     const fn can_be_shared<T: Send + Sync + 'static>() {}

@@ -1,8 +1,8 @@
 //! Handshakes on several routes at once.
 
-use super::attempt::{Attempt, Progress, Terms};
+use super::client_handshake::{ClientHandshake, HandshakeParameters, Progress};
 use super::handshake::{Agreement, Handshake};
-use super::watchdog::Watchdog;
+use super::idle_timeout::IdleTimeout;
 use super::{DisconnectReason, RejectionCause};
 use crate::base::{Outbox, Rng, Route, Time};
 use std::time::Duration;
@@ -27,8 +27,8 @@ pub enum RouteOutcome {
 struct Runner {
     route: Route,
     outcome: RouteOutcome,
-    attempt: Option<Attempt>,
-    watchdog: Option<Watchdog>,
+    attempt: Option<ClientHandshake>,
+    idle_timeout: Option<IdleTimeout>,
 }
 
 pub(super) struct Winner {
@@ -47,7 +47,7 @@ impl Race {
         if self.runners.len() < MAX_ROUTES && self.runners.iter().all(|r| r.route != route) {
             let decided = self.runners.iter().any(|r| r.outcome == RouteOutcome::Chosen);
             let outcome = if decided { RouteOutcome::Overtaken } else { RouteOutcome::Trying };
-            self.runners.push(Runner { route, outcome, attempt: None, watchdog: None });
+            self.runners.push(Runner { route, outcome, attempt: None, idle_timeout: None });
         }
     }
 
@@ -59,7 +59,7 @@ impl Race {
         &mut self,
         now: Time,
         datagram: &[u8],
-        terms: &Terms,
+        parameters: &HandshakeParameters,
         out: &mut Outbox,
     ) -> Result<Option<Winner>, RejectionCause> {
         let packet = Handshake::parse(datagram).ok_or(RejectionCause::Damaged)?;
@@ -79,7 +79,7 @@ impl Race {
             RouteOutcome::Overtaken => return Ok(None),
             _ => return Err(RejectionCause::Replayed),
         }
-        match attempt.receive(now, &packet, terms)? {
+        match attempt.receive(now, &packet, parameters)? {
             Progress::Waiting => attempt.send_if_due(now, route, out),
             Progress::Failed(reason) => *outcome = RouteOutcome::Failed(reason),
             Progress::Agreed { agreement, round_trip } => {
@@ -99,17 +99,21 @@ impl Race {
         &mut self,
         now: Time,
         timeout: Duration,
-        terms: &Terms,
+        parameters: &HandshakeParameters,
         rng: &mut Rng,
         out: &mut Outbox,
     ) {
         for runner in self.runners.iter_mut().filter(|runner| runner.is_running()) {
-            if runner.watchdog.get_or_insert_with(|| Watchdog::new(now, timeout)).expired(now)
+            if runner
+                .idle_timeout
+                .get_or_insert_with(|| IdleTimeout::new(now, timeout))
+                .expired(now)
                 && runner.outcome == RouteOutcome::Trying
             {
                 runner.outcome = RouteOutcome::Failed(DisconnectReason::NoAnswer);
             } else {
-                let attempt = runner.attempt.get_or_insert_with(|| Attempt::new(terms, rng));
+                let attempt =
+                    runner.attempt.get_or_insert_with(|| ClientHandshake::new(parameters, rng));
                 attempt.send_if_due(now, runner.route, out);
             }
         }
@@ -117,7 +121,7 @@ impl Race {
 
     pub fn next_wake(&self) -> Option<Time> {
         let running = self.runners.iter().filter(|runner| runner.is_running());
-        running.map(|r| r.attempt.as_ref().map_or(Time::ZERO, |attempt| attempt.send_at)).min()
+        running.map(|r| r.attempt.as_ref().map_or(Time::ZERO, |attempt| attempt.resend.due)).min()
     }
 
     /// Runs the race again with new ephemeral keys. Each route keeps its deadline.

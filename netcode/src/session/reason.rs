@@ -1,3 +1,5 @@
+//! Why a session ends or a send fails.
+
 use crate::base::{PublicKey, printable};
 use serde::{Deserialize, Serialize};
 

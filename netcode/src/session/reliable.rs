@@ -4,7 +4,7 @@
 //! a resend timer, acknowledgements when there is no data, and a check of what the peer sends.
 
 use super::frame::{Frame, FrameWriter, Malformed};
-use crate::base::Time;
+use crate::base::{RetryTimer, Time};
 use laminar::{Config, Connection, ConnectionMessenger, Packet, SocketEvent, VirtualConnection};
 use std::collections::VecDeque;
 use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
@@ -52,8 +52,7 @@ pub(super) struct Reliable {
 
 struct InFlight {
     bytes: Vec<u8>,
-    resend_at: Time,
-    sends: u32,
+    resend: RetryTimer,
     /// The peer's acknowledgements have moved past this frame's sequence number.
     out_of_reach: bool,
 }
@@ -90,12 +89,12 @@ impl Reliable {
         let can_start = !self.unsent.is_empty() && self.window.len() < WINDOW.into();
         let paced = self.started_in_period >= STARTS_PER_PERIOD;
         let start = can_start.then_some(if paced { self.period_ends } else { Time::ZERO });
-        self.window.iter().flatten().map(|frame| frame.resend_at).chain(start).min()
+        self.window.iter().flatten().map(|frame| frame.resend.due).chain(start).min()
     }
 
     pub fn write_data(&mut self, now: Time, resend_after: Duration, writer: &mut FrameWriter<'_>) {
         for frame in self.window.iter_mut().flatten() {
-            if frame.resend_at > now || frame.bytes.len() > writer.room() {
+            if frame.resend.due > now || frame.bytes.len() > writer.room() {
                 continue;
             }
             if std::mem::take(&mut frame.out_of_reach) {
@@ -104,9 +103,9 @@ impl Reliable {
             }
             writer.write(Frame::Reliable(&frame.bytes));
             // The first resends come promptly, since loss is far more common than a dead path.
-            let backoff = (resend_after * frame.sends.saturating_sub(2).min(64)).min(MAX_BACKOFF);
-            frame.resend_at = now + resend_after.max(backoff);
-            frame.sends += 1;
+            let backoff =
+                (resend_after * frame.resend.tries.saturating_sub(2).min(64)).min(MAX_BACKOFF);
+            frame.resend.note_try(now, resend_after.max(backoff));
             self.resends += 1;
         }
         if now >= self.period_ends {
@@ -130,8 +129,8 @@ impl Reliable {
         let bytes = self.laminar.get_or_insert_default().emit(packet);
         writer.write(Frame::Reliable(&bytes));
         self.ack_at = None;
-        let resend_at = now + resend_after;
-        self.window.push_back(Some(InFlight { bytes, resend_at, sends: 1, out_of_reach: false }));
+        let resend = RetryTimer { due: now + resend_after, tries: 1 };
+        self.window.push_back(Some(InFlight { bytes, resend, out_of_reach: false }));
     }
 
     pub fn write_ack(&mut self, writer: &mut FrameWriter<'_>) {

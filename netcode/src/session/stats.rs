@@ -1,3 +1,5 @@
+//! What a session counts.
+
 use std::time::Duration;
 
 /// What one side has measured of a session.

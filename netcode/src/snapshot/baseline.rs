@@ -5,9 +5,8 @@ use super::batch::{Batch, News, Record, USUAL_VIEW};
 use super::fields::{Habit, Memory, Quad};
 use super::layout::{KindLayout, Layout};
 use super::model::Model;
-use super::sorted::merge;
 use super::template::Arrivals;
-use crate::base::{EntityId, Tick};
+use crate::base::{EntityId, Tick, merge_sorted};
 use crate::schema::KindId;
 
 /// Entities that have left are remembered up to this weight, as they may return.
@@ -55,7 +54,7 @@ pub(super) struct Known {
 }
 
 /// An index, and where what is known of it lies.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Place {
     pub index: u32,
     at: u32,
@@ -167,8 +166,8 @@ impl Baseline {
             }
         }
 
-        merge(&mut self.places, &mut self.newcomers, |place| place.index);
-        merge(&mut self.lively, &mut self.roused, |place| place.index);
+        merge_sorted(&mut self.places, &mut self.newcomers, |place| place.index);
+        merge_sorted(&mut self.lively, &mut self.roused, |place| place.index);
         if any_left || self.lessons.is_multiple_of(LESSONS_TO_SWEEP) {
             self.lively.retain(|place| {
                 let known = &self.known[place.at as usize];

@@ -46,7 +46,6 @@ mod model;
 mod packing;
 mod record;
 mod sent_view;
-mod sorted;
 mod store;
 mod template;
 #[cfg(test)]

@@ -7,9 +7,8 @@
 use super::batch::{MAX_VIEW_WEIGHT, News, Record, Removal, USUAL_VIEW};
 use super::candidate::Candidate;
 use super::history::History;
-use super::sorted::merge;
 use super::store::Stored;
-use crate::base::{EntityId, Tick};
+use crate::base::{EntityId, Tick, merge_sorted};
 use crate::schema::Audience;
 
 /// Room in a full view that only required entities may take.
@@ -44,7 +43,7 @@ struct Track {
 }
 
 /// What a track comes down to while it is settled.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Settled {
     id: EntityId,
     learned_before: Tick,
@@ -126,7 +125,7 @@ impl Tracker {
     pub fn refresh(&mut self, history: &History, candidates: &[Candidate], due: &mut Due) {
         let Self { tracks, settled, newcomers, weight, .. } = self;
         newcomers.sort_unstable_by_key(|track| track.id.index());
-        merge(tracks, newcomers, |track| track.id.index());
+        merge_sorted(tracks, newcomers, |track| track.id.index());
         due.records.clear();
         due.claims.clear();
         due.toggled.clear();
@@ -154,7 +153,7 @@ impl Tracker {
         }
         tracks[at..].iter_mut().for_each(|track| pass.withdraw(track));
 
-        merge(tracks, newcomers, |track| track.id.index());
+        merge_sorted(tracks, newcomers, |track| track.id.index());
         if pass.any_ended {
             tracks.retain(|track| track.weight > 0);
         }
@@ -173,7 +172,7 @@ impl Tracker {
         }));
         if !self.settling.is_empty() {
             self.settled.retain(|settled| settled.weight > 0);
-            merge(&mut self.settled, &mut self.settling, |settled| settled.id.index());
+            merge_sorted(&mut self.settled, &mut self.settling, |settled| settled.id.index());
         }
     }
 

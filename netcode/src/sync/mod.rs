@@ -12,7 +12,6 @@ mod input_packet;
 mod input_queue;
 mod layout;
 mod links;
-mod newcomers;
 mod picture;
 mod placement;
 mod playout;

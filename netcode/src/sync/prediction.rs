@@ -1,14 +1,13 @@
 //! A client's world, stepped ahead of the snapshots and put back when they prove it wrong.
 
 use super::blend::EntityState;
-use super::newcomers::Newcomers;
 use super::predicted_set::{PredictedSet, lasting_id};
 use super::prediction_check::{Finding, PredictionCheck, Sets};
 use super::provisional::{Spawns, provisional_id};
 use super::trailer::Control;
 use super::world::EntitySlot;
 use super::{Game, GameLayout, Moment, PlayerInput, Pose, World};
-use crate::base::{EntityId, Tick};
+use crate::base::{EntityId, Tick, merge_sorted};
 use crate::schema::{KindId, quantise, restore};
 use std::sync::Arc;
 
@@ -40,7 +39,7 @@ pub(crate) struct Prediction<G: Game> {
     /// The predicted entities in the newest snapshot.
     authoritative: PredictedSet,
     /// The snapshot's entities that the world does not have yet.
-    newcomers: Newcomers<EntitySlot<G>>,
+    newcomers: Vec<EntitySlot<G>>,
     must_restore: bool,
     has_paused: bool,
     /// The snapshot that the prediction was last put back to.
@@ -65,7 +64,7 @@ impl<G: Game> Prediction<G> {
             paused_ticks: 0,
             history: vec![PredictedSet::default(); max_lead + 1],
             authoritative: PredictedSet::default(),
-            newcomers: Newcomers::default(),
+            newcomers: Vec::new(),
             must_restore: false,
             has_paused: false,
             restored_to: Tick(0),
@@ -109,7 +108,7 @@ impl<G: Game> Prediction<G> {
             let slot = EntitySlot::new(id, Some(restore(state.kind, state.words)), trailer);
             match self.world.position(id) {
                 Some(position) => self.world.slots[position] = slot,
-                None => _ = self.newcomers.push(slot),
+                None => self.newcomers.push(slot),
             }
         }
     }
@@ -117,7 +116,7 @@ impl<G: Game> Prediction<G> {
     /// Holds the snapshot against what was predicted for its tick. Returns whether it shows an
     /// error that was not known.
     pub fn compare(&mut self, mut report: impl FnMut(Finding<G>)) -> bool {
-        self.newcomers.merge_into(&mut self.world.slots, |slot| slot.id);
+        merge_sorted(&mut self.world.slots, &mut self.newcomers, |slot| slot.id);
         let Some(tick) = self.authoritative.tick else { return false };
         let predicted = Some(&self.history[self.ring_position(tick)])
             .filter(|set| set.tick == Some(tick) && tick <= self.tick);

@@ -2,9 +2,8 @@
 
 use super::blend::EntityState;
 use super::coverage::{Coverage, Mention, Received, WAIT_MEMORY_SECONDS};
-use super::newcomers::Newcomers;
 use super::{Pose, Sight};
-use crate::base::{EntityId, Tick};
+use crate::base::{EntityId, Tick, merge_sorted};
 use crate::snapshot::Removal;
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -69,7 +68,7 @@ impl Track {
 pub(crate) struct Timeline {
     /// Sorted by id.
     tracks: Vec<Track>,
-    newcomers: Newcomers<Track>,
+    newcomers: Vec<Track>,
     received: Received,
     tick_rate: u32,
     /// Snapshots since the tracks were last cut back.
@@ -83,7 +82,7 @@ impl Timeline {
     pub fn new(tick_rate: u32) -> Self {
         Self {
             tracks: Vec::new(),
-            newcomers: Newcomers::default(),
+            newcomers: Vec::new(),
             received: Received::new(tick_rate, 0),
             tick_rate,
             unforgotten: 0,
@@ -125,7 +124,7 @@ impl Timeline {
             }
             None => {
                 let spare = self.spare_tracks.pop().unwrap_or_default();
-                let track = self.newcomers.push(Track { id, ..spare });
+                let track = self.newcomers.push_mut(Track { id, ..spare });
                 track.coverage.restart(tick);
                 track.push(tick, state);
             }
@@ -134,7 +133,7 @@ impl Timeline {
 
     /// Ends a snapshot.
     pub fn finish(&mut self) {
-        self.newcomers.merge_into(&mut self.tracks, |track| track.id);
+        merge_sorted(&mut self.tracks, &mut self.newcomers, |track| track.id);
     }
 
     /// Forgets what is not needed to draw from the snapshots since `oldest`.

@@ -19,6 +19,12 @@ pub(super) struct EntitySlot<G: Game> {
     pub dirty: bool,
 }
 
+impl<G: Game> Default for EntitySlot<G> {
+    fn default() -> Self {
+        Self::new(EntityId::default(), None, Trailer::default())
+    }
+}
+
 impl<G: Game> EntitySlot<G> {
     pub fn new(id: EntityId, entity: Option<G::Entity>, trailer: Trailer) -> Self {
         Self { id, entity, trailer, group: None, bundle: None, dirty: false }
@@ -62,6 +68,7 @@ pub struct World<G: Game> {
     /// Indices that have changed since the last tick ended.
     pub(super) dirty: Vec<u32>,
     pub(super) are_globals_dirty: bool,
+    is_touched: bool,
     /// Lowest first, since small, close indices cost the fewest bits.
     free: BinaryHeap<Reverse<u32>>,
     /// The generation of an index's first entity. `None` on a client, which hands out no ids.
@@ -86,6 +93,7 @@ impl<G: Game> World<G> {
             emitted: Vec::new(),
             dirty: Vec::new(),
             are_globals_dirty: false,
+            is_touched: false,
             free: BinaryHeap::new(),
             first_generation,
             simulated: Mutex::default(),
@@ -163,7 +171,7 @@ impl<G: Game> World<G> {
 
     /// The globals, to change. A client's change lasts until the next snapshot.
     pub fn globals_mut(&mut self) -> &mut G::Globals {
-        self.are_globals_dirty = true;
+        (self.are_globals_dirty, self.is_touched) = (true, true);
         &mut self.globals
     }
 
@@ -171,6 +179,7 @@ impl<G: Game> World<G> {
     /// interpolated world reaches this tick. On a client, the call does nothing.
     pub fn emit(&mut self, event: G::Event) {
         if self.is_server() {
+            self.is_touched = true;
             self.emitted.push((event, None));
         }
     }
@@ -258,6 +267,11 @@ impl<G: Game> World<G> {
         !self.dirty.is_empty() || self.are_globals_dirty
     }
 
+    /// Whether an entity or the globals have been touched, or an event emitted, since the last call.
+    pub(crate) fn take_touched(&mut self) -> bool {
+        std::mem::take(&mut self.is_touched)
+    }
+
     /// A generation that no id of this world has had.
     pub(super) fn unused_generation(&self) -> u32 {
         let highest = self.slots.iter().map(|slot| slot.id.generation()).max();
@@ -278,6 +292,7 @@ impl<G: Game> World<G> {
     }
 
     fn mark(&mut self, index: u32) {
+        self.is_touched = true;
         if !std::mem::replace(&mut self.slots[index as usize].dirty, true) {
             self.dirty.push(index);
         }

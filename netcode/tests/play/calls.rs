@@ -184,3 +184,24 @@ fn snapshots_flow_while_a_request_is_pending_and_keys_rotate() {
     assert_eq!(game.seats[0].client.dialer_mut().rejections().total(), 0);
     assert_eq!((game.server.stats().rejections.total(), server.inputs_missed), (0, 0));
 }
+
+#[test]
+fn a_games_own_lanes_keep_their_messages_apart_and_in_order() {
+    const VOICE: fragwire::Lane = fragwire::Lane::new(0);
+    const PLUG_IN: fragwire::Lane = fragwire::Lane::new(15);
+    let mut game = Scenario::new(1).joined(bad_link());
+    let connection = game.server.connection_of(game.seats[0].player()).unwrap();
+    for number in 0..20 {
+        let lane = [VOICE, PLUG_IN][usize::from(number % 2)];
+        game.seats[0].client.send_on(lane, Delivery::Reliable, &[number]).unwrap();
+    }
+    game.server.send_on(PLUG_IN, connection, Delivery::Reliable, b"back").unwrap();
+    game.run_for(3 * SECOND);
+
+    for (lane, first) in [(PLUG_IN, 1), (VOICE, 0)] {
+        let heard = std::iter::from_fn(|| game.server.receive_on(lane, connection));
+        assert!(heard.flatten().eq((first..20).step_by(2)));
+    }
+    assert_eq!(game.seats[0].client.receive_on(VOICE), None);
+    assert_eq!(game.seats[0].client.receive_on(PLUG_IN).unwrap(), b"back");
+}

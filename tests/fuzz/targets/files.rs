@@ -3,17 +3,16 @@
 use super::script::Script;
 use fragwire::discovery::{HubFile, PrivateCode, Target};
 use fragwire::glam::Vec3;
+use fragwire::runtime::Recording;
 use fragwire::services::admin::{Caller, Commands};
 use fragwire::services::bans::Filters;
-use fragwire::services::replays::{self, Playback, Recorder, ReplayWriter, Rules, tamper};
+use fragwire::services::replays::{Playback, tamper};
 use fragwire::services::tickets::{IssuerKey, Ticket, TicketChecker, TicketIssuer};
 use fragwire::sim::Link;
-use fragwire::{PublicKey, Rng, Step, World};
+use fragwire::{PublicKey, Rng};
 use fragwire_demo::game::{self, Arena, Level, Map, MatchSettings, SimulatedMatch, Team};
 use fragwire_demo::records::Verdict;
-use std::cell::RefCell;
 use std::io::Cursor;
-use std::rc::Rc;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -107,39 +106,19 @@ pub fn texts(input: &[u8]) -> bool {
     true
 }
 
-/// Names the demo's commands for a recorder, which never runs the rules.
-struct Filming;
-
-impl Rules for Filming {
-    type Game = Arena;
-    type Command = game::Command;
-    const VERSION: u32 = game::RULES_VERSION;
-
-    fn apply(&mut self, _: &mut World<Arena>, _: &game::Command) {}
-
-    fn step(&mut self, _: &mut Step<'_, Arena>) {}
-}
-
 /// A little over a second of a match of two bots and a client.
 fn record() -> Vec<u8> {
     let mut game = SimulatedMatch::new(1, MatchSettings { bots: 2, ..MatchSettings::default() });
-    let recorder = Rc::new(RefCell::new(Recorder::<Filming>::new(&game.server)));
-    let shared = recorder.clone();
-    game.after_tick = Box::new(move |server, played| {
-        let level = || replays::Level::new(played.map.name(), played.map.text());
-        shared.borrow_mut().record(server, played.commands, level).unwrap();
-    });
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let recording = Recording::attach(&mut game.server, Some(game::RULES_VERSION));
+    recording.write_to(file.path()).unwrap();
     let client = game.join("ann", Team::Free, Link::round_trip_ms(20));
     game.autopilot(client);
     game.run_for(0.5);
-    recorder.borrow_mut().message(&game::Message::MessageOfTheDay("hello".into())).unwrap();
+    recording.message(&game::Message::MessageOfTheDay("hello".into()));
     game.run_for(0.7);
-
-    let mut recorder = recorder.borrow_mut();
-    recorder.flush();
-    let mut writer = ReplayWriter::new(Vec::new(), recorder.header()).unwrap();
-    std::iter::from_fn(|| recorder.poll_chunk()).for_each(|chunk| writer.write(&chunk).unwrap());
-    writer.finish().unwrap()
+    recording.finish().unwrap();
+    std::fs::read(file).unwrap()
 }
 
 /// Recordings, verified and watched. Most are damaged inside a chunk, under a mended hash chain.

@@ -147,12 +147,12 @@ impl Talker {
             session.send_bulk(1, vec![9; BULK_BYTES].into(), 0);
         }
         if self.sent < Self::MESSAGES {
-            let _ = session.send(Lane::Game, &message(self.sent));
-            let _ = session.send_unreliable(Lane::Peers, b"news");
+            let _ = session.send(Lane::library(0), &message(self.sent));
+            let _ = session.send_unreliable(Lane::library(3), b"news");
             self.sent += 1;
         }
         session.send_payload(now, b"payload", out);
-        self.received.extend(std::iter::from_fn(|| session.receive(Lane::Game)));
+        self.received.extend(std::iter::from_fn(|| session.receive(Lane::library(0))));
         session.read_bulk(&mut self.bulk);
         let _ = session.stats();
     }

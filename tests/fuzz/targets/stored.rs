@@ -8,7 +8,7 @@ use fragwire::discovery::{Listing, PrivateCode, ServerInfo};
 use fragwire::io::{FilterFile, KeyFile};
 use fragwire::{Node, Outbox, Rng, Time};
 use fragwire_demo::game::Team;
-use fragwire_demo::hosting::settings::Sources;
+use fragwire_demo::hosting::ServerSettings;
 use fragwire_demo::profile::{Document, Favourites, Settings, Store};
 use fragwire_demo::records::{Leaderboard, Outcome, Placing};
 use fragwire_hub::{Hub, HubConfig, internals as hub};
@@ -57,8 +57,7 @@ fn folder(path: &Path) -> &Path {
 }
 
 fn server_settings(path: &Path, _: bool) -> Result<(), Box<dyn Error>> {
-    let settings = Sources { file: Some(path.into()), ..Sources::default() }.load()?;
-    let _ = (settings.server_config(), settings.match_settings(Vec::new()));
+    ServerSettings::new("").with_file(path)?;
     Ok(())
 }
 

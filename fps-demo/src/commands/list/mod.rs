@@ -1,17 +1,15 @@
 //! `list`: the servers on a hub or on the local network.
 
+mod found;
 mod search;
-mod table;
 
-use super::{Outcome, Run, print};
+use super::run::{Outcome, Run, print};
 use crate::game::Arena;
-use fragwire::discovery::{Filter, Listing};
+use found::table;
+use fragwire::discovery::Filter;
 use fragwire::io;
 use fragwire::{Game, PublicKey};
 use search::Search;
-use serde::Serialize;
-use std::net::SocketAddr;
-use table::table;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("source").required(true).multiple(true))]
@@ -51,26 +49,6 @@ pub struct ListArgs {
     not_empty: bool,
 }
 
-#[derive(Serialize)]
-struct Server {
-    #[serde(flatten)]
-    listing: Listing,
-    ping_ms: Option<f64>,
-}
-
-#[derive(Serialize)]
-struct LanHub {
-    address: SocketAddr,
-    key: PublicKey,
-}
-
-#[derive(Default, Serialize)]
-struct Found {
-    servers: Vec<Server>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    hubs: Vec<LanHub>,
-}
-
 impl ListArgs {
     fn filter(&self) -> Filter {
         let mut filter = Filter::game(&self.game);
@@ -83,10 +61,11 @@ impl ListArgs {
 
 /// Prints what was found. If a hub fails, what the other sources gave is printed before the error.
 pub fn run(args: &ListArgs, run: &Run) -> Outcome {
-    let locate = |text: &String| io::locate_hub(text, args.hub_key)?.wait();
+    let locate =
+        |name| io::locate_hub(String::as_str(name), args.hub_key)?.wait().map(|hub| (hub, name));
     let hubs = args.hub.iter().map(locate).collect::<Result<Vec<_>, _>>()?;
     let mut search = Search::new(run)?;
-    let (mut found, failures) = search.gather(args, hubs)?;
+    let (mut found, failures) = search.gather(args.filter(), hubs, args.lan)?;
     if !args.no_ping {
         search.ping(&mut found.servers)?;
     }

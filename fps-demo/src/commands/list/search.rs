@@ -1,7 +1,10 @@
-use super::{Found, LanHub, ListArgs, Run, Server};
+//! Asks hubs and the local network for servers.
+
+use super::found::{Found, LanHub, Server};
+use crate::commands::run::Run;
 use crate::game::Arena;
 use fragwire::Game;
-use fragwire::discovery::{Browser, BrowserEvent, HubAddress};
+use fragwire::discovery::{Browser, BrowserEvent, Filter, HubAddress};
 use fragwire::io::{self, Socket};
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -42,14 +45,15 @@ impl<'a> Search<'a> {
     /// Each server once, however many sources know it, and why each hub that failed did.
     pub fn gather(
         &mut self,
-        args: &ListArgs,
-        hubs: Vec<HubAddress>,
+        filter: Filter,
+        hubs: Vec<(HubAddress, &String)>,
+        lan: bool,
     ) -> std::io::Result<(Found, Vec<String>)> {
-        let mut list = |hub| self.browser.list(hub, args.filter());
-        let mut asked: BTreeMap<_, _> = hubs.into_iter().map(&mut list).zip(&args.hub).collect();
-        if args.lan {
+        let list = |(hub, name)| (self.browser.list(hub, filter.clone()), name);
+        let mut asked: BTreeMap<_, _> = hubs.into_iter().map(list).collect();
+        if lan {
             self.socket.set_broadcast(true)?;
-            self.browser.search_lan(&io::lan_targets()?, Arena::BASE_PORT, args.filter());
+            self.browser.search_lan(&io::lan_targets()?, Arena::BASE_PORT, filter.clone());
         }
         let (mut servers, mut found, mut failures) =
             (BTreeMap::new(), Found::default(), Vec::new());

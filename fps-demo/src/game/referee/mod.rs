@@ -26,15 +26,6 @@ pub enum MatchEvent {
     Chat(ChatLine),
 }
 
-/// A tick that has just been stepped, with what a recording needs beside its inputs.
-pub struct Played<'a> {
-    pub map: &'a Arc<Map>,
-    /// Applied, in this order, since the tick before.
-    pub commands: &'a [Command],
-    /// The tick is a match's first: before the commands, the world was empty.
-    pub first: bool,
-}
-
 /// Runs one match after another on a server.
 ///
 /// Pass it each of the server's events, then let it [run the ticks](Self::run_ticks) that are due.
@@ -51,7 +42,6 @@ pub struct Match {
     /// By key, so that joining again does not lift it.
     muted: BTreeSet<PublicKey>,
     leaders: Vec<Leader>,
-    commands: Vec<Command>,
     has_announced_end: bool,
     events: VecDeque<MatchEvent>,
     rng: Rng,
@@ -75,7 +65,6 @@ impl Match {
             surroundings: Surroundings::default(),
             muted: BTreeSet::new(),
             leaders: Vec::new(),
-            commands: Vec::new(),
             has_announced_end: false,
             events: VecDeque::new(),
             rng,
@@ -110,16 +99,7 @@ impl Match {
 
     /// Steps the ticks that are due, and returns how many there were.
     pub fn run_ticks(&mut self, server: &mut Server<Arena>) -> usize {
-        self.run_ticks_with(server, |_, _| {})
-    }
-
-    /// Like [`run_ticks`](Self::run_ticks), and calls `after_tick` after each tick.
-    pub fn run_ticks_with(
-        &mut self,
-        server: &mut Server<Arena>,
-        after_tick: impl FnMut(&Server<Arena>, Played),
-    ) -> usize {
-        self.run_ticks_by(server, super::step, after_tick)
+        self.run_ticks_by(server, super::step)
     }
 
     /// The same, with a wrapper around the rules, as for timing them.
@@ -127,7 +107,6 @@ impl Match {
         &mut self,
         server: &mut Server<Arena>,
         mut rules: impl FnMut(&mut Step<'_, Arena>, &Map),
-        mut after_tick: impl FnMut(&Server<Arena>, Played),
     ) -> usize {
         let mut ticks = 0;
         loop {
@@ -136,10 +115,6 @@ impl Match {
                 None => return ticks,
             }
             ticks += 1;
-            let first = self.commands.first() == Some(&Command::Begin);
-            after_tick(server, Played { map: &self.map, commands: &self.commands, first });
-            self.commands.clear();
-
             self.look_after_members(server);
             self.let_bots_think(server);
             self.see_out_the_match(server);
@@ -180,9 +155,8 @@ impl Match {
     }
 
     fn start_match(&mut self, server: &mut Server<Arena>, map: Arc<Map>) {
-        server.reset(&map.level().to_string());
+        server.load_level(&map.level().name, map.text().as_bytes());
         self.map = map;
-        self.commands.clear();
         self.leavers.clear();
         self.has_announced_end = false;
         self.command(server, Command::Begin);
@@ -216,8 +190,7 @@ impl Match {
     }
 
     fn command(&mut self, server: &mut Server<Arena>, command: Command) {
-        command.apply(server.world_mut(), &self.map);
-        self.commands.push(command);
+        server.apply(&command, |world| command.apply(world, &self.map));
     }
 
     fn report(&mut self, event: MatchEvent) {

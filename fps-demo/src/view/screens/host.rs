@@ -6,6 +6,7 @@ use crate::hosting::{self, ClientSettings, ServerSettings};
 use crate::view::app::App;
 use crate::view::hud::scoreboard::mode_name;
 use crate::view::ui::{Key, Rows, Style, Ui};
+use fragwire::discovery::PrivateCode;
 use macroquad::prelude::Rect;
 use std::net::Ipv4Addr;
 
@@ -67,10 +68,11 @@ impl HostForm {
 
     fn start(&self, app: &mut App) -> Result<Session, String> {
         let mut server = ServerSettings::new(&app.data_dir);
-        server.maps = Map::all_embedded().iter().map(|map| map.name().to_owned()).collect();
-        server.maps.rotate_left(self.map);
-        server.bots = self.bots as usize;
-        server.rules = Rules {
+        let play = &mut server.game.play;
+        play.maps = Map::all_embedded().to_vec();
+        play.maps.rotate_left(self.map);
+        play.bots = self.bots as usize;
+        play.rules = Rules {
             mode: Mode::ALL[self.mode],
             frag_limit: self.frag_limit as u16,
             time_limit_seconds: self.minutes as u32 * 60,
@@ -80,7 +82,9 @@ impl HostForm {
                 server.name = network.name.trim().into();
             }
             server.hubs = app.hubs_from_field(&network.hub);
-            server.join_code = network.private.then(hosting::random_join_code);
+            // A game's code is easy to read aloud.
+            let code = || PrivateCode::generate(&mut fragwire::io::os_rng()).to_string();
+            server.server.join_code = network.private.then(code);
             server.private = network.private && !server.hubs.is_empty();
             server.upnp = network.upnp;
         } else {

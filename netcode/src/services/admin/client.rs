@@ -1,9 +1,11 @@
+//! An administrator's side: logs in and sends commands.
+
 use super::MAX_LINE_BYTES;
-use super::messages::{ToClient, ToServer};
+use super::messages::{LANE, ToClient, ToServer};
 use super::proof::{Exchange, Role, SharedKey};
 use crate::base::{Rng, Time, printable_lines};
 use crate::client::Client;
-use crate::session::{Dialer, Lane, Session};
+use crate::session::{Dialer, Session};
 use crate::sync::Game;
 use std::collections::VecDeque;
 use std::fmt;
@@ -104,7 +106,7 @@ impl AdminClient {
     pub(super) fn drive(&mut self, now: Time, dialer: &mut Dialer) {
         // An ended session is still read: the answer to `stop` comes just ahead of the goodbye.
         if let Some(session) = dialer.session_mut() {
-            while let Some(message) = session.receive(Lane::Admin) {
+            while let Some(message) = session.receive(LANE) {
                 match postcard::from_bytes(&message) {
                     Ok(message) => self.take(session, message),
                     Err(_) => session.report_malformed(),
@@ -131,13 +133,13 @@ impl AdminClient {
             Login::Wanted(password) if session.has_room_for_a_message() => {
                 let (exchange, ours) =
                     Exchange::start(Role::Client, password, session, &mut self.rng);
-                _ = session.send_value(Lane::Admin, &ToServer::Start(ours));
+                _ = session.send_value(LANE, &ToServer::Start(ours));
                 self.login = Login::Started(Box::new(exchange));
             }
             _ if line.len() > MAX_LINE_BYTES => self.finish_line(Err(AdminError::TooLong)),
             Login::Done if !self.sent => {
                 let run = ToServer::Run { number: self.number, line: line.clone() };
-                self.sent = session.send_value(Lane::Admin, &run).is_ok();
+                self.sent = session.send_value(LANE, &run).is_ok();
             }
             _ => {}
         }
@@ -174,8 +176,7 @@ impl Login {
                 let Some(key) = exchange.finish(&theirs) else {
                     return Self::Failed(AdminError::Impostor);
                 };
-                _ = session
-                    .send_value(Lane::Admin, &ToServer::Confirm(key.confirmation(Role::Client)));
+                _ = session.send_value(LANE, &ToServer::Confirm(key.confirmation(Role::Client)));
                 Self::Confirming(key)
             }
             (Self::Confirming(key), ToClient::Confirmed(proof))

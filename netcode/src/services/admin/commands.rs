@@ -1,3 +1,5 @@
+//! Named commands: their table, their arguments and their callers.
+
 use crate::base::{PeerAddr, PublicKey, printable};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -52,6 +54,15 @@ pub struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
+    pub(crate) fn new(caller: Caller, arguments: &'a str) -> Self {
+        Self { caller, arguments }
+    }
+
+    /// The first argument, or an error that says that `what` is missing.
+    pub fn required(&self, what: &str) -> Result<&'a str, String> {
+        self.word(0).ok_or(format!("{what} is missing; `help` shows how"))
+    }
+
     /// An argument, counted from 0. Double quotes keep spaces inside one.
     pub fn word(&self, index: usize) -> Option<&'a str> {
         split_word(self.rest(index)).map(|(word, _)| word)
@@ -132,7 +143,7 @@ impl<Context> Commands<Context> {
         let logged = if command.is_none_or(|command| command.is_secret) { &name } else { &line };
         tracing::info!(%caller, command = %logged, "admin command");
         match command {
-            Some(command) => (command.handler)(context, &Call { caller: *caller, arguments }),
+            Some(command) => (command.handler)(context, &Call::new(*caller, arguments)),
             None if name == "help" => Ok(self.help()),
             None => Err(format!("there is no command `{name}`: `help` lists them")),
         }

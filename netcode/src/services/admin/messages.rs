@@ -1,6 +1,11 @@
+//! What an administrator and the server say to each other.
+
 use super::Answer;
 use super::proof::Confirmation;
+use crate::session::Lane;
 use serde::{Deserialize, Serialize};
+
+pub(super) const LANE: Lane = Lane::library(2);
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum ToServer {

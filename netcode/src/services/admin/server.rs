@@ -1,9 +1,11 @@
-use super::messages::{ToClient, ToServer};
+//! The server's side: checks logins and hands out command lines.
+
+use super::messages::{LANE, ToClient, ToServer};
 use super::proof::{Confirmation, Exchange, Role, SharedKey};
 use super::{Answer, Caller, MAX_LINE_BYTES};
-use crate::base::{ConnectionId, PeerAddr, PublicKey, Rng, Time};
+use crate::base::{ConnectionId, PeerAddr, PublicKey, RateLimiter, Rng, Time};
 use crate::server::Server;
-use crate::session::{Lane, Listener, MAX_MESSAGE_BYTES, Session, Throttle};
+use crate::session::{AddressLimiter, Listener, MAX_MESSAGE_BYTES, Session};
 use crate::sync::Game;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt;
@@ -43,8 +45,8 @@ pub struct AdminServer {
     administrators: BTreeSet<PublicKey>,
     logins: BTreeMap<ConnectionId, Login>,
     queued: VecDeque<(ConnectionId, PeerAddr)>,
-    guesses: Throttle,
-    next_guess: Time,
+    guesses: AddressLimiter,
+    challenges: RateLimiter,
     requests: VecDeque<Request>,
     rng: Rng,
 }
@@ -57,8 +59,8 @@ impl AdminServer {
             administrators: BTreeSet::new(),
             logins: BTreeMap::new(),
             queued: VecDeque::new(),
-            guesses: Throttle::new(GUESS_BURST, GUESS_INTERVAL, &mut rng),
-            next_guess: Time::ZERO,
+            guesses: AddressLimiter::new(GUESS_BURST, GUESS_INTERVAL, &mut rng),
+            challenges: RateLimiter::default(),
             requests: VecDeque::new(),
             rng,
         }
@@ -111,7 +113,7 @@ impl AdminServer {
         for (connection, session) in listener.open_sessions() {
             while self.requests.len() < MAX_REQUESTS
                 && session.has_room_for_a_message()
-                && let Some(message) = session.receive(Lane::Admin)
+                && let Some(message) = session.receive(LANE)
             {
                 match postcard::from_bytes(&message) {
                     Ok(ToServer::Start(message)) => self.queue(now, connection, session, message),
@@ -123,11 +125,11 @@ impl AdminServer {
                 }
             }
         }
-        if now >= self.next_guess
+        if !self.queued.is_empty()
+            && self.challenges.admit(now, 1, GUESS_SPACING)
             && let Some((connection, address)) = self.queued.pop_front()
             && let Some(session) = listener.session_mut(connection)
         {
-            self.next_guess = now + GUESS_SPACING;
             self.challenge(connection, session, address);
         }
     }
@@ -201,7 +203,7 @@ impl AdminServer {
 
 /// A client whose queue is full has stopped listening, so there is nobody to tell.
 fn tell(session: &mut Session, message: &ToClient) {
-    _ = session.send_value(Lane::Admin, message);
+    _ = session.send_value(LANE, message);
 }
 
 impl fmt::Debug for AdminServer {

@@ -1,9 +1,10 @@
-use super::messages::{ToClient, ToServer};
+//! Commands from listed keys and from remote consoles.
+
+use super::messages::{LANE, ToClient, ToServer};
 use super::*;
 use crate::base::Rng;
 use crate::services::downloads::{Content, DownloadServer, Downloader, MemoryStore};
 use crate::services::peers::tests::Lobby;
-use crate::session::Lane;
 use crate::session::tests::{Rig, STEP, address, ms};
 use crate::sim::{Link, Network};
 use crate::{Client, ClientConfig, SecretKey, Server, ServerConfig};
@@ -122,19 +123,19 @@ fn an_impostor_sees_no_password_or_command_and_cannot_pass_the_proof_on() {
     let mut was_refused = false;
     fake.run_until(ms(5000), |fake| {
         client.drive(fake.net.now(), &mut fake.clients[0].inner);
-        while let Some(message) = fake.near().receive(Lane::Admin) {
+        while let Some(message) = fake.near().receive(LANE) {
             assert!(!message.windows(7).any(|bytes| bytes == b"hunter2"));
             assert!(!matches!(postcard::from_bytes(&message), Ok(ToServer::Run { .. })));
-            real.rig.far().send(Lane::Admin, &message).unwrap();
+            real.rig.far().send(LANE, &message).unwrap();
         }
         real.rig.step();
         real.admin.serve(real.rig.net.now(), &mut real.rig.server.inner);
-        while let Some(message) = real.rig.far().receive(Lane::Admin) {
+        while let Some(message) = real.rig.far().receive(LANE) {
             let mut message = postcard::from_bytes(&message).unwrap();
             if let ToClient::WrongPassword = message {
                 (message, was_refused) = (ToClient::Confirmed([0; 32]), true);
             }
-            fake.near().send_value(Lane::Admin, &message).unwrap();
+            fake.near().send_value(LANE, &message).unwrap();
         }
         client.poll_answer().is_some_and(|answer| answer == Err(AdminError::Impostor))
     });

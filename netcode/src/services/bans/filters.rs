@@ -1,3 +1,5 @@
+//! The allow and deny list.
+
 use super::{Action, ParseRuleError, Rule, Subject};
 use crate::base::PublicKey;
 use std::fmt;

@@ -3,6 +3,9 @@
 //! The most specific rule decides: a key, then the narrowest range, then `everyone`. On a tie,
 //! `deny` wins. A player whom no rule names is let in. `io::FilterFile` keeps the lists on disk.
 //!
+//! A ready-made server applies its list by itself. Any other asks it in a
+//! [join filter](crate::Server::add_join_filter).
+//!
 //! ```
 //! use fragwire::{PublicKey, services::bans::Filters};
 //!

@@ -1,3 +1,5 @@
+//! One line of the allow and deny list.
+
 use super::calendar;
 use crate::base::{PublicKey, printable};
 use ipnet::IpNet;

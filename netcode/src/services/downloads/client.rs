@@ -1,9 +1,11 @@
-use super::messages::{MAX_FILES, MAX_NAME_BYTES, ToClient, ToServer, message_of_the_day};
+//! The client's side: asks for files, checks them and caches them.
+
+use super::messages::{LANE, MAX_FILES, MAX_NAME_BYTES, ToClient, ToServer, message_of_the_day};
 use super::transfer::Transfer;
-use super::{ContentHash, FileInfo, MAX_CONTENT_BYTES, Store};
+use super::{ContentHash, DownloadError, FileInfo, MAX_CONTENT_BYTES, Progress, Store};
 use crate::base::{Time, printable};
 use crate::client::Client;
-use crate::session::{Dialer, Lane, Session};
+use crate::session::{Dialer, Session};
 use crate::sync::Game;
 use std::collections::VecDeque;
 use std::fmt;
@@ -32,48 +34,6 @@ pub enum DownloadEvent {
     },
     /// The server's files or its message of the day have arrived or changed.
     CatalogueChanged,
-}
-
-/// Why a download failed.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum DownloadError {
-    /// The server has no such file.
-    #[error("the server does not offer this file")]
-    NotOffered,
-    /// The file is over this client's limit.
-    #[error("the file has {bytes} bytes, over this client's limit of {limit}")]
-    #[non_exhaustive]
-    TooLarge {
-        /// The size that the server states.
-        bytes: u64,
-        /// The limit.
-        limit: u64,
-    },
-    /// What arrived is not what was asked for.
-    #[error("the file that the server sent does not match its hash")]
-    Corrupt,
-    /// Nothing arrived for 30 seconds.
-    #[error("the server has stopped sending the file")]
-    Stalled,
-    /// The session ended. The next fetch goes on from what is cached.
-    #[error("the connection ended during the download")]
-    Disconnected,
-    /// The game cancelled it.
-    #[error("the download was cancelled")]
-    Cancelled,
-}
-
-/// How far a download has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// The file.
-    pub hash: ContentHash,
-    /// What is here, a cached beginning included.
-    pub done_bytes: u64,
-    /// The file's size.
-    pub total_bytes: u64,
 }
 
 /// The client's side of downloads, for one connection. Files come one at a time, as asked for.
@@ -186,16 +146,16 @@ impl Downloader {
         }
         let Some(session) = dialer.session_mut() else { return };
         if !self.subscribed {
-            self.subscribed = session.send_value(Lane::Downloads, &ToServer::Subscribe).is_ok();
+            self.subscribed = session.send_value(LANE, &ToServer::Subscribe).is_ok();
         }
-        while let Some(message) = session.receive(Lane::Downloads) {
+        while let Some(message) = session.receive(LANE) {
             match postcard::from_bytes(&message) {
                 Ok(message) => self.take(message),
                 Err(_) => session.report_malformed(),
             }
         }
         self.advance(now, session);
-        if self.must_stop && session.send_value(Lane::Downloads, &ToServer::Stop).is_ok() {
+        if self.must_stop && session.send_value(LANE, &ToServer::Stop).is_ok() {
             session.expect_bulk(None);
             self.must_stop = false;
         }
@@ -277,7 +237,7 @@ impl Downloader {
         }
         let first_block = transfer.first_block();
         let want = ToServer::Want { transfer: transfer.number, hash, first_block };
-        _ = session.send_value(Lane::Downloads, &want);
+        _ = session.send_value(LANE, &want);
         session.expect_bulk(Some(transfer.number));
         self.transfer = Some(transfer);
     }

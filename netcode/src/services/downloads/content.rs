@@ -1,3 +1,5 @@
+//! Names a file by its hash, and packs it for sending.
+
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use std::fmt;

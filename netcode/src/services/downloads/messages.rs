@@ -1,6 +1,11 @@
+//! The messages of the download lane.
+
 use super::ContentHash;
 use crate::base::printable_lines;
+use crate::session::Lane;
 use serde::{Deserialize, Serialize};
+
+pub(super) const LANE: Lane = Lane::library(1);
 
 // Together these keep a catalogue within one reliable message.
 pub(super) const MAX_FILES: usize = 512;

@@ -38,8 +38,9 @@ mod store;
 mod tests;
 mod transfer;
 
-pub use client::{DownloadError, DownloadEvent, Downloader, Progress};
+pub use client::{DownloadEvent, Downloader};
 pub use content::{Content, ContentHash, ContentTooLarge, MAX_CONTENT_BYTES};
 pub use messages::FileInfo;
 pub use server::{DownloadServer, OfferError};
 pub use store::{MemoryStore, Store};
+pub use transfer::{DownloadError, Progress};

@@ -1,8 +1,10 @@
-use super::messages::{MAX_FILES, MAX_NAME_BYTES, ToClient, ToServer, message_of_the_day};
+//! The server's side: offers files and sends them.
+
+use super::messages::{LANE, MAX_FILES, MAX_NAME_BYTES, ToClient, ToServer, message_of_the_day};
 use super::{Content, FileInfo};
 use crate::base::{ConnectionId, printable};
 use crate::server::Server;
-use crate::session::{Lane, Listener, Session};
+use crate::session::{Listener, Session};
 use crate::sync::Game;
 use std::collections::BTreeMap;
 
@@ -104,7 +106,7 @@ impl DownloadServer {
         for (connection, session) in listener.open_sessions().filter(|(id, _)| may_fetch(*id)) {
             // A client that does not take its answers is not read, so that none is dropped.
             while session.has_room_for_a_message()
-                && let Some(message) = session.receive(Lane::Downloads)
+                && let Some(message) = session.receive(LANE)
             {
                 match postcard::from_bytes(&message) {
                     Ok(request) => self.answer(connection, session, request),
@@ -113,7 +115,7 @@ impl DownloadServer {
             }
             if let Some(edition) = self.subscribers.get(&connection)
                 && *edition != Some(self.edition)
-                && session.send_value(Lane::Downloads, &self.catalogue()).is_ok()
+                && session.send_value(LANE, &self.catalogue()).is_ok()
             {
                 self.subscribers.insert(connection, Some(self.edition));
             }
@@ -138,7 +140,7 @@ impl DownloadServer {
                     }
                     None => ToClient::NotOffered { transfer },
                 };
-                _ = session.send_value(Lane::Downloads, &answer);
+                _ = session.send_value(LANE, &answer);
             }
         }
     }

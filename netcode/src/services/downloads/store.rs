@@ -1,3 +1,5 @@
+//! Where a client keeps what it has downloaded.
+
 use super::{ContentHash, MAX_CONTENT_BYTES};
 use std::collections::BTreeMap;
 use std::io;

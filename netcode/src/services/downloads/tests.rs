@@ -1,3 +1,5 @@
+//! Downloads between simulated servers and clients.
+
 use super::content::BLOCK_BYTES;
 use super::*;
 use crate::base::Rng;

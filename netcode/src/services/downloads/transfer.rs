@@ -1,5 +1,7 @@
+//! Receives one file.
+
 use super::content::{BLOCK_BYTES, unpack_block};
-use super::{ContentHash, DownloadError, Progress, Store};
+use super::{ContentHash, Store};
 use crate::base::Time;
 use crate::session::Session;
 use sha2::{Digest, Sha256};
@@ -7,6 +9,48 @@ use std::time::Duration;
 
 /// With no byte for this long, a server is taken not to serve downloads.
 const PATIENCE: Duration = Duration::from_secs(30);
+
+/// Why a download failed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum DownloadError {
+    /// The server has no such file.
+    #[error("the server does not offer this file")]
+    NotOffered,
+    /// The file is over this client's limit.
+    #[error("the file has {bytes} bytes, over this client's limit of {limit}")]
+    #[non_exhaustive]
+    TooLarge {
+        /// The size that the server states.
+        bytes: u64,
+        /// The limit.
+        limit: u64,
+    },
+    /// What arrived is not what was asked for.
+    #[error("the file that the server sent does not match its hash")]
+    Corrupt,
+    /// Nothing arrived for 30 seconds.
+    #[error("the server has stopped sending the file")]
+    Stalled,
+    /// The session ended. The next fetch goes on from what is cached.
+    #[error("the connection ended during the download")]
+    Disconnected,
+    /// The game cancelled it.
+    #[error("the download was cancelled")]
+    Cancelled,
+}
+
+/// How far a download has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The file.
+    pub hash: ContentHash,
+    /// What is here, a cached beginning included.
+    pub done_bytes: u64,
+    /// The file's size.
+    pub total_bytes: u64,
+}
 
 /// One file on its way to a client.
 pub(super) struct Transfer {

@@ -1,3 +1,5 @@
+//! A page in Prometheus's text format.
+
 use super::Histogram;
 use std::fmt::{Display, Write};
 

@@ -1,3 +1,5 @@
+//! Counts durations in buckets.
+
 use std::time::Duration;
 
 /// Each doubling is cut into 2^5 steps, so a quantile is at most about 3% too high.

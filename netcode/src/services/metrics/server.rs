@@ -1,3 +1,5 @@
+//! The metrics that any server has.
+
 use super::Exposition;
 use crate::server::Server;
 use crate::sync::Game;
@@ -45,6 +47,11 @@ impl Exposition {
             ),
             ("inputs_applied", "Inputs that came in time.", totals.inputs_applied),
             ("inputs_missed", "Ticks that a player had no input for.", totals.inputs_missed),
+            (
+                "joins_refused",
+                "Joins that a filter, ticket or limit stopped.",
+                totals.joins_refused,
+            ),
             ("values_clamped", "Values outside their field's range.", totals.values_clamped),
         ] {
             self.counter(&format!("fragwire_{name}_total"), help, count);

@@ -1,9 +1,13 @@
+//! Introduces clients to each other.
+
 use super::messages::{
-    Introduction, MAX_LOCAL_ADDRESSES, MAX_PEER_MESSAGE_BYTES, ToClient, ToServer, Token,
+    Introduction, LANE, MAX_LOCAL_ADDRESSES, MAX_PEER_MESSAGE_BYTES, ToClient, ToServer, Token,
 };
-use crate::base::{ConnectionId, PeerAddr, PlayerId, PublicKey, Rng, Time};
+use crate::base::{
+    ConnectionId, PeerAddr, PlayerId, PublicKey, RateLimiter, RetryTimer, Rng, Time,
+};
 use crate::server::Server;
-use crate::session::{Lane, Listener, MacKey};
+use crate::session::{Listener, MacKey};
 use crate::sync::Game;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -12,8 +16,8 @@ use std::time::Duration;
 
 const DEFAULT_BYTES_PER_SECOND: u32 = 128_000;
 /// What forwarding a message costs beyond its bytes: a key and a packet's headers.
-const FORWARD_OVERHEAD: u32 = 80;
-const FORWARD_BURST: Duration = Duration::from_millis(250);
+const FORWARD_OVERHEAD: usize = 80;
+const FORWARD_BURST_SECONDS: f64 = 0.25;
 /// A client that keeps moving or rejoining is introduced again no more often than this.
 const INTRODUCTION_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -26,17 +30,16 @@ struct Member {
     edition: u64,
     /// The peers that it has been told of, each with the newer edition of the pair at that time.
     told: BTreeMap<PublicKey, u64>,
-    /// When its allowance for forwarding is whole again.
-    rested_at: Time,
+    forwarding: RateLimiter,
 }
 
 /// The server's side of peer links: it introduces clients, and forwards for those with no link.
 pub struct Introducer {
     members: BTreeMap<PublicKey, Member>,
     edition: u64,
-    /// When to tell members what has changed, if anything has.
-    tell_at: Option<Time>,
-    last_told: Option<Time>,
+    /// The newest edition that every member has been told of.
+    told_edition: u64,
+    introductions: RetryTimer,
     tokens: MacKey,
     bytes_per_second: u32,
     connections: Vec<ConnectionId>,
@@ -48,8 +51,8 @@ impl Introducer {
         Self {
             members: BTreeMap::new(),
             edition: 0,
-            tell_at: None,
-            last_told: None,
+            told_edition: 0,
+            introductions: RetryTimer::default(),
             tokens: MacKey::new(&rng.bytes::<32>()),
             bytes_per_second: DEFAULT_BYTES_PER_SECOND,
             connections: Vec::new(),
@@ -63,7 +66,6 @@ impl Introducer {
 
     /// Introduces and forwards. Call it each time round the server's loop.
     pub fn update<G: Game>(&mut self, server: &mut Server<G>) {
-        let (now, edition) = (server.now(), self.edition);
         self.members.retain(|_, member| {
             let address = server.connection(member.connection).map(|info| info.address);
             if address != Some(member.address) {
@@ -77,19 +79,17 @@ impl Introducer {
         connections.extend(server.connections());
         connections.drain(..).for_each(|connection| self.read(server, connection));
         self.connections = connections;
-        if self.edition != edition {
-            self.tell_at = Some(self.last_told.map_or(now, |last| last + INTRODUCTION_INTERVAL));
-        }
-        if self.tell_at.is_some_and(|at| now >= at) {
-            let told_all = self.introduce(server.sessions_mut());
-            self.tell_at = (!told_all).then_some(now + INTRODUCTION_INTERVAL);
-            self.last_told = Some(now);
+        if self.told_edition != self.edition
+            && self.introductions.fire(server.now(), INTRODUCTION_INTERVAL)
+            && self.introduce(server.sessions_mut())
+        {
+            self.told_edition = self.edition;
         }
     }
 
     fn read<G: Game>(&mut self, server: &mut Server<G>, connection: ConnectionId) {
         while let Some(session) = server.sessions_mut().session_mut(connection)
-            && let Some(message) = session.receive(Lane::Peers)
+            && let Some(message) = session.receive(LANE)
         {
             let from = session.key();
             match postcard::from_bytes(&message) {
@@ -109,7 +109,7 @@ impl Introducer {
                         local_addresses,
                         edition: self.edition,
                         told: BTreeMap::new(),
-                        rested_at: Time::ZERO,
+                        forwarding: RateLimiter::default(),
                     };
                     self.members.insert(from, member);
                 }
@@ -129,12 +129,9 @@ impl Introducer {
         let receiver = self.members.get(&to).map(|member| member.connection);
         let session = receiver.and_then(|connection| listener.session_mut(connection));
         let (Some(sender), Some(session)) = (self.members.get_mut(&from), session) else { return };
-        let cost = Duration::from_secs((bytes.len() as u32 + FORWARD_OVERHEAD).into());
-        if let Some(cost) = cost.checked_div(self.bytes_per_second)
-            && sender.rested_at <= now + FORWARD_BURST
-        {
-            sender.rested_at = sender.rested_at.max(now) + cost;
-            session.send_expendable(Lane::Peers, &ToClient::Forwarded { from, bytes });
+        let (cost, rate) = (bytes.len() + FORWARD_OVERHEAD, f64::from(self.bytes_per_second));
+        if sender.forwarding.admit_amount(now, cost, rate, rate * FORWARD_BURST_SECONDS) {
+            session.send_expendable(LANE, &ToClient::Forwarded { from, bytes });
         }
     }
 
@@ -145,7 +142,7 @@ impl Introducer {
             let Some(mut member) = self.members.remove(&key) else { continue };
             if let Some(session) = listener.session_mut(member.connection) {
                 let mut tell = |news: &ToClient<'_>| {
-                    let sent = session.send_value(Lane::Peers, news).is_ok();
+                    let sent = session.send_value(LANE, news).is_ok();
                     told_all &= sent;
                     sent
                 };

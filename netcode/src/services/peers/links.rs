@@ -1,12 +1,13 @@
 //! The direct sessions of one client. Of each pair, the lower key dials and the higher punches.
 
-use super::messages::{MAX_LOCAL_ADDRESSES, Token};
+use super::messages::{LANE, MAX_LOCAL_ADDRESSES, Token};
 use crate::base::{
-    ConnectionId, MAX_DATAGRAM_BYTES, Node, Outbox, PeerAddr, PublicKey, Rng, Route, Time,
+    ConnectionId, HolePuncher, MAX_DATAGRAM_BYTES, Node, Outbox, PeerAddr, PublicKey, RetryTimer,
+    Rng, Route, Time,
 };
 use crate::session::{
-    Compatibility, Dialer, DisconnectReason, Lane, Listener, ListenerConfig, ListenerEvent,
-    RouteOutcome, SecretKey, Session, SessionConfig,
+    Compatibility, Dialer, DisconnectReason, Listener, ListenerConfig, ListenerEvent, RouteOutcome,
+    SecretKey, Session, SessionConfig,
 };
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
@@ -25,22 +26,22 @@ const FIRST_PUNCH_INTERVAL: Duration = Duration::from_millis(100);
 /// Short enough to keep a router's mapping open for the next dial.
 const LAST_PUNCH_INTERVAL: Duration = Duration::from_secs(5);
 
-enum Role {
-    Dials { dialer: Option<Box<Dialer>>, next_dial: Time, punched_from: Option<PeerAddr> },
-    Listens { connection: Option<ConnectionId>, next_punch: Time, interval: Duration },
+enum LinkEnd {
+    Dials { dialer: Option<Box<Dialer>>, redial: RetryTimer, punched_from: Option<PeerAddr> },
+    Listens { connection: Option<ConnectionId>, puncher: HolePuncher },
 }
 
-struct Link {
+struct PeerLink {
     addresses: Vec<SocketAddr>,
     token: Token,
-    role: Role,
+    end: LinkEnd,
 }
 
 pub(super) struct Links {
     compatibility: Compatibility,
     config: SessionConfig,
     listener: Listener,
-    links: BTreeMap<PublicKey, Link>,
+    links: BTreeMap<PublicKey, PeerLink>,
     /// A join can come before the introduction that it needs.
     early_joins: BTreeMap<PublicKey, ConnectionId>,
     now: Time,
@@ -79,26 +80,26 @@ impl Links {
         self.remove(peer);
         addresses.truncate(MAX_LOCAL_ADDRESSES + 1);
         if self.links.len() < MAX_LINKS && !addresses.is_empty() {
-            let role = if self.listener.secret_key().public() < peer {
-                Role::Dials { dialer: None, next_dial: self.now, punched_from: None }
+            let end = if self.listener.secret_key().public() < peer {
+                LinkEnd::Dials { dialer: None, redial: RetryTimer::default(), punched_from: None }
             } else {
-                Role::Listens {
-                    connection: None,
-                    next_punch: self.now,
-                    interval: FIRST_PUNCH_INTERVAL,
-                }
+                let probe = [&[PUNCH][..], &token].concat();
+                let mut puncher =
+                    HolePuncher::new(probe, FIRST_PUNCH_INTERVAL..=LAST_PUNCH_INTERVAL);
+                puncher.pending.extend(addresses.iter().copied().map(PeerAddr::Udp));
+                LinkEnd::Listens { connection: None, puncher }
             };
-            self.links.insert(peer, Link { addresses, token, role });
+            self.links.insert(peer, PeerLink { addresses, token, end });
         }
     }
 
     pub fn remove(&mut self, peer: PublicKey) {
-        match self.links.remove(&peer).map(|link| link.role) {
-            Some(Role::Dials { dialer: Some(mut dialer), .. }) => {
+        match self.links.remove(&peer).map(|link| link.end) {
+            Some(LinkEnd::Dials { dialer: Some(mut dialer), .. }) => {
                 dialer.close(self.now);
                 dialer.update(self.now, &mut self.queued);
             }
-            Some(Role::Listens { connection: Some(connection), .. }) => {
+            Some(LinkEnd::Listens { connection: Some(connection), .. }) => {
                 self.listener.close(self.now, connection, DisconnectReason::Left);
             }
             _ => {}
@@ -107,15 +108,15 @@ impl Links {
 
     /// The open session with `peer`, if there is one.
     pub fn session(&mut self, peer: PublicKey) -> Option<&mut Session> {
-        let session = match &mut self.links.get_mut(&peer)?.role {
-            Role::Dials { dialer, .. } => dialer.as_mut()?.session_mut(),
-            Role::Listens { connection, .. } => self.listener.session_mut((*connection)?),
+        let session = match &mut self.links.get_mut(&peer)?.end {
+            LinkEnd::Dials { dialer, .. } => dialer.as_mut()?.session_mut(),
+            LinkEnd::Listens { connection, .. } => self.listener.session_mut((*connection)?),
         };
         session.filter(|session| session.is_open())
     }
 
     pub fn receive_message(&mut self, peer: PublicKey) -> Option<Vec<u8>> {
-        self.session(peer)?.receive(Lane::Peers)
+        self.session(peer)?.receive(LANE)
     }
 
     fn answer_joins(&mut self) {
@@ -131,7 +132,8 @@ impl Links {
             }
         }
         self.early_joins.retain(|key, &mut joining| {
-            let Some(Link { role: Role::Listens { connection, .. }, .. }) = self.links.get_mut(key)
+            let Some(PeerLink { end: LinkEnd::Listens { connection, .. }, .. }) =
+                self.links.get_mut(key)
             else {
                 return true;
             };
@@ -145,7 +147,7 @@ impl Links {
 
     fn take_punch(&mut self, from: Route, token: &[u8]) {
         let punched = self.links.values_mut().find(|link| link.token == token);
-        let Some(Link { role: Role::Dials { dialer, next_dial, punched_from }, .. }) = punched
+        let Some(PeerLink { end: LinkEnd::Dials { dialer, redial, punched_from }, .. }) = punched
         else {
             return;
         };
@@ -153,19 +155,19 @@ impl Links {
         match dialer {
             Some(dialer) => dialer.add_route(from.peer.into()),
             // A punch that arrives shows that the way is open, so waiting gains nothing.
-            None => *next_dial = (*next_dial).min(self.now + FIRST_PUNCH_INTERVAL),
+            None => redial.due = redial.due.min(self.now + FIRST_PUNCH_INTERVAL),
         }
     }
 
-    fn dialer_at(links: &mut BTreeMap<PublicKey, Link>, from: Route) -> Option<&mut Dialer> {
+    fn dialer_at(links: &mut BTreeMap<PublicKey, PeerLink>, from: Route) -> Option<&mut Dialer> {
         let dials = |dialer: &Dialer| {
             let mut routes = dialer.route_outcomes();
             routes.any(|(route, outcome)| {
                 route.peer == from.peer && *outcome != RouteOutcome::Overtaken
             })
         };
-        links.values_mut().find_map(|link| match &mut link.role {
-            Role::Dials { dialer: Some(dialer), .. } if dials(dialer) => Some(&mut **dialer),
+        links.values_mut().find_map(|link| match &mut link.end {
+            LinkEnd::Dials { dialer: Some(dialer), .. } if dials(dialer) => Some(&mut **dialer),
             _ => None,
         })
     }
@@ -205,11 +207,10 @@ impl Node for Links {
         self.now = now;
         self.answer_joins();
         self.listener.update(now, &mut self.queued);
-        for (&peer, Link { addresses, token, role }) in &mut self.links {
-            match role {
-                Role::Dials { dialer, next_dial, punched_from } => {
-                    if dialer.is_none() && now >= *next_dial {
-                        *next_dial = now + REDIAL_INTERVAL;
+        for (&peer, PeerLink { addresses, end, .. }) in &mut self.links {
+            match end {
+                LinkEnd::Dials { dialer, redial, punched_from } => {
+                    if dialer.is_none() && redial.fire(now, REDIAL_INTERVAL) {
                         let (key, ours) =
                             (self.listener.secret_key().clone(), self.compatibility.clone());
                         let (config, rng) = (self.config.clone(), self.rng.fork());
@@ -223,13 +224,10 @@ impl Node for Links {
                         dialer.is_closed()
                     });
                 }
-                Role::Listens { connection, next_punch, interval } => {
+                LinkEnd::Listens { connection, puncher } => {
                     connection.take_if(|connection| self.listener.session(*connection).is_none());
-                    if connection.is_none() && now >= *next_punch {
-                        let punch = [&[PUNCH][..], token].concat();
-                        addresses.iter().for_each(|&address| out.push(address, &punch));
-                        *next_punch = now + *interval;
-                        *interval = (*interval * 3 / 2).min(LAST_PUNCH_INTERVAL);
+                    if connection.is_none() {
+                        puncher.update(now, |peer, punch| out.push(peer, punch));
                     }
                 }
             }
@@ -238,11 +236,11 @@ impl Node for Links {
     }
 
     fn next_wake(&self) -> Option<Time> {
-        let wakes = self.links.values().filter_map(|link| match &link.role {
-            Role::Dials { dialer: Some(dialer), .. } => dialer.next_wake(),
-            Role::Dials { next_dial, .. } => Some(*next_dial),
-            Role::Listens { connection, next_punch, .. } => {
-                connection.is_none().then_some(*next_punch)
+        let wakes = self.links.values().filter_map(|link| match &link.end {
+            LinkEnd::Dials { dialer: Some(dialer), .. } => dialer.next_wake(),
+            LinkEnd::Dials { redial, .. } => Some(redial.due),
+            LinkEnd::Listens { connection, puncher } => {
+                connection.is_none().then_some(puncher.timer.due)
             }
         });
         wakes.chain(self.listener.next_wake()).min()

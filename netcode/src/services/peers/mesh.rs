@@ -1,11 +1,13 @@
-use super::beside::Beside;
+//! A client's side: reaches each other client directly or through the server.
+
+use super::demultiplexer::Demultiplexer;
 use super::links::Links;
 use super::messages::{
-    Introduction, MAX_LOCAL_ADDRESSES, MAX_PEER_MESSAGE_BYTES, ToClient, ToServer,
+    Introduction, LANE, MAX_LOCAL_ADDRESSES, MAX_PEER_MESSAGE_BYTES, ToClient, ToServer,
 };
 use crate::base::{Node, PlayerId, PublicKey, Rng};
 use crate::client::Client;
-use crate::session::{Lane, SendError, Session};
+use crate::session::{SendError, Session};
 use crate::sync::Game;
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
@@ -108,7 +110,7 @@ impl Mesh {
     /// The node to drive in place of `node`, the client, so that links use the same socket.
     #[must_use = "the node does nothing until it is driven"]
     pub fn beside<'a, N: Node + ?Sized>(&'a mut self, node: &'a mut N) -> impl Node + use<'a, N> {
-        Beside { links: self.links.as_mut(), node }
+        Demultiplexer { links: self.links.as_mut(), node }
     }
 
     /// The other clients that run a mesh.
@@ -126,7 +128,7 @@ impl Mesh {
         if bytes.len() > MAX_PEER_MESSAGE_BYTES {
             Err(SendError::TooLarge { bytes: bytes.len(), limit: MAX_PEER_MESSAGE_BYTES })
         } else if let Some(session) = self.links.as_mut().and_then(|links| links.session(to)) {
-            session.send_unreliable(Lane::Peers, bytes)
+            session.send_unreliable(LANE, bytes)
         } else if !self.peers.contains_key(&to) {
             Err(SendError::NotConnected)
         } else if self.unforwarded.len() >= MAX_UNFORWARDED {
@@ -158,18 +160,18 @@ impl Mesh {
         };
         if let Some(key) = key {
             let join = ToServer::Join { local_addresses: self.local_addresses.clone() };
-            let joined = session.send_value(Lane::Peers, &join).is_ok();
+            let joined = session.send_value(LANE, &join).is_ok();
             self.links = joined.then(|| Links::new(key, session.key(), self.rng.fork()));
         }
         for (to, bytes) in self.unforwarded.drain(..) {
-            session.send_expendable(Lane::Peers, &ToServer::Forward { to, bytes: &bytes });
+            session.send_expendable(LANE, &ToServer::Forward { to, bytes: &bytes });
         }
         self.read_server(session);
         self.read_links();
     }
 
     fn read_server(&mut self, session: &mut Session) {
-        while let Some(message) = session.receive(Lane::Peers) {
+        while let Some(message) = session.receive(LANE) {
             match postcard::from_bytes(&message) {
                 Ok(ToClient::Introduce(peer)) if self.peers.len() < MAX_PEERS => self.meet(peer),
                 Ok(ToClient::Left(peer)) => self.forget(peer),

@@ -1,6 +1,11 @@
+//! The messages of the peer lane.
+
 use crate::base::{PlayerId, PublicKey};
+use crate::session::Lane;
 use serde::{Deserialize, Serialize};
 use std::net::SocketAddr;
+
+pub(super) const LANE: Lane = Lane::library(3);
 
 /// The largest message between two peers.
 pub const MAX_PEER_MESSAGE_BYTES: usize = 1024;

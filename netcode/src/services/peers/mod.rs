@@ -31,7 +31,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod beside;
+mod demultiplexer;
 mod introducer;
 mod links;
 mod mesh;

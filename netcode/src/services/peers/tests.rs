@@ -1,3 +1,5 @@
+//! Peer links between simulated clients.
+
 use super::*;
 use crate::base::PublicKey;
 use crate::session::tests::{STEP, address, ms};

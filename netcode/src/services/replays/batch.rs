@@ -3,6 +3,7 @@
 use super::ReplayError;
 use super::table::{put_number, take_number};
 use crate::calls::take_value;
+use crate::server::Changes;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -10,6 +11,9 @@ use serde::de::DeserializeOwned;
 pub(super) const MAX_ITEMS: usize = 4096;
 /// A file repeats a batch with one byte, so this bounds the work that one of its bytes can cause.
 const MAX_BYTES: usize = 1 << 20;
+const UNREADABLE: ReplayError = ReplayError::Unrecordable(
+    "a command or message nests too deeply, holds too many values, or needs a self-describing format",
+);
 
 /// Values in postcard, one after another.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -53,12 +57,19 @@ impl Batch {
         if take_value::<T>(&mut &self.bytes[start..]).is_none() {
             self.bytes.truncate(start);
             self.count -= 1;
-            return Err(ReplayError::Unrecordable(
-                "a command or message nests too deeply, holds too many values, or needs a \
-                 self-describing format",
-            ));
+            return Err(UNREADABLE);
         }
         Ok(())
+    }
+
+    /// Adds the commands that a server was given.
+    pub fn push_applied(&mut self, changes: &Changes) -> Result<(), ReplayError> {
+        self.count += changes.count;
+        self.bytes.extend(&changes.commands);
+        if self.count > MAX_ITEMS || self.bytes.len() > MAX_BYTES {
+            return Err(ReplayError::Unrecordable("it has over 4,096 or 1 MiB of commands"));
+        }
+        if changes.has_unreadable { Err(UNREADABLE) } else { Ok(()) }
     }
 
     pub fn values<T: DeserializeOwned>(&self) -> Option<Vec<T>> {

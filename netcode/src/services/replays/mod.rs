@@ -34,13 +34,11 @@
 //! let mut rng = Rng::seeded(1);
 //! let mut server = Server::<Race>::new(ServerConfig::default(), SecretKey::generate(&mut rng), rng)?;
 //! let mut recorder = Recorder::<Race>::new(&server);
-//! let mut commands = vec![10.0];
-//! Race.apply(server.world_mut(), &commands[0]);
+//! server.apply(&10.0_f32, |world| Race.apply(world, &10.0));
 //! for millis in 0..2000 {
 //!     server.update(Time::ZERO + Duration::from_millis(millis), &mut Outbox::default());
 //!     while server.next_tick().map(|mut step| Race.step(&mut step)).is_some() {
-//!         recorder.record(&server, &commands, Level::default)?;
-//!         commands.clear();
+//!         recorder.record(&server, &[], Level::default)?;
 //!     }
 //! }
 //! recorder.flush();
@@ -79,5 +77,7 @@ pub use error::ReplayError;
 pub use frame::Participant;
 pub use header::Level;
 pub use playback::Playback;
+#[cfg(feature = "runtime")]
+pub(crate) use recorder::NO_RULES;
 pub use recorder::Recorder;
 pub use verify::{Rules, Verified, verify};

@@ -12,6 +12,8 @@ use std::marker::PhantomData;
 
 /// A very large world's chunks end before the second does, to stay within what a reader takes.
 const FULL_CHUNK_BYTES: usize = 8 << 20;
+/// The rules version of a recording that is only to be played.
+pub(crate) const NO_RULES: u32 = u32::MAX;
 
 /// Turns a server's ticks into [`Chunk`]s for a [`ReplayWriter`](super::ReplayWriter).
 ///
@@ -28,17 +30,23 @@ pub struct Recorder<R> {
     last_event: u64,
     /// All ticks that the server had spent paused by the last frame.
     paused_ticks: u64,
+    is_verifiable: bool,
+    spoiled: Option<String>,
     rules: PhantomData<fn() -> R>,
 }
 
 impl<R: Rules> Recorder<R> {
     /// A recorder for this server.
     pub fn new(server: &Server<R::Game>) -> Self {
+        Self::of_version(server, R::VERSION)
+    }
+
+    pub(crate) fn of_version(server: &Server<R::Game>, rules_version: u32) -> Self {
         let simulation = server.simulation();
         let header = Header {
             game: R::Game::NAME.into(),
             game_version: R::Game::VERSION.into(),
-            rules_version: R::VERSION,
+            rules_version,
             tick_rate: simulation.origin().tick_rate(),
             schemas: Schemas::of::<R::Game>(simulation.layout()),
         };
@@ -52,6 +60,8 @@ impl<R: Rules> Recorder<R> {
             messages: Batch::default(),
             last_event: 0,
             paused_ticks: 0,
+            is_verifiable: rules_version != NO_RULES,
+            spoiled: None,
             rules: PhantomData,
         }
     }
@@ -63,7 +73,8 @@ impl<R: Rules> Recorder<R> {
 
     /// Records the tick that has just ended. Call it after each one, before the world changes again.
     ///
-    /// `commands` are all changes to the world since the tick before, in order. Those made during a
+    /// It takes the commands of [`Server::apply`] by itself. A game that changes the world in another
+    /// way lists all its changes since the tick before in `commands`, in order; those made during a
     /// [pause](Server::set_paused) must wait for its end. `level` is asked once for each world.
     ///
     /// A world whose recording lacks a tick can be played, but not verified.
@@ -82,6 +93,19 @@ impl<R: Rules> Recorder<R> {
             self.paused_ticks = paused_ticks;
         }
 
+        if let Some(place) = server.last_changes().stray
+            && commands.is_empty()
+            && self.is_verifiable
+            && self.spoiled.is_none()
+        {
+            let problem = format!(
+                "the recording will not verify: before tick {tick}, the world was changed through \
+                 `world_mut` at {place}, and not by a command; use `Server::apply`"
+            );
+            tracing::error!("{problem}");
+            self.spoiled = Some(problem);
+        }
+
         let frame = &mut self.frame;
         frame.tick = tick;
         frame.paused_ticks = paused_ticks.saturating_sub(self.paused_ticks);
@@ -92,6 +116,7 @@ impl<R: Rules> Recorder<R> {
         std::mem::swap(&mut frame.messages, &mut self.messages);
         self.messages.clear();
         frame.commands.clear();
+        frame.commands.push_applied(server.last_changes())?;
         commands.iter().try_for_each(|command| frame.commands.push_readable(command))?;
         frame.roster.clear();
         for (player, info) in server.roster().iter() {
@@ -113,6 +138,12 @@ impl<R: Rules> Recorder<R> {
             self.flush();
         }
         Ok(())
+    }
+
+    /// Where the world was first changed without a command, if it has been. That is also logged as
+    /// an error, by the tick that follows the change.
+    pub fn spoiled(&self) -> Option<&str> {
+        self.spoiled.as_deref()
     }
 
     /// Adds a message, such as a chat line, to the next tick. Playback hands it out; no rule sees it.

@@ -1,3 +1,5 @@
+//! Checks a joining player's ticket.
+
 use super::{IssuerKey, Ticket};
 use crate::base::PublicKey;
 use crate::session::DisconnectReason;

@@ -1,3 +1,5 @@
+//! Signs tickets.
+
 use super::Ticket;
 use crate::base::{PublicKey, Rng};
 use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};

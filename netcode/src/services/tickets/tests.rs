@@ -1,3 +1,5 @@
+//! Tickets that hold, and those that must not.
+
 use super::*;
 use crate::base::PublicKey;
 use crate::session::DisconnectReason;

@@ -1,3 +1,5 @@
+//! What a ticket says, and its bytes.
+
 use crate::base::PublicKey;
 
 /// The most game data that a ticket holds, so that it fits in a join beside names and a code.

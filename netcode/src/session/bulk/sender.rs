@@ -1,7 +1,7 @@
 //! Cuts a transfer into chunks, and sends again those that are lost.
 
 use super::{CHUNK_HEADER_BYTES, MAX_CHUNK_BYTES, WINDOW_CHUNKS};
-use crate::base::Time;
+use crate::base::{RateLimiter, Time};
 use crate::session::frame::{Frame, FrameWriter, Malformed, take};
 use bitvec::prelude::{BitSlice, Lsb0};
 use std::collections::VecDeque;
@@ -14,10 +14,10 @@ const MIN_CHUNK_BYTES: usize = 256;
 const CHUNKS_PER_SECOND: u32 = 20;
 const TIMEOUT_MARGIN: Duration = Duration::from_millis(200);
 /// A sender that is called once a tick sends that tick's share of its ceiling at once.
-const MAX_BURST: Duration = Duration::from_millis(20);
+const BURST_SECONDS: f64 = 0.02;
 
 /// What the session knows of the path.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(in crate::session) struct Path {
     pub round_trip: Duration,
     /// Bytes that may be in flight.
@@ -38,6 +38,7 @@ struct Chunk {
     fate: Fate,
 }
 
+#[derive(Default)]
 pub(in crate::session) struct BulkSender {
     transfer: u16,
     data: Arc<[u8]>,
@@ -52,32 +53,19 @@ pub(in crate::session) struct BulkSender {
     /// Nothing has been acknowledged since a timeout, so one chunk at a time tries the path.
     has_timed_out: bool,
     path: Path,
-    ceiling_bytes_per_second: u32,
-    next_send: Time,
+    ceiling_bytes_per_second: f64,
+    ceiling: RateLimiter,
     frame: Vec<u8>,
 }
 
 impl BulkSender {
     pub fn new(transfer: u16, data: Arc<[u8]>, start: usize, path: Path) -> Self {
-        Self {
-            transfer,
-            next_byte: start.min(data.len()),
-            data,
-            chunks: VecDeque::new(),
-            first: 0,
-            in_flight_bytes: 0,
-            lost_chunks: 0,
-            waiting_since: Time::ZERO,
-            has_timed_out: false,
-            path,
-            ceiling_bytes_per_second: u32::MAX,
-            next_send: Time::ZERO,
-            frame: Vec::new(),
-        }
+        let (next_byte, ceiling_bytes_per_second) = (start.min(data.len()), u32::MAX.into());
+        Self { transfer, next_byte, data, path, ceiling_bytes_per_second, ..Self::default() }
     }
 
     pub fn set_ceiling(&mut self, bytes_per_second: u32) {
-        self.ceiling_bytes_per_second = bytes_per_second.max(1);
+        self.ceiling_bytes_per_second = bytes_per_second.max(1).into();
     }
 
     pub fn is_done(&self) -> bool {
@@ -91,7 +79,8 @@ impl BulkSender {
     pub fn data_at(&self) -> Option<Time> {
         let has_work = self.lost_chunks > 0 || self.has_new_chunk();
         let window = if self.has_timed_out { 1 } else { self.path.window };
-        (has_work && self.in_flight_bytes < window).then_some(self.next_send)
+        (has_work && self.in_flight_bytes < window)
+            .then(|| self.ceiling.ready_at(self.ceiling_bytes_per_second))
     }
 
     pub fn timeout_at(&self) -> Option<Time> {
@@ -135,8 +124,9 @@ impl BulkSender {
             self.waiting_since = now;
         }
         self.in_flight_bytes += range.len();
-        let cost = Duration::from_secs(range.len() as u64) / self.ceiling_bytes_per_second;
-        self.next_send = self.next_send.max(now - MAX_BURST) + cost;
+        let rate = self.ceiling_bytes_per_second;
+        self.ceiling.refill(now, rate, rate * BURST_SECONDS);
+        self.ceiling.tokens -= range.len() as f64;
         if let Some(chunk) = self.chunks.get_mut(place) {
             (chunk.sent, chunk.resent, chunk.fate) = (now, true, Fate::InFlight);
             self.lost_chunks -= 1;

@@ -57,7 +57,7 @@ const LIFT_AFTER: Duration = Duration::from_millis(1500);
 const GAP_SECONDS: f64 = 0.4;
 
 #[derive(Clone, Copy)]
-enum State {
+enum CongestionPhase {
     /// No bottleneck is known, so only a transfer is paced.
     Startup,
     /// Growing from an estimate, for so many seconds now, and whether a pulse has found room since.
@@ -90,7 +90,7 @@ pub(super) struct Congestion {
     log: SentLog,
     queue: QueueSignal,
     loss: LossSignal,
-    state: State,
+    state: CongestionPhase,
     /// Bytes a second. A drain leaves it and the state alone, so a false alarm costs nothing more.
     rate: f64,
     drain: Option<Drain>,
@@ -108,7 +108,7 @@ impl Default for Congestion {
             log: SentLog::default(),
             queue: QueueSignal::default(),
             loss: LossSignal::default(),
-            state: State::Startup,
+            state: CongestionPhase::Startup,
             rate: MIN_RATE,
             drain: None,
             pulse: None,
@@ -123,7 +123,7 @@ impl Congestion {
     /// Bytes a second, while the path is known or suspected to be full.
     pub fn limit(&self) -> Option<u32> {
         let (gain, _) = self.gains();
-        (self.drain.is_some() || !matches!(self.state, State::Startup))
+        (self.drain.is_some() || !matches!(self.state, CongestionPhase::Startup))
             .then(|| (self.steady_rate() * gain) as u32)
     }
 
@@ -157,7 +157,7 @@ impl Congestion {
     }
 
     pub fn start_transfer(&mut self, round_trip: Duration) {
-        if matches!(self.state, State::Startup) {
+        if matches!(self.state, CongestionPhase::Startup) {
             // Payloads get half of a rate, and must not lose by it.
             let payloads = self.last_interval.map_or(0.0, |interval| interval.send_rate());
             let initial = INITIAL_WINDOW / (round_trip + WINDOW_SLACK).as_secs_f64();
@@ -203,7 +203,7 @@ impl Congestion {
         } else if let Some(drain) = self.drain {
             self.judge(now, drain, sample);
         } else {
-            let is_open = matches!(self.state, State::Startup);
+            let is_open = matches!(self.state, CongestionPhase::Startup);
             let patience = if is_open && !load.has_transfer { FADE_SECONDS } else { 0.0 };
             let expected = !is_open && !load.has_transfer;
             let lossy =
@@ -223,7 +223,7 @@ impl Congestion {
     /// Keeps pulses going while they are of use, and raises the rate by the room that they find.
     fn listen(&mut self, now: Time, sample: Sample, load: Load) {
         let bandwidth = self.assumed_bandwidth();
-        let (State::Probe { has_leapt, .. }, None, false) =
+        let (CongestionPhase::Probe { has_leapt, .. }, None, false) =
             (&mut self.state, self.drain, load.has_transfer)
         else {
             self.pulse = None;
@@ -296,12 +296,12 @@ impl Congestion {
     }
 
     fn start_probe(&mut self, now: Time, found: f64) {
-        if let State::Probe { bandwidth, has_leapt: true, .. } = self.state {
+        if let CongestionPhase::Probe { bandwidth, has_leapt: true, .. } = self.state {
             let is_same = SAME_BANDWIDTH.contains(&(found / bandwidth));
             self.false_echoes = if is_same { self.false_echoes.saturating_add(1) } else { 0 };
         }
         self.rate = (PROBE_GAIN * found).max(MIN_RATE);
-        self.state = State::Probe { bandwidth: found, seconds: 0.0, has_leapt: false };
+        self.state = CongestionPhase::Probe { bandwidth: found, seconds: 0.0, has_leapt: false };
         (self.drain, self.held_back_at) = (None, now);
     }
 
@@ -313,7 +313,7 @@ impl Congestion {
         }
         let idle = now.since(self.held_back_at);
         if idle > LIFT_AFTER {
-            (self.state, self.false_echoes) = (State::Startup, 0);
+            (self.state, self.false_echoes) = (CongestionPhase::Startup, 0);
         }
         if idle > GROW_WITHIN.max(Duration::from_secs_f64(2.0 * elapsed)) {
             return;
@@ -321,8 +321,8 @@ impl Congestion {
         let rounds = interval.bytes / self.rate / (load.round_trip + WINDOW_SLACK).as_secs_f64();
         let most = if load.has_transfer { STARTUP_GAIN.powf(rounds) } else { MAX_STEP };
         let gain = match &mut self.state {
-            State::Startup => most,
-            State::Probe { seconds, .. } => {
+            CongestionPhase::Startup => most,
+            CongestionPhase::Probe { seconds, .. } => {
                 let doubling =
                     if load.has_transfer { TRANSFER_DOUBLING_SECONDS } else { DOUBLING_SECONDS };
                 let before = std::mem::replace(seconds, *seconds + elapsed);

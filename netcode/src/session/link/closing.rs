@@ -2,7 +2,7 @@
 //! never overtakes a message and costs no round trip of its own.
 
 use super::{Phase, Session};
-use crate::base::{Outbox, Time};
+use crate::base::{Outbox, RetryTimer, Time};
 use crate::session::DisconnectReason;
 use crate::session::frame::{Frame, Malformed, take};
 use crate::session::handshake::Side;
@@ -18,6 +18,7 @@ const GOODBYE_COPIES: usize = 3;
 const GOODBYE_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A close of this side's that the peer has not yet acknowledged.
+#[derive(Default)]
 pub(super) struct Leaving {
     reason: Vec<u8>,
     /// The first update after the close. The caller's time may be older.
@@ -25,7 +26,7 @@ pub(super) struct Leaving {
     /// When the peer last answered while it had messages to take.
     heard: Time,
     has_said_goodbye: bool,
-    pub repeat_at: Time,
+    pub repeat: RetryTimer,
 }
 
 /// A close of the peer's that waits for the messages before it.
@@ -44,13 +45,7 @@ impl Session {
             self.drop_queued();
         }
         self.bulk_out = None;
-        self.phase = Phase::Leaving(Leaving {
-            reason: reason.encode(),
-            since: None,
-            heard: Time::ZERO,
-            has_said_goodbye: false,
-            repeat_at: Time::ZERO,
-        });
+        self.phase = Phase::Leaving(Leaving { reason: reason.encode(), ..Leaving::default() });
         self.ended = Some(reason);
     }
 
@@ -78,13 +73,13 @@ impl Session {
         let Phase::Leaving(leaving) = &mut self.phase else { return };
         let since = *leaving.since.get_or_insert(now);
         if is_flushing {
-            leaving.heard = self.watchdog.heard().min(since + FLUSH_TIME);
+            leaving.heard = self.idle_timeout.heard().min(since + FLUSH_TIME);
         }
         let is_over = now >= since.max(leaving.heard) + LINGER;
         if !is_flushing || is_over || now >= since + FLUSH_TIME {
             self.lanes.stop();
         }
-        let is_due = now >= leaving.repeat_at;
+        let is_due = leaving.repeat.fire(now, GOODBYE_INTERVAL);
         let copies = if is_over {
             // The goodbyes so far wait for messages that will not come.
             if is_flushing { GOODBYE_COPIES } else { 0 }
@@ -95,10 +90,8 @@ impl Session {
         } else {
             usize::from(is_due)
         };
-        if is_due || copies > 0 {
-            leaving.repeat_at = now + GOODBYE_INTERVAL;
-        }
         if copies > 0 {
+            leaving.repeat.due = now + GOODBYE_INTERVAL;
             let stream_bytes = self.lanes.reliable.queued_total().to_le_bytes();
             let body = [&stream_bytes[..], &leaving.reason].concat();
             (0..copies).for_each(|_| self.send_alone(self.route, Frame::Close(&body), out));

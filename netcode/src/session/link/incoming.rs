@@ -7,7 +7,7 @@ use crate::session::congestion::{Congestion, Load};
 use crate::session::envelope::{Opened, session_id};
 use crate::session::frame::{Frame, Malformed};
 use crate::session::handshake::Side;
-use crate::session::rate::header_bytes;
+use crate::session::pacer::header_bytes;
 use crate::session::{DisconnectReason, RejectionCause};
 use std::time::Duration;
 
@@ -33,8 +33,8 @@ impl Session {
     ) -> Result<Option<Payload<'a>>, RejectionCause> {
         let packet = self.opener.open(now, datagram, plaintext)?;
         self.id = self.id.or(session_id(datagram));
-        self.watchdog.hear(now);
-        self.meter.count_packet(packet.number);
+        self.idle_timeout.hear(now);
+        self.rtt.count_packet(packet.number);
         if packet.is_newest {
             self.arrivals.note_newest(now, packet.number);
         }
@@ -75,10 +75,10 @@ impl Session {
     fn take_frame(&mut self, arrival: &Arrival, frame: Frame<'_>) -> Result<(), Malformed> {
         let Arrival { now, from, ref packet } = *arrival;
         match frame {
-            Frame::Ping => self.meter.take_ping(now, packet.number),
+            Frame::Ping => self.rtt.take_ping(now, packet.number),
             Frame::Report(report) => {
-                self.meter.take_ping(now, packet.number);
-                if let Some(number) = self.meter.take_report(now, report) {
+                self.rtt.take_ping(now, packet.number);
+                if let Some(number) = self.rtt.take_report(now, report) {
                     self.sealer.confirm(number);
                 }
             }
@@ -90,9 +90,9 @@ impl Session {
             }
             Frame::Feedback(feedback) => {
                 let (round_trip, has_transfer) =
-                    (self.meter.min_round_trip(), self.bulk_out.is_some());
+                    (self.rtt.min_round_trip(), self.bulk_out.is_some());
                 self.congestion.take_feedback(now, feedback, Load { round_trip, has_transfer });
-                self.rate.refill(now);
+                self.pacer.refill(now);
                 self.pace();
             }
             Frame::BulkAck(ack) if let Some(sender) = &mut self.bulk_out => {
@@ -108,7 +108,7 @@ impl Session {
                 self.route = from;
                 self.moved = true;
                 self.congestion = Congestion::default();
-                self.congestion.start_transfer(self.meter.min_round_trip());
+                self.congestion.start_transfer(self.rtt.min_round_trip());
             }
             Frame::Close(body) => self.take_close(body)?,
             Frame::CloseAck if self.is_leaving() => self.end(now + LINGER),
@@ -136,8 +136,7 @@ impl Session {
     fn follow(&mut self, &Arrival { now, from, .. }: &Arrival, out: &mut Outbox) {
         if from.peer == self.route.peer {
             self.route = from;
-        } else if now >= self.next_challenge {
-            self.next_challenge = now + CHALLENGE_INTERVAL;
+        } else if self.challenge_limiter.admit(now, 1, CHALLENGE_INTERVAL) {
             let token = self.challenges.issue(now, from.peer, &[]);
             self.send_alone(from, Frame::Challenge(token), out);
         }

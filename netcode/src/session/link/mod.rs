@@ -9,22 +9,22 @@ use super::bulk::{BulkReceiver, BulkSender};
 use super::congestion::{Arrivals, Congestion};
 use super::envelope::{ENVELOPE_BYTES, Opener, Sealer};
 use super::handshake::{Agreement, Side};
+use super::idle_timeout::IdleTimeout;
 use super::lanes::Lanes;
-use super::meter::Meter;
-use super::rate::{Rate, header_bytes};
-use super::watchdog::Watchdog;
+use super::pacer::{Pacer, header_bytes};
+use super::rtt_estimator::RttEstimator;
 use super::{
     COOKIE_BYTES, Cookies, DisconnectReason, Lane, MAX_MESSAGE_BYTES, MIN_PAYLOAD_BYTES, SendError,
     SessionConfig, SessionStats,
 };
-use crate::base::{PublicKey, Rng, Route, Time};
+use crate::base::{PublicKey, RateLimiter, Rng, Route, Time};
 use closing::{Goodbye, Leaving};
 use serde::Serialize;
 use std::time::Duration;
 
-/// Malformed packets that end a session. One is forgiven each [`STRIKE_LIFE`].
-const MAX_STRIKES: u32 = 16;
-const STRIKE_LIFE: Duration = Duration::from_secs(5);
+/// Malformed packets that end a session. One is forgiven each [`STRIKE_SECONDS`].
+const MAX_STRIKES: f64 = 16.0;
+const STRIKE_SECONDS: f64 = 5.0;
 
 /// A snapshot or inputs, as received.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,19 +60,19 @@ pub struct Session {
     sealer: Sealer,
     opener: Opener,
     key_rotation: Duration,
-    watchdog: Watchdog,
-    meter: Meter,
-    rate: Rate,
+    idle_timeout: IdleTimeout,
+    rtt: RttEstimator,
+    pacer: Pacer,
     congestion: Congestion,
     arrivals: Arrivals,
     lanes: Lanes,
     bulk_out: Option<BulkSender>,
     bulk_in: Option<BulkReceiver>,
     challenges: Cookies,
-    next_challenge: Time,
+    challenge_limiter: RateLimiter,
     response: Option<[u8; COOKIE_BYTES]>,
-    strikes: u32,
-    forgive_at: Time,
+    /// Each malformed packet takes a token, and the last token ends the session.
+    strikes: RateLimiter,
     stats: SessionStats,
     plaintext: Vec<u8>,
     /// News for the listener or the dialer to take.
@@ -91,8 +91,6 @@ impl Session {
         config: &SessionConfig,
         rng: &mut Rng,
     ) -> Self {
-        let mut rate = Rate::default();
-        rate.refill(now);
         Self {
             side: agreement.side,
             key: agreement.key,
@@ -104,19 +102,18 @@ impl Session {
             sealer: Sealer::new(now, &agreement.sending, config.first_packet_number),
             opener: Opener::new(&agreement.receiving),
             key_rotation: config.key_rotation,
-            watchdog: Watchdog::new(now, config.timeout),
-            meter: Meter::new(round_trip),
-            rate,
+            idle_timeout: IdleTimeout::new(now, config.timeout),
+            rtt: RttEstimator::new(round_trip),
+            pacer: Pacer::new(now),
             congestion: Congestion::default(),
             arrivals: Arrivals::default(),
             lanes: Lanes::new(config),
             bulk_out: None,
             bulk_in: None,
             challenges: Cookies::new(rng),
-            next_challenge: now,
+            challenge_limiter: RateLimiter::default(),
             response: None,
-            strikes: 0,
-            forgive_at: now,
+            strikes: RateLimiter::default(),
             stats: SessionStats::default(),
             plaintext: Vec::with_capacity(crate::base::MAX_DATAGRAM_BYTES),
             ended: None,
@@ -148,7 +145,7 @@ impl Session {
     /// What has been measured so far.
     pub fn stats(&self) -> SessionStats {
         let mut stats = self.stats;
-        self.meter.fill(&mut stats);
+        self.rtt.fill(&mut stats);
         stats.resends = self.lanes.reliable.resends;
         stats.messages_dropped = self.lanes.dropped;
         stats.key_rotations = self.sealer.rotations();
@@ -162,7 +159,7 @@ impl Session {
 
     /// The largest payload that the rate allows now. Sending more is possible, and is owed.
     pub fn allowance(&self, now: Time) -> usize {
-        let credit = self.rate.payload_credit(now);
+        let credit = self.pacer.payload_credit(now);
         credit.saturating_sub(self.packet_overhead()).min(self.payload_budget())
     }
 
@@ -174,7 +171,7 @@ impl Session {
     /// Limits all that this side sends, IP and UDP headers included, in bytes a second. When
     /// both want more, payloads get one half and messages and bulk data the other.
     pub fn set_rate(&mut self, bytes_per_second: Option<u32>) {
-        self.rate.set(bytes_per_second);
+        self.pacer.set(bytes_per_second);
         self.pace();
     }
 
@@ -186,12 +183,12 @@ impl Session {
     /// Hands the controller's rate to the bucket.
     fn pace(&mut self) {
         let is_paced = self.bulk_out.is_some() || self.congestion.limit().is_some();
-        self.rate.set_paced(is_paced.then(|| self.congestion.pacing_rate()));
+        self.pacer.set_paced(is_paced.then(|| self.congestion.pacing_rate()));
     }
 
     /// Changes how long the peer may be silent.
     pub fn set_timeout(&mut self, timeout: Duration) {
-        self.watchdog.set_timeout(timeout);
+        self.idle_timeout.set_timeout(timeout);
     }
 
     /// Queues a message that arrives once, and in order with the other reliable ones.
@@ -226,8 +223,7 @@ impl Session {
         }
     }
 
-    /// The next message on `lane`. From the first call on, a full inbox makes the sender wait, on
-    /// all lanes; before it, what does not fit is dropped.
+    /// The next message on `lane`, which this registers.
     pub fn receive(&mut self, lane: Lane) -> Option<Vec<u8>> {
         self.lanes.receive(lane)
     }
@@ -240,7 +236,7 @@ impl Session {
     /// Counts a payload or a message that made no sense. Enough of them end the session.
     pub fn report_malformed(&mut self) {
         self.stats.malformed += 1;
-        self.strikes = self.strikes.saturating_add(1);
+        self.strikes.tokens = self.strikes.tokens.min(MAX_STRIKES) - 1.0;
     }
 
     /// For fuzzers: a datagram that this session has just sent, with other contents.

@@ -1,13 +1,13 @@
 //! Decides what a session sends, and when.
 
-use super::{MAX_STRIKES, Phase, STRIKE_LIFE, Session};
+use super::{MAX_STRIKES, Phase, STRIKE_SECONDS, Session};
 use crate::base::{MAX_RELAYABLE_BYTES, Outbox, Route, Time};
 use crate::session::DisconnectReason;
 use crate::session::bulk::BulkSender;
 use crate::session::envelope::MAX_PLAINTEXT_BYTES;
 use crate::session::frame::{Frame, FrameWriter};
 use crate::session::handshake::Side;
-use crate::session::rate::header_bytes;
+use crate::session::pacer::header_bytes;
 
 impl Session {
     /// Sends a snapshot or inputs now, once. Whatever else waits and fits goes with it.
@@ -19,7 +19,7 @@ impl Session {
         if !self.is_open() || payload.len() > self.payload_budget() {
             return;
         }
-        self.rate.refill(now);
+        self.pacer.refill(now);
         self.write_frames(now, MAX_PLAINTEXT_BYTES - payload.len() - 1);
         let frame_bytes = self.plaintext.len();
         if frame_bytes == 0 {
@@ -34,15 +34,13 @@ impl Session {
     }
 
     pub(in crate::session) fn update(&mut self, now: Time, out: &mut Outbox) {
-        self.rate.refill(now);
+        self.pacer.refill(now);
         self.pace();
-        if self.strikes >= MAX_STRIKES {
+        if self.strikes.tokens < 1.0 {
             self.abort(DisconnectReason::Malformed);
-        } else if now >= self.forgive_at {
-            self.strikes = self.strikes.saturating_sub(1);
-            self.forgive_at = now + STRIKE_LIFE;
         }
-        if self.is_live() && self.watchdog.expired(now) {
+        self.strikes.refill(now, STRIKE_SECONDS.recip(), MAX_STRIKES);
+        if self.is_live() && self.idle_timeout.expired(now) {
             self.abort(DisconnectReason::TimedOut);
         }
         if self.is_live() || self.is_flushing() {
@@ -64,12 +62,12 @@ impl Session {
 
     pub(in crate::session) fn next_wake(&self) -> Time {
         match &self.phase {
-            Phase::Leaving(leaving) if self.is_flushing() => leaving.repeat_at.min(self.send_at()),
-            Phase::Leaving(leaving) => leaving.repeat_at,
+            Phase::Leaving(leaving) if self.is_flushing() => leaving.repeat.due.min(self.send_at()),
+            Phase::Leaving(leaving) => leaving.repeat.due,
             Phase::Ended { until } => *until,
-            _ if self.strikes >= MAX_STRIKES => Time::ZERO,
+            _ if self.strikes.tokens < 1.0 => Time::ZERO,
             _ => {
-                let wake = self.send_at().min(self.watchdog.deadline());
+                let wake = self.send_at().min(self.idle_timeout.deadline());
                 self.bulk_out
                     .as_ref()
                     .and_then(BulkSender::timeout_at)
@@ -82,12 +80,12 @@ impl Session {
     fn send_at(&self) -> Time {
         let messages = self.lanes.data_at().filter(|_| self.carries_data());
         let bulk = self.bulk_out.as_ref().and_then(BulkSender::data_at);
-        let [messages, bulk] = [messages, bulk].map(|at| Some(at?.max(self.rate.others_at())));
+        let [messages, bulk] = [messages, bulk].map(|at| Some(at?.max(self.pacer.others_at())));
         let bulk_ack = self.bulk_in.as_ref().and_then(|receiver| receiver.ack_at);
         [messages, bulk, bulk_ack, self.lanes.reliable.ack_at(), self.response.map(|_| Time::ZERO)]
             .into_iter()
             .flatten()
-            .fold(self.meter.heartbeat_at(), Time::min)
+            .fold(self.rtt.heartbeat_at(), Time::min)
     }
 
     fn send_frames(&mut self, now: Time, out: &mut Outbox) -> bool {
@@ -101,8 +99,8 @@ impl Session {
     }
 
     fn charge(&mut self, now: Time, payload_bytes: usize, other_bytes: usize) {
-        self.rate.charge(payload_bytes, other_bytes);
-        if self.rate.is_held_back() {
+        self.pacer.charge(payload_bytes, other_bytes);
+        if self.pacer.is_held_back() {
             self.congestion.held_back(now);
         }
     }
@@ -111,24 +109,24 @@ impl Session {
         self.plaintext.clear();
         self.writer().write(frame);
         let wire_bytes = self.seal(to, true, out);
-        self.rate.charge(0, wire_bytes);
+        self.pacer.charge(0, wire_bytes);
     }
 
     /// Starts a packet with whatever waits and fits in `limit` bytes.
     fn write_frames(&mut self, now: Time, limit: usize) {
         let may_send_data =
-            (self.carries_data() || self.is_leaving()) && self.rate.others_at() <= now;
+            (self.carries_data() || self.is_leaving()) && self.pacer.others_at() <= now;
         self.plaintext.clear();
         let writer =
             &mut FrameWriter { bytes: &mut self.plaintext, limit, stats: &mut self.stats.sent };
         self.response.take_if(|token| writer.write(Frame::Response(*token)));
-        self.meter.write_report(now, self.sealer.next_number(), writer);
+        self.rtt.write_report(now, self.sealer.next_number(), writer);
         // Inputs are few and small, so a client's own sending is controlled only for a transfer.
         if self.side == Side::Client || self.bulk_in.is_some() {
-            self.arrivals.write(now, self.meter.missing(), writer);
+            self.arrivals.write(now, self.rtt.missing(), writer);
         }
         if may_send_data {
-            self.lanes.write_reliable(now, self.meter.resend_after(), writer);
+            self.lanes.write_reliable(now, self.rtt.resend_after(), writer);
         }
         self.lanes.reliable.write_ack(writer);
         if let Some(receiver) = &mut self.bulk_in {
@@ -137,7 +135,7 @@ impl Session {
         if may_send_data {
             self.lanes.write_unreliable(writer);
             if let Some(sender) = &mut self.bulk_out {
-                sender.write(now, self.rate.bytes_per_second(), writer);
+                sender.write(now, self.pacer.bytes_per_second(), writer);
             }
         }
     }

@@ -8,15 +8,15 @@ impl Session {
     /// Starts to send `data` from byte `start` on, in place of any earlier transfer. The peer must
     /// already expect this `transfer`.
     pub fn send_bulk(&mut self, transfer: u16, data: Arc<[u8]>, start: usize) {
-        self.congestion.start_transfer(self.meter.min_round_trip());
+        self.congestion.start_transfer(self.rtt.min_round_trip());
         let path = self.path();
         let has_data = self.is_open() && start < data.len();
         self.bulk_out = has_data.then(|| BulkSender::new(transfer, data, start, path));
     }
 
     pub(super) fn path(&self) -> Path {
-        let window = self.congestion.window(self.meter.min_round_trip());
-        Path { round_trip: self.meter.round_trip(), window }
+        let window = self.congestion.window(self.rtt.min_round_trip());
+        Path { round_trip: self.rtt.round_trip(), window }
     }
 
     /// Slows the present transfer to `bytes_per_second`, whatever the path could carry.

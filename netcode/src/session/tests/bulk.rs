@@ -1,3 +1,5 @@
+//! Bulk transfers beside play.
+
 use super::*;
 use crate::base::Rng;
 

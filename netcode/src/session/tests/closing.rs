@@ -2,7 +2,7 @@
 
 use super::*;
 
-const LANES: [Lane; 4] = [Lane::Game, Lane::Downloads, Lane::Admin, Lane::Peers];
+const LANES: [Lane; 4] = [CALLS, Lane::library(1), ADMIN, PEERS];
 
 fn kick(rig: &mut Rig) -> DisconnectReason {
     let reason = DisconnectReason::Kicked("camping".into());
@@ -32,7 +32,7 @@ fn every_lane_is_delivered_before_a_kick_over_loss_and_reordering() {
 fn a_close_gives_up_on_a_silent_peer_in_two_seconds_and_still_tells_it_why() {
     let mut rig = Rig::joined(1, Link::round_trip_ms(100));
     rig.net.set_uplink(rig.clients[0].socket, Link::down());
-    rig.near().send(Lane::Game, &[0; 60_000]).unwrap();
+    rig.near().send(CALLS, &[0; 60_000]).unwrap();
     let reason = kick(&mut rig);
     rig.run_until(ms(2200), |rig| !rig.server.inner.is_closing());
     rig.run(ms(100));
@@ -42,8 +42,8 @@ fn a_close_gives_up_on_a_silent_peer_in_two_seconds_and_still_tells_it_why() {
 #[test]
 fn a_peer_that_answers_but_takes_nothing_holds_a_close_for_ten_seconds() {
     let mut rig = Rig::joined(1, Link::round_trip_ms(100).loss(0.2));
-    assert_eq!(rig.far().receive(Lane::Game), None);
-    (0..8).for_each(|_| rig.near().send(Lane::Game, &[0; 60_000]).unwrap());
+    assert_eq!(rig.far().receive(CALLS), None);
+    (0..8).for_each(|_| rig.near().send(CALLS, &[0; 60_000]).unwrap());
     let reason = kick(&mut rig);
     assert!(rig.run_until(ms(11_000), |rig| !rig.server.inner.is_closing()) >= ms(10_000));
     assert_eq!(rig.ending(0), Some(reason));
@@ -52,8 +52,8 @@ fn a_peer_that_answers_but_takes_nothing_holds_a_close_for_ten_seconds() {
 #[test]
 fn two_sides_that_close_at_once_do_not_wait_for_each_other() {
     let mut rig = Rig::joined(1, Link::round_trip_ms(100));
-    rig.near().send(Lane::Game, &[0; 60_000]).unwrap();
-    rig.far().send(Lane::Game, &[0; 60_000]).unwrap();
+    rig.near().send(CALLS, &[0; 60_000]).unwrap();
+    rig.far().send(CALLS, &[0; 60_000]).unwrap();
     rig.clients[0].inner.close(rig.net.now());
     kick(&mut rig);
     rig.run_until(ms(600), |rig| {
@@ -67,7 +67,7 @@ fn joins_do_not_pile_up_sessions_that_flush() {
     for client in 0..3 {
         rig.join(Link::default());
         rig.near().set_rate(Some(1000));
-        rig.near().send(Lane::Game, &[0; 60_000]).unwrap();
+        rig.near().send(CALLS, &[0; 60_000]).unwrap();
         kick(&mut rig);
         rig.run(ms(200));
         assert_eq!(rig.ending(0).is_some(), client == 2);

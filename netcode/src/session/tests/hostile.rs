@@ -1,3 +1,5 @@
+//! Damaged, repeated and forged datagrams.
+
 use super::*;
 use crate::base::Rng;
 use crate::session::frame::Frame;
@@ -15,7 +17,7 @@ fn damaged_and_repeated_copies_of_every_datagram_change_nothing_and_are_counted(
             match step {
                 10 => {
                     rig.stream_both_ways(80);
-                    rig.far().send(Lane::Game, &numbered(1, 3000)).unwrap();
+                    rig.far().send(CALLS, &numbered(1, 3000)).unwrap();
                 }
                 110 => (rig.server.streams, rig.clients[0].streams) = (None, None),
                 _ => {}
@@ -34,7 +36,7 @@ fn damaged_and_repeated_copies_of_every_datagram_change_nothing_and_are_counted(
         rig.step();
         assert_eq!((rig.server.events.len(), rig.clients[0].events.len()), (1, 1));
         assert_eq!((rig.server.payloads.len(), rig.clients[0].payloads.len()), (50, 50));
-        assert_eq!(rig.near().receive(Lane::Game), Some(numbered(1, 3000)));
+        assert_eq!(rig.near().receive(CALLS), Some(numbered(1, 3000)));
         // The server keeps nothing of a first request, so it is the client that sees its double.
         let rejected =
             rig.server.inner.rejections().total() + rig.clients[0].inner.rejections().total();
@@ -49,7 +51,7 @@ fn nothing_that_is_said_can_be_read_on_the_wire_and_a_seed_repeats_every_byte() 
         rig.net.set_tap(true);
         rig.join(Link::round_trip_ms(50).loss(0.1));
         rig.stream_both_ways(80);
-        rig.far().send(Lane::Game, b"meet at the bridge").unwrap();
+        rig.far().send(CALLS, b"meet at the bridge").unwrap();
         rig.run(ms(1000));
         (rig.net.take_tapped(), rig.clients[0].inner.secret_key().public())
     };

@@ -1,3 +1,5 @@
+//! The handshake and its refusals.
+
 use super::*;
 use crate::session::handshake::{Handshake, request_id};
 

@@ -1,3 +1,5 @@
+//! Heartbeats, timeouts, key rotation and changes of address.
+
 use super::*;
 
 #[test]
@@ -57,13 +59,13 @@ fn last_words_go_ahead_of_the_goodbye_and_a_clean_end_rejects_nothing() {
     let mut rig = Rig::joined(1, Link::round_trip_ms(300));
     rig.stream_both_ways(50);
     rig.run(ms(500));
-    rig.near().send(Lane::Game, b"good game").unwrap();
+    rig.near().send(CALLS, b"good game").unwrap();
     rig.server.inner.close(rig.net.now(), rig.connection(), DisconnectReason::ServerStopped);
     assert!(rig.server.inner.is_closing());
     rig.run_until(ms(350), |rig| !rig.server.inner.is_closing());
     rig.run(ms(3000));
-    assert_eq!(rig.far().receive(Lane::Game).unwrap(), b"good game");
-    assert_eq!(rig.far().send(Lane::Game, b"bye"), Err(SendError::NotConnected));
+    assert_eq!(rig.far().receive(CALLS).unwrap(), b"good game");
+    assert_eq!(rig.far().send(CALLS, b"bye"), Err(SendError::NotConnected));
     assert_eq!(rig.server.inner.rejections().total(), 0);
 }
 
@@ -86,8 +88,8 @@ fn play_and_messages_go_on_when_the_port_and_then_the_address_changes() {
         rig.net.rebind(rig.clients[0].socket, place);
         for _ in 0..60 {
             let message = numbered(sent.len(), 40);
-            rig.near().send(Lane::Game, &message).unwrap();
-            rig.far().send(Lane::Game, &message).unwrap();
+            rig.near().send(CALLS, &message).unwrap();
+            rig.far().send(CALLS, &message).unwrap();
             sent.push(message);
             rig.step();
         }
@@ -160,8 +162,8 @@ fn statistics_match_the_link_and_the_wire() {
     let mut rig = Rig::joined(1, Link::round_trip_ms(144));
     rig.net.set_downlink(rig.clients[0].socket, Link::round_trip_ms(144).jitter_ms(20).loss(0.2));
     rig.stream_both_ways(100);
-    rig.near().send(Lane::Game, &[1; 3000]).unwrap();
-    rig.near().send_unreliable(Lane::Game, &[1; 30]).unwrap();
+    rig.near().send(CALLS, &[1; 3000]).unwrap();
+    rig.near().send_unreliable(CALLS, &[1; 30]).unwrap();
     let before = (rig.near().stats().sent.bytes, rig.net.traffic(rig.server.socket).sent_ip_bytes);
     rig.run(ms(10_000));
     let SessionStats { round_trip, jitter, sent, received, .. } = rig.near().stats();

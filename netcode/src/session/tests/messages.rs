@@ -1,13 +1,15 @@
+//! Reliable and unreliable messages, and their queues.
+
 use super::*;
 
 /// Sends `messages` both ways as fast as the queues take them, and checks what arrives.
 fn exchange(rig: &mut Rig, messages: &[Vec<u8>], limit: Duration) {
     let (mut next, mut up, mut down) = ([0, 0], Vec::new(), Vec::new());
     rig.run_until(limit, |rig| {
-        while messages.get(next[0]).is_some_and(|m| rig.near().send(Lane::Game, m).is_ok()) {
+        while messages.get(next[0]).is_some_and(|m| rig.near().send(CALLS, m).is_ok()) {
             next[0] += 1;
         }
-        while messages.get(next[1]).is_some_and(|m| rig.far().send(Lane::Game, m).is_ok()) {
+        while messages.get(next[1]).is_some_and(|m| rig.far().send(CALLS, m).is_ok()) {
             next[1] += 1;
         }
         drain(rig.near(), &mut up).min(drain(rig.far(), &mut down)) >= messages.len()
@@ -23,7 +25,7 @@ fn messages_up_to_the_limit_arrive_in_order_and_a_larger_one_is_an_error() {
     let mut rig = Rig::joined(1, Link::round_trip_ms(100).jitter_ms(30).loss(0.1).mtu(1280));
     let limit = MAX_MESSAGE_BYTES;
     let messages = [limit - 1, limit, limit + 1, 3, 0].map(|bytes| numbered(bytes, bytes));
-    let results = messages.each_ref().map(|message| rig.near().send(Lane::Game, message));
+    let results = messages.each_ref().map(|message| rig.near().send(CALLS, message));
     let too_large = Err(SendError::TooLarge { bytes: limit + 1, limit });
     assert_eq!(results, [Ok(()), Ok(()), too_large, Ok(()), Ok(())]);
     let mut arrived = Vec::new();
@@ -39,7 +41,7 @@ fn a_thousand_queued_messages_arrive_while_payloads_flow_and_a_full_queue_is_an_
     exchange(&mut rig, &Vec::from_iter((0..1000).map(|n| numbered(n, 100))), ms(8000));
     let ticks = rig.net.now().since(start).as_millis() as usize / 16;
     assert!(rig.clients[0].payloads.len() > ticks * 8 / 10);
-    let mut results = (0..1000).map(|_| rig.near().send(Lane::Game, &[0; 1000]));
+    let mut results = (0..1000).map(|_| rig.near().send(CALLS, &[0; 1000]));
     assert_eq!(results.find(Result::is_err), Some(Err(SendError::QueueFull)));
 }
 
@@ -48,10 +50,10 @@ fn a_lone_lost_message_is_sent_again_within_a_few_round_trips() {
     let mut rig = Rig::joined(1, Link::round_trip_ms(100));
     rig.run(ms(2000));
     rig.net.set_filter(|_| false);
-    rig.near().send(Lane::Game, b"alone").unwrap();
+    rig.near().send(CALLS, b"alone").unwrap();
     rig.step();
     rig.net.clear_filter();
-    rig.run_until(ms(250), |rig| rig.far().receive(Lane::Game).is_some());
+    rig.run_until(ms(250), |rig| rig.far().receive(CALLS).is_some());
     rig.run(ms(2000));
     assert_eq!(rig.near().stats().resends, 1);
 }
@@ -80,15 +82,15 @@ fn the_reliable_channels_own_counters_wrap_under_loss() {
         // Each payload takes one message along, so each message is a frame of its own.
         while rig.near().queued_bytes() == 0 {
             let now = rig.net.now();
-            rig.near().send(Lane::Game, &numbered(sent, 3)).unwrap();
+            rig.near().send(CALLS, &numbered(sent, 3)).unwrap();
             rig.near().send_payload(now, &[], &mut out);
             sent += 1;
         }
         out.iter().for_each(|(to, datagram)| rig.net.send(rig.server.socket, to, datagram));
         out.clear();
-        while let Some(message) = rig.far().receive(Lane::Game) {
+        while let Some(message) = rig.far().receive(CALLS) {
             assert_eq!(message, numbered(arrived, 3));
-            rig.far().send(Lane::Peers, &[]).unwrap();
+            rig.far().send(PEERS, &[]).unwrap();
             arrived += 1;
         }
         arrived > 70_000
@@ -112,7 +114,7 @@ fn messages_cross_a_terrible_link_with_one_way_outages_once_and_in_order() {
 #[test]
 fn a_lane_that_nobody_reads_is_bounded_and_holds_up_no_other() {
     let mut rig = Rig::joined(1, Link::default());
-    (0..8).for_each(|_| rig.far().send(Lane::Admin, &[0; 60_000]).unwrap());
+    (0..8).for_each(|_| rig.far().send(ADMIN, &[0; 60_000]).unwrap());
     exchange(&mut rig, &[numbered(1, 10)], ms(1000));
     assert_eq!(rig.near().stats().messages_dropped, 3);
 }
@@ -123,7 +125,7 @@ fn a_slow_reader_makes_the_sender_wait_and_loses_nothing() {
     let messages = Vec::from_iter((0..8).map(|n| numbered(n, 60_000)));
     let mut arrived = Vec::new();
     drain(rig.near(), &mut arrived);
-    messages.iter().for_each(|message| rig.far().send(Lane::Game, message).unwrap());
+    messages.iter().for_each(|message| rig.far().send(CALLS, message).unwrap());
     rig.run(ms(15_000));
     assert_eq!(drain(rig.near(), &mut arrived), 5);
     rig.run_until(ms(3000), |rig| drain(rig.near(), &mut arrived) == 8);
@@ -134,15 +136,15 @@ fn a_slow_reader_makes_the_sender_wait_and_loses_nothing() {
 fn unreliable_messages_arrive_at_most_once_on_their_own_lane() {
     let mut rig = Rig::joined(1, Link::round_trip_ms(50).loss(0.2).duplicates(0.5));
     for number in 0..200 {
-        rig.near().send_unreliable(Lane::Game, &numbered(number, MAX_UNRELIABLE_BYTES)).unwrap();
+        rig.near().send_unreliable(CALLS, &numbered(number, MAX_UNRELIABLE_BYTES)).unwrap();
         rig.step();
     }
     rig.run(ms(100));
-    assert_eq!(rig.far().receive(Lane::Peers), None);
+    assert_eq!(rig.far().receive(PEERS), None);
     let mut arrived = Vec::new();
     assert!((140..180).contains(&drain(rig.far(), &mut arrived)));
     assert!(arrived.is_sorted_by(|a, b| a < b));
-    let result = rig.near().send_unreliable(Lane::Game, &[0; MAX_UNRELIABLE_BYTES + 1]);
+    let result = rig.near().send_unreliable(CALLS, &[0; MAX_UNRELIABLE_BYTES + 1]);
     assert!(matches!(result, Err(SendError::TooLarge { .. })));
 }
 
@@ -155,7 +157,7 @@ fn the_rate_covers_everything_and_is_shared_only_when_both_want_it() {
         rig.server.streams = streams;
         rig.near().set_rate(Some(6000));
         (0..if has_messages { 300 } else { 0 })
-            .for_each(|_| rig.near().send(Lane::Game, &[0; 1000]).unwrap());
+            .for_each(|_| rig.near().send(CALLS, &[0; 1000]).unwrap());
         let before = rig.net.traffic(rig.server.socket).sent_ip_bytes;
         rig.run(ms(30_000));
         let sent = rig.net.traffic(rig.server.socket).sent_ip_bytes - before;
@@ -168,13 +170,13 @@ fn the_rate_covers_everything_and_is_shared_only_when_both_want_it() {
 #[test]
 fn unreliable_messages_for_a_reader_that_has_stopped_hold_up_no_other_lane() {
     let mut rig = Rig::joined(1, Link::default());
-    assert_eq!(rig.near().receive(Lane::Peers), None);
+    assert_eq!(rig.near().receive(PEERS), None);
     for _ in 0..300 {
-        rig.far().send_unreliable(Lane::Peers, &[0; MAX_UNRELIABLE_BYTES]).unwrap();
+        rig.far().send_unreliable(PEERS, &[0; MAX_UNRELIABLE_BYTES]).unwrap();
         rig.step();
     }
-    rig.far().send(Lane::Game, b"next map").unwrap();
+    rig.far().send(CALLS, b"next map").unwrap();
     rig.run(ms(100));
-    assert_eq!(rig.near().receive(Lane::Game).as_deref(), Some(&b"next map"[..]));
+    assert_eq!(rig.near().receive(CALLS).as_deref(), Some(&b"next map"[..]));
     assert!(rig.near().stats().messages_dropped > 0);
 }

@@ -13,6 +13,10 @@ use crate::sim::{Link, Network, Socket};
 use std::net::SocketAddr;
 use std::time::Duration;
 
+const CALLS: Lane = Lane::library(0);
+const ADMIN: Lane = Lane::library(2);
+const PEERS: Lane = Lane::library(3);
+
 pub const STEP: Duration = Duration::from_millis(8);
 const HELLO: &[u8] = b"name: Ada, join code: swordfish";
 const WELCOME: &[u8] = b"welcome to the arena";
@@ -242,7 +246,7 @@ impl Rig {
 }
 
 fn drain(session: &mut Session, into: &mut Vec<Vec<u8>>) -> usize {
-    into.extend(std::iter::from_fn(|| session.receive(Lane::Game)));
+    into.extend(std::iter::from_fn(|| session.receive(CALLS)));
     into.len()
 }
 

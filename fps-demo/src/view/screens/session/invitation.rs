@@ -1,6 +1,5 @@
 //! What a host tells others so that they can join.
 
-use crate::hosting::HostInfo;
 use crate::view::screens::sentence;
 use crate::view::ui::{Rows, Style, Ui, theme};
 use macroquad::miniquad::window::clipboard_set;
@@ -11,7 +10,7 @@ const LABEL_WIDTH: f32 = 170.0;
 const MAX_ADDRESSES: usize = 5;
 
 /// Returns whether the host is done with it.
-pub fn show(ui: &mut Ui, info: &HostInfo) -> bool {
+pub fn show(ui: &mut Ui, info: &fragwire::runtime::Invitation) -> bool {
     let addresses: Vec<_> =
         info.addresses.iter().take(MAX_ADDRESSES).map(ToString::to_string).collect();
     let reach = match info.addresses.iter().all(|address| address.ip().is_loopback()) {

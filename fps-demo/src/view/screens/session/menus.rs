@@ -32,7 +32,7 @@ impl Session {
             Some(Menu::Invitation) => self
                 .hosted
                 .as_ref()
-                .is_none_or(|hosted| invitation::show(&mut app.ui, &hosted.info())),
+                .is_none_or(|hosted| invitation::show(&mut app.ui, &hosted.invitation())),
             Some(Menu::Leaderboard) => {
                 let leaders = self.link.seat().leaderboard();
                 let height = 156.0 + scoreboard::ROW_HEIGHT * (leaders.len().max(3) + 1) as f32;

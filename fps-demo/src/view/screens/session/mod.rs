@@ -74,7 +74,7 @@ impl Session {
         client: ClientSettings,
         settings: &Settings,
     ) -> Result<Self, String> {
-        let client = hosted.admit(ClientSettings { team: Team::Free, ..client });
+        let client = ClientSettings { team: Team::Free, ..client.joining_own(hosted) };
         Self::join(client, settings, &Favourites::default())
     }
 
@@ -94,7 +94,9 @@ impl Session {
 
     /// Tells a host who starts straight in the game where others can join.
     pub fn saying_where(mut self) -> Self {
-        let Some(info) = self.hosted.as_ref().map(Hosted::info) else { return self };
+        let Some(info) = self.hosted.as_ref().map(|hosted| hosted.invitation()) else {
+            return self;
+        };
         if let Some(address) = info.addresses.first() {
             self.chat.add_notice(&format!("Hosting at {address}"));
         }

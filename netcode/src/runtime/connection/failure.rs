@@ -1,0 +1,34 @@
+//! Why a visit to a server is over.
+
+use crate::discovery::JoinError;
+use crate::io::{LocateHubError, ResolveError};
+use crate::services::downloads::DownloadError;
+use crate::session::DisconnectReason;
+use std::sync::Arc;
+
+/// Why a visit to a server is over. It prints as an explanation for the player.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Failure {
+    /// What was typed is no known host.
+    #[error(transparent)]
+    Address(ResolveError),
+    /// What was typed is no known host. It may be a code, but there is no hub to ask.
+    #[error("{0}; a game's code works only through a hub")]
+    NeedsHub(ResolveError),
+    /// The hub's name is no known host.
+    #[error("hub: {0}")]
+    Hub(Arc<LocateHubError>),
+    /// The hub does not know the game, or no path leads to it.
+    #[error(transparent)]
+    Unreachable(JoinError),
+    /// The server has not answered, has said no, or the session has ended.
+    #[error("{0}")]
+    Disconnected(DisconnectReason),
+    /// The level's file cannot be had.
+    #[error("cannot get the server's map: {0}")]
+    Download(DownloadError),
+    /// This machine's socket is broken.
+    #[error(transparent)]
+    Socket(Arc<std::io::Error>),
+}

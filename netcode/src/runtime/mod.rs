@@ -1,0 +1,46 @@
+//! A ready-made dedicated server and a ready-made connection, for any [`Game`](crate::Game).
+//!
+//! Each owns its socket, files and helper threads, and dereferences to the sans-IO part inside, so
+//! the game's loop is the one that it tests in the simulator.
+//!
+//! ```
+//! # mod race { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/docs/race.rs")); }
+//! # use race::*;
+//! # let folder = tempfile::tempdir()?;
+//! use fragwire::runtime::{Connection, ConnectionSettings, DedicatedServer, Settings};
+//!
+//! // A program that is only a server calls `DedicatedServer::from_args()`.
+//! let mut settings = Settings::new(folder.path());
+//! settings.set("bind", "127.0.0.1")?.set("port", "0")?;
+//! let mut server = DedicatedServer::<Race>::start(settings)?;
+//!
+//! let typed = server.handle().invitation().own_address().to_string();
+//! let mut connection = Connection::<Race>::open(ConnectionSettings::new(folder.path(), typed))?;
+//! while server.wait()? && !connection.is_connected() {
+//!     while let Some(step) = server.next_tick() {
+//!         play(step);
+//!     }
+//!     connection.update()?;
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod connection;
+mod error;
+mod handle;
+mod log;
+mod recording;
+mod report;
+mod server;
+mod settings;
+mod terminal;
+
+pub use connection::{Connection, ConnectionSettings, ConnectionState, Failure, rcon};
+pub use error::Error;
+pub use handle::{Invitation, PendingAnswer, ServerHandle, ServerThread};
+pub use log::{end_log, start_log};
+pub use recording::{Recording, RecordingSink};
+pub use report::{Report, ReportFile};
+pub use server::DedicatedServer;
+pub use settings::{Flags, Form, GameSettings, Setting, Settings, Value};
+pub use terminal::{StopSignal, default_data_dir};
