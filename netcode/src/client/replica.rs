@@ -52,6 +52,8 @@ pub(super) struct Replica<G: Game> {
     pub clocks: Option<Clocks>,
     pub is_paused: bool,
     pub paused_ticks: u64,
+    /// The same, before the present pause.
+    paused_ticks_in_play: u64,
     /// Whether the newest snapshot is the server's last.
     pub is_final: bool,
     /// The drawn moment in the game's ticks. A pause must not set it back.
@@ -85,6 +87,7 @@ impl<G: Game> Replica<G> {
             clocks: None,
             is_paused: false,
             paused_ticks: 0,
+            paused_ticks_in_play: 0,
             is_final: false,
             render_tick: 0.0,
             newest: Tick(0),
@@ -179,12 +182,11 @@ impl<G: Game> Replica<G> {
         }
 
         let render = clocks.render();
-        let (drawn, fraction) = match self.is_paused || self.is_final && render.tick >= self.newest
-        {
-            true => (self.newest, 0.0),
-            false => (render.tick, render.since(render.tick)),
-        };
-        let render_tick = (drawn - self.paused_ticks).0 as f64 + f64::from(fraction);
+        let drawn = (render.tick - self.paused_ticks_in_play).0 as f64;
+        let mut render_tick = drawn + f64::from(render.since(render.tick));
+        if self.is_paused || self.is_final {
+            render_tick = render_tick.min((self.newest - self.paused_ticks).0 as f64);
+        }
         self.render_tick = self.render_tick.max(render_tick);
         let reached = clocks.sight().at.tick;
         while let Some((tick, event)) = self.waiting.pop_front_if(|(tick, _)| *tick <= reached) {
@@ -289,6 +291,9 @@ impl<G: Game> Replica<G> {
                 }
                 KindRole::Globals(kind) => {
                     (self.is_paused, self.paused_ticks) = GameLayout::pause(seen.words);
+                    if !self.is_paused {
+                        self.paused_ticks_in_play = self.paused_ticks;
+                    }
                     self.prediction.learn_globals(kind, seen.words, self.paused_ticks);
                 }
             }

@@ -14,8 +14,13 @@ const MAX_WAIT_MILLIS: i64 = 800;
 const CATCH_UP_MILLIS: i64 = 250;
 /// How long an entity stays late after a wait, before it starts to make up the time.
 const HOLD_MILLIS: i64 = 1000;
-/// No wait has an effect for longer.
-pub(crate) const WAIT_MEMORY_SECONDS: u32 = 5;
+/// No wait has an effect for longer after its start.
+pub(crate) const WAIT_MEMORY_SECONDS: u32 = 6;
+// The wait, as long again, the hold, and the draining of a wait and a quarter.
+const _: () = assert!(
+    2 * MAX_WAIT_MILLIS + HOLD_MILLIS + 3 * (MAX_WAIT_MILLIS * 5 / 4)
+        <= WAIT_MEMORY_SECONDS as i64 * 1000
+);
 
 /// The ticks of the snapshots that a client has decoded, in order.
 #[derive(Debug)]

@@ -64,6 +64,8 @@ impl Playout {
         let mut least_speed = if self.time > 0.0 { SLOWEST } else { 0.0 };
         let mut furthest = newest.since(self.base) as f64 + self.max_guess;
         let mut last = Moment::at(newest);
+        // Time that a slow server has lost is no gap to close.
+        target = target.min(furthest);
         if self.has_ended {
             // No more samples come to set the clock right.
             target = target.max(furthest - 5.0 * self.max_guess);

@@ -202,7 +202,7 @@ impl Eye {
             || self.was_hidden(facts, was)
             || was.ends.is_some_and(|end| end <= facts.client.tick())
             // A spawn that the server has not confirmed lasts only while the prediction makes it.
-            || id.index() >= EntityId::MAX_INDEX && (facts.is_restored || facts.client.is_paused());
+            || id.index() >= EntityId::MAX_INDEX && (facts.is_restored || facts.has_rejected || facts.client.is_paused());
         if may_go { Ok(()) } else { Err(format!("{id} has vanished")) }
     }
 }

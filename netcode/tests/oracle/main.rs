@@ -8,14 +8,16 @@ mod shots;
 mod stage;
 mod zoo;
 
-use std::ops::Range;
-
 const QUICK_SEEDS: u64 = 150;
+/// Each meets a rare case: a long wait's last effect, a pause after a stall, a server that froze.
+const RARE_SEEDS: [u64; 9] = [256, 499, 1524, 2599, 2850, 2959, 5800, 7477, 7626];
 
-fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("FRAGWIRE_ORACLE_SEEDS") else { return 0..QUICK_SEEDS };
+fn seeds() -> Vec<u64> {
+    let Ok(text) = std::env::var("FRAGWIRE_ORACLE_SEEDS") else {
+        return (0..QUICK_SEEDS).chain(RARE_SEEDS).collect();
+    };
     let number = |text: &str| text.parse().expect("FRAGWIRE_ORACLE_SEEDS is `N` or `FIRST..END`");
-    text.split_once("..").map_or_else(|| 0..number(&text), |(a, b)| number(a)..number(b))
+    text.split_once("..").map_or_else(|| 0..number(&text), |(a, b)| number(a)..number(b)).collect()
 }
 
 #[test]
@@ -30,6 +32,6 @@ fn every_frame_is_continuous_and_every_shot_meets_what_was_drawn() {
     println!("{tally:?}");
     assert_eq!(failures, [0; 0], "these seeds fail");
     // The checks excuse some frames and shots, and must not come to excuse them all.
-    let runs = seeds().count() as u64;
+    let runs = seeds().len() as u64;
     assert!(runs < 100 || tally.strides > 10_000 * runs && tally.exact_rewinds > 100 * runs);
 }
