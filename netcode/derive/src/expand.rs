@@ -4,14 +4,7 @@ use crate::attributes::refuse_outside_fields;
 use crate::members::Members;
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Error, Result, parse_quote};
-
-/// A struct, or one variant of an enum.
-struct Case {
-    name: String,
-    members: Members,
-}
 
 pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
     let cases = cases_of(input)?;
@@ -23,7 +16,7 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
     let name = &input.ident;
 
     // A free constant fails already in `cargo check`, but can name neither parameters nor `Self`.
-    let checks = cases.iter().flat_map(|case| case.members.checks());
+    let checks = cases.iter().flat_map(Members::checks);
     let (free_checks, inner_checks): (Vec<_>, Vec<_>) =
         checks.partition(|check| generics.params.is_empty() && !check.to_string().contains("Self"));
     let inner_checks = quote!(#(const { #inner_checks };)*);
@@ -31,7 +24,7 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
     let alone = as_kinds(&cases, &inner_checks);
     let inside = match input.data {
         Data::Enum(_) => enum_as_field(&cases, &inner_checks),
-        _ => struct_as_field(&cases[0].members, &inner_checks),
+        _ => struct_as_field(&cases[0], &inner_checks),
     };
     Ok(quote! {
         #[allow(unused_parens, clippy::all, clippy::pedantic)]
@@ -45,24 +38,19 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
     })
 }
 
-fn cases_of(input: &DeriveInput) -> Result<Vec<Case>> {
+fn cases_of(input: &DeriveInput) -> Result<Vec<Members>> {
     refuse_outside_fields(&input.attrs)?;
     let owner = &input.ident;
     let refusal = |remedy| Err(Error::new(owner.span(), remedy));
     match &input.data {
-        Data::Struct(data) => {
-            let members = Members::parse(owner, quote!(Self), &data.fields)?;
-            Ok(vec![Case { name: owner.unraw().to_string(), members }])
-        }
+        Data::Struct(data) => Ok(vec![Members::parse(owner, None, &data.fields)?]),
         Data::Enum(data) if data.variants.is_empty() => {
             refusal("an enum with no variants has no value to send; add one, or use `()`")
         }
         Data::Enum(data) => (data.variants.iter())
             .map(|variant| {
                 refuse_outside_fields(&variant.attrs)?;
-                let name = &variant.ident;
-                let members = Members::parse(owner, quote!(Self::#name), &variant.fields)?;
-                Ok(Case { name: name.unraw().to_string(), members })
+                Members::parse(owner, Some(&variant.ident), &variant.fields)
             })
             .collect(),
         Data::Union(_) => refusal("a union does not know which field it holds; use an enum"),
@@ -78,17 +66,17 @@ fn arms_by_index(count: usize, body: impl Fn(usize) -> TokenStream) -> TokenStre
     (0..count).map(arm).collect()
 }
 
-fn as_kinds(cases: &[Case], checks: &TokenStream) -> TokenStream {
-    let kinds = cases.iter().map(|Case { name, members }| {
-        let describe = members.describe();
+fn as_kinds(cases: &[Members], checks: &TokenStream) -> TokenStream {
+    let kinds = cases.iter().map(|case| {
+        let (name, describe) = (&case.name, case.describe());
         quote!(::fragwire::schema::Layout::kind(#name, #describe))
     });
     let writes = cases.iter().zip(0..=u16::MAX).map(|(case, kind)| {
-        let (pattern, write) = (case.members.pattern(), case.members.write());
+        let (pattern, write) = (case.pattern(), case.write());
         quote!(#pattern => { #write #kind })
     });
-    let reads = arms_by_index(cases.len(), |index| cases[index].members.read());
-    let swaps = cases.iter().map(|case| case.members.swap_skipped());
+    let reads = arms_by_index(cases.len(), |index| cases[index].read());
+    let swaps = cases.iter().map(Members::swap_skipped);
     quote! {
         fn kinds() -> ::std::vec::Vec<::fragwire::schema::Kind> {
             #checks
@@ -119,20 +107,20 @@ fn struct_as_field(members: &Members, checks: &TokenStream) -> TokenStream {
 
 /// A tag, then the words of every variant in turn. Variants share no word, so each word keeps one
 /// encoding and one audience.
-fn enum_as_field(cases: &[Case], checks: &TokenStream) -> TokenStream {
+fn enum_as_field(cases: &[Members], checks: &TokenStream) -> TokenStream {
     let count = cases.len() as u32;
     let tag = quote!(::fragwire::schema::Encoding::Choice { count: #count });
-    let widths = cases.iter().map(|case| case.members.word_count());
+    let widths = cases.iter().map(Members::word_count);
     let widths = quote!(let __widths: &[usize] = &[#(#widths),*];);
     let before = |index: usize| quote!(__widths[..#index].iter().sum());
     let after = |index: usize| quote!(__widths[#index + 1..].iter().sum());
 
     let names = cases.iter().map(|case| &case.name);
-    let describes = cases.iter().map(|Case { name, members }| {
-        let describe = members.describe();
+    let describes = cases.iter().map(|case| {
+        let (name, describe) = (&case.name, case.describe());
         quote!(__layout.within(#name, #describe);)
     });
-    let writes = cases.iter().enumerate().map(|(index, Case { members, .. })| {
+    let writes = cases.iter().enumerate().map(|(index, members)| {
         let (pattern, write) = (members.pattern(), members.write());
         let (before, after) = (before(index), after(index));
         quote!(#pattern => {
@@ -143,7 +131,7 @@ fn enum_as_field(cases: &[Case], checks: &TokenStream) -> TokenStream {
         })
     });
     let reads = arms_by_index(cases.len(), |index| {
-        let (before, read, after) = (before(index), cases[index].members.read(), after(index));
+        let (before, read, after) = (before(index), cases[index].read(), after(index));
         quote!(__reader.skip(#before); let __value = #read; __reader.skip(#after); __value)
     });
     field_methods(

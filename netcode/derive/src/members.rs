@@ -19,7 +19,9 @@ struct Replicated {
     steps_with: Option<LitStr>,
 }
 
+/// A struct, or one variant of an enum.
 pub struct Members {
+    pub name: String,
     /// `Self`, or `Self::Variant`.
     path: TokenStream,
     replicated: Vec<Replicated>,
@@ -27,8 +29,10 @@ pub struct Members {
 }
 
 impl Members {
-    pub fn parse(owner: &Ident, path: TokenStream, fields: &Fields) -> Result<Self> {
-        let mut members = Self { path, replicated: Vec::new(), skipped: Vec::new() };
+    pub fn parse(owner: &Ident, variant: Option<&Ident>, fields: &Fields) -> Result<Self> {
+        let name = variant.unwrap_or(owner).unraw().to_string();
+        let path = variant.map_or(quote!(Self), |variant| quote!(Self::#variant));
+        let mut members = Self { name, path, replicated: Vec::new(), skipped: Vec::new() };
         for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
             let attributes = Attributes::parse(&field.attrs)?;
             if attributes.is_skipped() {
