@@ -22,10 +22,9 @@ struct FieldLine {
     number: Number,
 }
 
-/// How a trace writes a field's word.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
-pub(crate) enum Number {
+enum Number {
     F32,
     Int {
         bits: u8,
@@ -35,21 +34,6 @@ pub(crate) enum Number {
 }
 
 impl Number {
-    /// The word for a value, unless the field cannot hold it.
-    pub fn word(self, value: i64) -> Option<u32> {
-        let word = value as u32 & u32::MAX >> (32 - self.encoding().bits());
-        (self.value(word) == value).then_some(word)
-    }
-
-    pub fn value(self, word: u32) -> i64 {
-        match self {
-            Self::Int { bits, signed: true } => {
-                ((word << (32 - bits)) as i32 >> (32 - bits)).into()
-            }
-            _ => word.into(),
-        }
-    }
-
     fn encoding(self) -> Encoding {
         match self {
             Self::F32 => Encoding::Float,
@@ -66,7 +50,6 @@ pub struct Header {
     kinds_by_name: HashMap<String, KindId>,
     /// For each kind.
     fields_by_name: Vec<HashMap<String, usize>>,
-    numbers: Vec<Vec<Number>>,
 }
 
 impl Header {
@@ -75,7 +58,7 @@ impl Header {
         if line.format != FORMAT {
             return Err(lines.error(format!("the format is `{}`, not `{FORMAT}`", line.format)));
         }
-        let (mut kinds, mut fields_by_name, mut numbers) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut kinds, mut fields_by_name) = (Vec::new(), Vec::new());
         for (name, fields) in &line.kinds {
             let by_name: HashMap<_, _> = fields.iter().map(|f| f.name.clone()).zip(0..).collect();
             if by_name.len() != fields.len() {
@@ -86,11 +69,10 @@ impl Header {
             hints::declare(&mut described, &by_name);
             kinds.push(Kind::new(name, described));
             fields_by_name.push(by_name);
-            numbers.push(fields.iter().map(|field| field.number).collect());
         }
         let schema = Arc::new(Schema::new(kinds).map_err(|error| lines.error(error))?);
         let kinds_by_name = line.kinds.into_keys().zip(0..=KindId::MAX).collect();
-        Ok(Self { text: lines.text().to_owned(), schema, kinds_by_name, fields_by_name, numbers })
+        Ok(Self { text: lines.text().to_owned(), schema, kinds_by_name, fields_by_name })
     }
 
     /// The trace's kinds, as a game would declare them.
@@ -104,9 +86,5 @@ impl Header {
 
     pub(crate) fn field(&self, kind: KindId, name: &str) -> Option<usize> {
         self.fields_by_name[usize::from(kind)].get(name).copied()
-    }
-
-    pub(crate) fn numbers(&self, kind: KindId) -> &[Number] {
-        &self.numbers[usize::from(kind)]
     }
 }

@@ -59,16 +59,6 @@ impl Packer {
         }
     }
 
-    /// Learns the snapshot's base and appends the recorded snapshot to `out`. Returns how many
-    /// entities were left out, because no client can hold that many.
-    fn encode(&mut self, snapshot: &Snapshot, out: &mut Vec<u8>) -> usize {
-        let label = snapshot.label();
-        if let Some(newest) = label.baseline {
-            self.encoder.acknowledge(&self.history, Acks { newest, earlier: 0 });
-        }
-        self.encoder.encode_labelled(&self.history, &self.candidates, label, out).deferred
-    }
-
     /// Packs the trace's next snapshot into `bytes`, if there is one.
     pub fn next(
         &mut self,
@@ -78,7 +68,11 @@ impl Packer {
         let Some(snapshot) = trace.advance()? else { return Ok(None) };
         bytes.clear();
         self.record(&snapshot, trace.world());
-        match self.encode(&snapshot, bytes) {
+        let label = snapshot.label();
+        if let Some(newest) = label.baseline {
+            self.encoder.acknowledge(&self.history, Acks { newest, earlier: 0 });
+        }
+        match self.encoder.encode_labelled(&self.history, &self.candidates, label, bytes).deferred {
             0 => Ok(Some(snapshot)),
             excess => Err(trace.lines.error(format!("{excess} entities more than a client holds"))),
         }

@@ -3,7 +3,7 @@
 use crate::lines::Lines;
 use crate::{Error, Header};
 use fragwire::EntityId;
-use fragwire::schema::KindId;
+use fragwire::schema::{Encoding, Field, KindId};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -51,10 +51,9 @@ impl TraceLine {
         for (&id, entity) in after.iter().filter(|(id, entity)| before.get(id) != Some(entity)) {
             let old = before.get(&id).filter(|old| old.kind == entity.kind);
             let kind = &header.schema().kinds()[usize::from(entity.kind)];
-            let numbers = header.numbers(entity.kind);
-            let changes = (entity.words.iter().enumerate())
-                .filter(|&(at, &word)| word != old.map_or(0, |old| old.words[at]))
-                .map(|(at, &word)| (kind.fields[at].name.clone(), numbers[at].value(word)));
+            let changes = (kind.fields.iter().zip(&entity.words).enumerate())
+                .filter(|&(at, (_, &word))| word != old.map_or(0, |old| old.words[at]))
+                .map(|(_, (field, &word))| (field.name.clone(), value_of(field, word)));
             set.push((id, kind.name.clone(), changes.collect()));
         }
         let gone = before.keys().copied().filter(|id| !after.contains_key(id)).collect();
@@ -71,8 +70,8 @@ impl TraceLine {
             }
             let kind = (header.kind(&kind_name))
                 .ok_or_else(|| format!("the header has no kind `{kind_name}`"))?;
-            let numbers = header.numbers(kind);
-            let blank = || Entity { kind, words: vec![0; numbers.len()] };
+            let fields = &header.schema().kinds()[usize::from(kind)].fields;
+            let blank = || Entity { kind, words: vec![0; fields.len()] };
             let entity = world.entry(id).or_insert_with(blank);
             if entity.kind != kind {
                 *entity = blank();
@@ -80,12 +79,24 @@ impl TraceLine {
             for (name, value) in changes {
                 let at = (header.field(kind, &name))
                     .ok_or_else(|| format!("`{kind_name}` has no field `{name}`"))?;
-                entity.words[at] = (numbers[at].word(value))
+                entity.words[at] = word_of(&fields[at], value)
                     .ok_or_else(|| format!("`{name}` of `{kind_name}` cannot hold {value}"))?;
             }
         }
         Ok(())
     }
+}
+
+/// How a trace writes a field's word.
+fn value_of(field: &Field, word: u32) -> i64 {
+    let is_signed = matches!(field.encoding, Encoding::Int { signed: true, .. });
+    if is_signed { field.encoding.value(word) as i64 } else { word.into() }
+}
+
+/// The word for a value, unless the field cannot hold it.
+fn word_of(field: &Field, value: i64) -> Option<u32> {
+    let word = value as u32 & u32::MAX >> (32 - field.encoding.bits());
+    (value_of(field, word) == value).then_some(word)
 }
 
 /// Reads a trace, one snapshot at a time.
