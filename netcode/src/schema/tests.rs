@@ -73,10 +73,10 @@ fn through_words<T: Replicate>(value: &T) -> (T, u32) {
     (restore(written.kind, &words), written.clamped)
 }
 
-fn halfway(from: &Player, to: &Player) -> Player {
+fn halfway<T: Replicate>(from: &T, to: &T) -> T {
     let (from, to) = (words_of(from), words_of(to));
     let mut shift = vec![f64::NAN; from.len()];
-    Player::kinds()[0].blend(&from, &to, 0.5, &mut shift);
+    T::kinds()[0].blend(&from, &to, 0.5, &mut shift);
     restore_shifted(0, &from, &shift)
 }
 
@@ -290,16 +290,12 @@ struct Animation {
 
 #[test]
 fn a_field_blends_only_while_the_one_that_it_steps_with_stays() {
-    let halfway = |clip| {
-        let (mut from, mut to) = (Vec::new(), Vec::new());
-        quantise(&[Animation { clip: Some(1), time: 3.0, weight: 0.0 }], &mut from);
-        quantise(&[Animation { clip, time: 1.0, weight: 1.0 }], &mut to);
-        let mut shift = vec![0.0; from.len()];
-        <[Animation; 1]>::kinds()[0].blend(&from, &to, 0.5, &mut shift);
-        let [Animation { time, weight, .. }] = restore_shifted(0, &from, &shift);
-        (time, weight)
+    let from = [Animation { clip: Some(1), time: 3.0, weight: 0.0 }];
+    let towards = |clip| {
+        let [middle] = halfway(&from, &[Animation { clip, time: 1.0, weight: 1.0 }]);
+        (middle.time, middle.weight)
     };
-    assert_eq!([Some(1), Some(2), None].map(halfway), [(2.0, 0.5), (3.0, 0.5), (3.0, 0.5)]);
+    assert_eq!([Some(1), Some(2), None].map(towards), [(2.0, 0.5), (3.0, 0.5), (3.0, 0.5)]);
 }
 
 #[test]

@@ -12,8 +12,7 @@ const AXES: [&str; 4] = ["x", "y", "z", "w"];
 const DEFAULT_ROTATION_BITS: u8 = 12;
 
 macro_rules! vectors {
-    ($($type:ty = $array:tt),* $(,)?) => {$(vectors!(@one $type, $array);)*};
-    (@one $type:ty, [$part:ty; $count:literal]) => {
+    ($($type:ty = [$part:ty; $count:literal]),*) => {$(
         impl FieldType for $type {
             const SHAPE: Shape = <$part>::SHAPE.times($count);
 
@@ -39,7 +38,7 @@ macro_rules! vectors {
             }
         }
         one_kind!([] $type);
-    };
+    )*};
 }
 
 vectors!(Vec2 = [f32; 2], Vec3 = [f32; 3], Vec3A = [f32; 3], Vec4 = [f32; 4]);

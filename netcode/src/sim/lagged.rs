@@ -88,10 +88,8 @@ impl<N: Node> Node for Lagged<N> {
     }
 
     fn next_wake(&self) -> Option<Time> {
-        [self.node.next_wake(), self.incoming.due(), self.outgoing.due()]
-            .into_iter()
-            .flatten()
-            .min()
+        let wakes = [self.node.next_wake(), self.incoming.due(), self.outgoing.due()];
+        wakes.into_iter().flatten().min()
     }
 }
 

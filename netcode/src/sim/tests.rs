@@ -2,14 +2,9 @@
 
 use super::*;
 use crate::base::{Node, Outbox, PeerAddr, Route, Time};
+use crate::session::tests::{address as at, ms};
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
-
-const MILLISECOND: Duration = Duration::from_millis(1);
-
-fn at(text: &str) -> SocketAddr {
-    text.parse().unwrap()
-}
 
 fn ip(text: &str) -> IpAddr {
     text.parse().unwrap()
@@ -38,7 +33,7 @@ fn stream(seed: u64, link: Link, count: u64) -> Vec<(u64, u64)> {
             let number = u64::from_le_bytes(*bytes.first_chunk().unwrap());
             arrivals.push((number, now - number));
         }
-        net.advance(MILLISECOND);
+        net.advance(ms(1));
     }
     arrivals
 }
@@ -58,16 +53,16 @@ fn loss_and_jitter_match_their_settings_and_repeat_with_the_seed() {
 fn duplicates_reordering_bursts_and_outages_show_in_a_stream() {
     assert_eq!(stream(1, Link::default().duplicates(1.0), 100).len(), 200);
     assert!(!stream(1, Link::default().reordering(0.2), 100).is_sorted());
-    let bursty = stream(1, Link::default().bursts(0.01, 30 * MILLISECOND), 2000);
+    let bursty = stream(1, Link::default().bursts(0.01, ms(30)), 2000);
     let gaps: Vec<_> = bursty.windows(2).map(|pair| pair[1].0 - pair[0].0 - 1).collect();
     assert!(gaps.contains(&30) && gaps.iter().all(|gap| gap % 30 == 0));
-    let outage = Link::default().outage(Time::ZERO + 10 * MILLISECOND, 90 * MILLISECOND);
+    let outage = Link::default().outage(Time::ZERO + ms(10), ms(90));
     assert_eq!(stream(1, outage, 100).len(), 10);
 }
 
 #[test]
 fn a_narrow_link_queues_and_then_drops() {
-    let arrivals = stream(1, Link::default().bandwidth(400_000, 100 * MILLISECOND), 2000);
+    let arrivals = stream(1, Link::default().bandwidth(400_000, ms(100)), 2000);
     assert!((1045..1055).contains(&arrivals.len()), "{}", arrivals.len());
     assert_eq!(arrivals.iter().map(|&(_, delay)| delay).max(), Some(102));
     assert_eq!(stream(1, Link::default().mtu(100), 1).len(), 1);
@@ -164,5 +159,5 @@ fn a_lagged_node_answers_a_round_trip_late() {
         net.exchange(socket, &mut node);
     }
     let sent: Vec<_> = net.take_tapped().iter().map(|datagram| datagram.sent).collect();
-    assert_eq!(sent, [Time::ZERO + 80 * MILLISECOND]);
+    assert_eq!(sent, [Time::ZERO + ms(80)]);
 }

@@ -4,15 +4,16 @@ use super::*;
 use crate::base::PublicKey;
 use crate::session::tests::{STEP, address, ms};
 use crate::sim::{Link, Nat, NatKind, Network, Socket};
-use crate::{Client, ClientConfig, Game, SecretKey, Server, ServerConfig};
+use crate::{Client, ClientConfig, Game, Replicate, SecretKey, Server, ServerConfig};
 use std::net::SocketAddr;
 use std::time::Duration;
 
-pub struct Lobby;
+/// A game with nothing in it but entities of type `E`.
+pub struct Lobby<E = ()>(E);
 
-impl Game for Lobby {
+impl<E: Replicate + Clone + Send + Sync + 'static> Game for Lobby<E> {
     const NAME: &'static str = "lobby";
-    type Entity = ();
+    type Entity = E;
     type Input = ();
     type Globals = ();
     type Event = ();
@@ -87,10 +88,8 @@ impl Party {
     #[track_caller]
     fn greet(&mut self) -> u64 {
         let forwarded = |server: &Server<Lobby>| -> u64 {
-            server
-                .connections()
-                .map(|c| server.connection_stats(c).unwrap().link.sent.unreliable_bytes)
-                .sum()
+            let stats = server.connections().map(|it| server.connection_stats(it).unwrap());
+            stats.map(|stats| stats.link.sent.unreliable_bytes).sum()
         };
         let before = forwarded(&self.server);
         for player in &mut self.players {

@@ -1,8 +1,9 @@
 //! Tests of what the profiler counts and advises.
 
 use super::Profiler;
+use crate::services::peers::tests::Lobby;
 use crate::sim::{Network, Socket};
-use crate::{Client, ClientConfig, Game, Replicate, Rng, SecretKey, Server, ServerConfig};
+use crate::{Client, ClientConfig, Replicate, Rng, SecretKey, Server, ServerConfig};
 use glam::Vec2;
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -15,18 +16,7 @@ struct Moth {
     still: f32,
 }
 
-struct Lamp;
-
-impl Game for Lamp {
-    const NAME: &str = "lamp";
-    const VERSION: &str = "1";
-    const BASE_PORT: u16 = 27800;
-    type Entity = Moth;
-    type Input = ();
-    type Globals = ();
-    type Event = ();
-    type Message = ();
-}
+type Lamp = Lobby<Moth>;
 
 struct Scene {
     net: Network,

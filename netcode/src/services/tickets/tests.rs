@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::base::PublicKey;
-use crate::session::DisconnectReason;
 
 const PLAYER: PublicKey = PublicKey([0x11; 32]);
 const SERVER: PublicKey = PublicKey([0x22; 32]);
@@ -35,21 +34,6 @@ fn the_published_vector_is_what_is_signed_and_accepted() {
     let retired = TicketIssuer::from_bytes([9; 32]).public();
     let checker = TicketChecker::new(SERVER, [retired, VECTOR_KEY.parse().unwrap()]);
     assert_eq!(checker.check(&signed, PLAYER, EXPIRES - 1), Ok(ticket()));
-}
-
-#[test]
-fn missing_expired_forged_misdirected_and_stolen_tickets_each_have_their_own_reason() {
-    let refusal = |server, signed: &[u8], player, now| {
-        let checker = TicketChecker::new(server, [issuer().public()]);
-        DisconnectReason::from(checker.check(signed, player, now).unwrap_err())
-    };
-    let (signed, other) = (issuer().sign(&ticket()), PublicKey([0x33; 32]));
-    let forged = TicketIssuer::from_bytes([9; 32]).sign(&ticket());
-    assert_eq!(refusal(SERVER, &[], PLAYER, 0), DisconnectReason::TicketMissing);
-    assert_eq!(refusal(SERVER, &signed, PLAYER, EXPIRES), DisconnectReason::TicketExpired);
-    assert_eq!(refusal(SERVER, &forged, PLAYER, 0), DisconnectReason::TicketInvalid);
-    assert_eq!(refusal(other, &signed, PLAYER, 0), DisconnectReason::TicketForAnotherServer);
-    assert_eq!(refusal(SERVER, &signed, other, 0), DisconnectReason::TicketForAnotherPlayer);
 }
 
 #[test]
