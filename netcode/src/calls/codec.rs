@@ -1,6 +1,6 @@
 //! A game's messages, and the library's own, as bytes.
 
-use super::limited::deserialize_within_limits;
+use super::limited::take_within_limits;
 use super::{CallError, MAX_CALL_BYTES};
 use crate::base::EntityId;
 use serde::de::DeserializeOwned;
@@ -30,22 +30,12 @@ pub(crate) fn decode_with_ids<M: DeserializeOwned>(
     mut bytes: &[u8],
     replace: &mut dyn FnMut(EntityId) -> EntityId,
 ) -> Option<M> {
-    take_with_ids(&mut bytes, replace).filter(|_| bytes.is_empty())
+    take_within_limits(&mut bytes, replace).filter(|_| bytes.is_empty())
 }
 
 /// Decodes a value at the front of `bytes`, which are moved past it.
 pub(crate) fn take_value<M: DeserializeOwned>(bytes: &mut &[u8]) -> Option<M> {
-    take_with_ids(bytes, &mut |id| id)
-}
-
-fn take_with_ids<M: DeserializeOwned>(
-    bytes: &mut &[u8],
-    replace: &mut dyn FnMut(EntityId) -> EntityId,
-) -> Option<M> {
-    let mut deserializer = postcard::Deserializer::from_bytes(bytes);
-    let value = deserialize_within_limits(&mut deserializer, replace).ok()?;
-    *bytes = deserializer.finalize().ok()?;
-    Some(value)
+    take_within_limits(bytes, &mut |id| id)
 }
 
 pub(crate) fn encode_control(control: &impl Serialize) -> Vec<u8> {

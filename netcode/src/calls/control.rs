@@ -39,13 +39,13 @@ pub(crate) struct Welcome {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum ToServer<'a> {
     /// The client can take snapshots of this world.
-    Ready {
-        epoch: u32,
-    },
+    Ready { epoch: u32 },
+    /// It asks for other limits.
     Rates(Rates),
+    /// A message, a notification or a request. If it names a predicted spawn, `after` is a tick by
+    /// which the server has made that.
     Call {
         epoch: u32,
-        /// If it names a predicted spawn: a tick by which the server has made that.
         after: Option<Tick>,
         request: Option<u64>,
         target: Option<EntityId>,
@@ -56,38 +56,22 @@ pub(crate) enum ToServer<'a> {
 /// `after` is the first snapshot that shows the world as it was when the message was sent.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum ToClient<'a> {
-    World {
-        epoch: u32,
-        level: &'a str,
-    },
-    Player {
-        id: PlayerId,
-        name: &'a str,
-        is_bot: bool,
-    },
+    /// A new world starts, and voids the one before.
+    World { epoch: u32, level: &'a str },
+    /// A player is in the roster, new or returning.
+    Player { id: PlayerId, name: &'a str, is_bot: bool },
+    /// A player has left it.
     PlayerLeft(PlayerId),
-    LookThrough {
-        after: Tick,
-        entity: Option<EntityId>,
-    },
-    Message {
-        epoch: u32,
-        after: Option<Tick>,
-        body: &'a [u8],
-    },
-    Confirmed {
-        request: u64,
-        after: Tick,
-    },
-    Changed {
-        request: u64,
-        after: Tick,
-        body: &'a [u8],
-    },
-    Refused {
-        request: u64,
-        reason: &'a str,
-    },
+    /// The client's eye, or `None` for its first player's body.
+    LookThrough { after: Tick, entity: Option<EntityId> },
+    /// A game's message. An unreliable one that names no entity has no `after`.
+    Message { epoch: u32, after: Option<Tick>, body: &'a [u8] },
+    /// A request was done as asked.
+    Confirmed { request: u64, after: Tick },
+    /// Something else was done in its place.
+    Changed { request: u64, after: Tick, body: &'a [u8] },
+    /// It was not done.
+    Refused { request: u64, reason: &'a str },
     /// The server stops. No later snapshot would make up for this one, so it travels reliably.
     LastSnapshot(&'a [u8]),
 }

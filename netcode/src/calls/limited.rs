@@ -5,8 +5,8 @@
 use crate::base::EntityId;
 use serde::de::value::SeqDeserializer;
 use serde::de::{
-    Deserialize, DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess,
-    VariantAccess, Visitor,
+    Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess,
+    SeqAccess, VariantAccess, Visitor,
 };
 use std::any::type_name;
 use std::cell::{Cell, RefCell};
@@ -15,13 +15,18 @@ use std::fmt;
 pub(super) const MAX_DEPTH: u32 = 32;
 pub(super) const MAX_VALUES: u32 = 200_000;
 
-pub(super) fn deserialize_within_limits<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
-    inner: D,
+/// Decodes the postcard value at the front of `bytes`, which are moved past it.
+pub(super) fn take_within_limits<T: DeserializeOwned>(
+    bytes: &mut &[u8],
     replace_id: &mut dyn FnMut(EntityId) -> EntityId,
-) -> Result<T, D::Error> {
+) -> Option<T> {
     let replace_id = RefCell::new(replace_id);
     let replace_id = &|id| replace_id.borrow_mut()(id);
-    T::deserialize(Limited { inner, depth: 0, values: &Cell::new(0), replace_id })
+    let mut postcard = postcard::Deserializer::from_bytes(bytes);
+    let limited = Limited { inner: &mut postcard, depth: 0, values: &Cell::new(0), replace_id };
+    let value = T::deserialize(limited).ok()?;
+    *bytes = postcard.finalize().ok()?;
+    Some(value)
 }
 
 /// Wraps each of serde's roles, so that every nested value passes through the count.

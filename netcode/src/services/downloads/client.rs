@@ -77,10 +77,9 @@ impl Downloader {
     /// Gets a file from the cache, or else from the server. It ends in one `Ready` or `Failed`;
     /// until then, asking again does nothing.
     pub fn fetch(&mut self, hash: ContentHash) {
-        let unreported = self
-            .events
-            .iter()
-            .any(|event| matches!(event, DownloadEvent::Ready { hash: done, .. } if *done == hash));
+        let is_ready =
+            |event: &_| matches!(event, DownloadEvent::Ready { hash: it, .. } if *it == hash);
+        let unreported = self.events.iter().any(is_ready);
         let running = self.transfer.as_ref().is_some_and(|transfer| transfer.hash == hash);
         if unreported || running || self.waiting.contains(&hash) {
             return;
@@ -159,8 +158,11 @@ impl Downloader {
             session.expect_bulk(None);
             self.must_stop = false;
         }
-        if self.transfer.is_none() && !self.must_stop && session.has_room_for_a_message() {
-            self.start_next(now, session);
+        let is_idle =
+            self.transfer.is_none() && !self.must_stop && session.has_room_for_a_message();
+        if let Some(hash) = self.waiting.pop_front_if(|_| is_idle) {
+            let held = self.held(hash);
+            self.start(now, session, hash, held);
         }
     }
 
@@ -219,13 +221,6 @@ impl Downloader {
         if let Some(Transfer { hash, .. }) = self.transfer.take() {
             self.events.push_back(DownloadEvent::Failed { hash, error });
             self.must_stop = true;
-        }
-    }
-
-    fn start_next(&mut self, now: Time, session: &mut Session) {
-        if let Some(hash) = self.waiting.pop_front() {
-            let held = self.held(hash);
-            self.start(now, session, hash, held);
         }
     }
 

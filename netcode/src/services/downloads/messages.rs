@@ -29,28 +29,19 @@ pub(super) enum ToServer {
     /// Asks for the catalogue, now and whenever it changes.
     Subscribe,
     /// Replaces any earlier wish.
-    Want {
-        transfer: u16,
-        hash: ContentHash,
-        first_block: u32,
-    },
+    Want { transfer: u16, hash: ContentHash, first_block: u32 },
+    /// Abandons the transfer.
     Stop,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum ToClient {
-    Catalogue {
-        message: String,
-        files: Vec<FileInfo>,
-    },
+    /// The message of the day, and every file that is offered.
+    Catalogue { message: String, files: Vec<FileInfo> },
     /// The file's whole size. The client checks it before it takes any of the transfer.
-    Sending {
-        transfer: u16,
-        bytes: u64,
-    },
-    NotOffered {
-        transfer: u16,
-    },
+    Sending { transfer: u16, bytes: u64 },
+    /// No file has the hash that was wanted.
+    NotOffered { transfer: u16 },
 }
 
 /// Keeps the line breaks, and nothing else that steers a terminal.

@@ -1,6 +1,6 @@
 //! The direct sessions of one client. Of each pair, the lower key dials and the higher punches.
 
-use super::messages::{LANE, MAX_LOCAL_ADDRESSES, Token};
+use super::messages::{MAX_LOCAL_ADDRESSES, Token};
 use crate::base::{
     ConnectionId, HolePuncher, MAX_DATAGRAM_BYTES, Node, Outbox, PeerAddr, PublicKey, RetryTimer,
     Rng, Route, Time,
@@ -113,10 +113,6 @@ impl Links {
             LinkEnd::Listens { connection, .. } => self.listener.session_mut((*connection)?),
         };
         session.filter(|session| session.is_open())
-    }
-
-    pub fn receive_message(&mut self, peer: PublicKey) -> Option<Vec<u8>> {
-        self.session(peer)?.receive(LANE)
     }
 
     fn answer_joins(&mut self) {

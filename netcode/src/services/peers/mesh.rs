@@ -93,12 +93,9 @@ impl Mesh {
     /// `local_addresses` are those of the client's socket, as `io::local_addresses` gives them.
     /// They let two players behind one router find each other.
     pub fn new(local_addresses: &[SocketAddr], rng: Rng) -> Self {
+        let kept = local_addresses.len().min(4 * MAX_LOCAL_ADDRESSES);
         Self {
-            local_addresses: local_addresses
-                .iter()
-                .copied()
-                .take(4 * MAX_LOCAL_ADDRESSES)
-                .collect(),
+            local_addresses: local_addresses[..kept].to_vec(),
             links: None,
             peers: BTreeMap::new(),
             unforwarded: Vec::new(),
@@ -175,13 +172,9 @@ impl Mesh {
             match postcard::from_bytes(&message) {
                 Ok(ToClient::Introduce(peer)) if self.peers.len() < MAX_PEERS => self.meet(peer),
                 Ok(ToClient::Left(peer)) => self.forget(peer),
+                Ok(ToClient::Forwarded { from, .. }) if !self.peers.contains_key(&from) => {}
                 Ok(ToClient::Forwarded { from, bytes }) => {
-                    if self.peers.contains_key(&from) {
-                        report(
-                            &mut self.events,
-                            PeerEvent::Message { from, bytes: bytes.to_vec() },
-                        );
-                    }
+                    report(&mut self.events, PeerEvent::Message { from, bytes: bytes.to_vec() });
                 }
                 _ => session.report_malformed(),
             }
@@ -196,7 +189,7 @@ impl Mesh {
             if std::mem::replace(&mut info.path, path) != path {
                 report(&mut self.events, PeerEvent::PathChanged { peer, path });
             }
-            while let Some(bytes) = links.receive_message(peer) {
+            while let Some(bytes) = links.session(peer).and_then(|session| session.receive(LANE)) {
                 report(&mut self.events, PeerEvent::Message { from: peer, bytes });
             }
         }

@@ -25,11 +25,10 @@ pub(super) enum ToServer<'a> {
 pub(super) enum ToClient<'a> {
     /// Sent again, with a new token, when either of the two has moved or rejoined.
     Introduce(Introduction),
+    /// A peer is gone from the server.
     Left(PublicKey),
-    Forwarded {
-        from: PublicKey,
-        bytes: &'a [u8],
-    },
+    /// What a peer with no direct link has sent.
+    Forwarded { from: PublicKey, bytes: &'a [u8] },
 }
 
 #[derive(Serialize, Deserialize)]
