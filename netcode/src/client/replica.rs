@@ -247,7 +247,7 @@ impl<G: Game> Replica<G> {
             self.epoch,
             InputHeader { acks, newest: self.inputs.newest_unsent() },
             copies,
-            session.payload_budget(),
+            crate::session::MIN_PAYLOAD_BYTES,
             payload,
         );
         session.send_payload(now, payload, out);

@@ -118,7 +118,7 @@ impl<G: Game> Server<G> {
             let Some(play) = &mut peer.play else { continue };
 
             let (draft, mut budget) =
-                (&mut play.draft, session.payload_budget() - SnapshotHeader::BYTES);
+                (&mut play.draft, crate::session::MIN_PAYLOAD_BYTES - SnapshotHeader::BYTES);
             let share = play.pacing.share(peer.rates, session);
             // What did not fit last time gets a whole datagram, which a longer wait then pays for.
             if let Some(share) = share.filter(|_| !draft.last.is_blocked) {

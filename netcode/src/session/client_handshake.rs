@@ -24,11 +24,12 @@ pub(super) struct HandshakeParameters {
 pub(super) enum Progress {
     Waiting,
     Failed(DisconnectReason),
-    Agreed { agreement: Agreement, round_trip: Duration },
+    Agreed(Agreement),
 }
 
 pub(super) struct ClientHandshake {
     pub id: RequestId,
+    route: Route,
     noise: HandshakeState,
     opening: Opening,
     cookie: [u8; COOKIE_BYTES],
@@ -40,13 +41,14 @@ pub(super) struct ClientHandshake {
 }
 
 impl ClientHandshake {
-    pub fn new(parameters: &HandshakeParameters, rng: &mut Rng) -> Self {
+    pub fn new(route: Route, parameters: &HandshakeParameters, rng: &mut Rng) -> Self {
         let mut noise = start_noise(Side::Client, &parameters.key, rng);
         let mut buffer = [0; MAX_DATAGRAM_BYTES];
         noise.write_message(&parameters.ours.digest(), &mut buffer).expect("the opening fits");
         let opening = std::array::from_fn(|index| buffer[index]);
         Self {
             id: request_id(PROTOCOL_VERSION, &opening),
+            route,
             noise,
             opening,
             cookie: NO_COOKIE,
@@ -56,17 +58,17 @@ impl ClientHandshake {
         }
     }
 
-    pub fn send_if_due(&mut self, now: Time, route: Route, out: &mut Outbox) {
+    pub fn send_if_due(&mut self, now: Time, out: &mut Outbox) {
         if !self.resend.fire(now, RESEND_INTERVAL) {
             return;
         }
         let attempt = self.resend.tries as u8;
         if let Some(noise) = &self.finish {
-            Handshake::Finish { id: self.id, attempt, noise }.send(route, out);
+            Handshake::Finish { id: self.id, attempt, noise }.send(self.route, out);
         } else {
             let rest = &[&self.cookie[..], &[attempt]].concat();
             Handshake::Request { protocol: PROTOCOL_VERSION, opening: self.opening, rest }
-                .send(route, out);
+                .send(self.route, out);
         }
     }
 
@@ -117,13 +119,12 @@ impl ClientHandshake {
         if offer.digest != parameters.ours.digest() {
             return Ok(Progress::Failed(difference(offer.shown.shown(), parameters.ours.shown())));
         }
-        let length = self
-            .noise
-            .write_message(&parameters.hello, &mut buffer)
-            .or(Err(RejectionCause::Malformed))?;
-        let agreement = Agreement::new(&mut self.noise).ok_or(RejectionCause::Malformed)?;
+        let written = self.noise.write_message(&parameters.hello, &mut buffer);
+        let length = written.or(Err(RejectionCause::Malformed))?;
+        let agreement = Agreement::new(&mut self.noise, self.route, now.since(self.asked))
+            .ok_or(RejectionCause::Malformed)?;
         (self.finish, self.resend) = (Some(buffer[..length].to_vec()), RetryTimer::default());
-        Ok(Progress::Agreed { agreement, round_trip: now.since(self.asked) })
+        Ok(Progress::Agreed(agreement))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The client's side of its session.
 
 use super::client_handshake::HandshakeParameters;
-use super::race::{Race, Winner};
+use super::race::Race;
 use super::{
     Compatibility, DisconnectReason, MAX_HELLO_BYTES, Payload, RejectionCause, Rejections,
     RouteOutcome, SecretKey, Session, SessionConfig,
@@ -35,7 +35,6 @@ pub enum DialerEvent {
 
 /// The client's side of one session, from the first packet to the goodbye.
 pub struct Dialer {
-    parameters: HandshakeParameters,
     config: SessionConfig,
     race: Race,
     expects_more_routes: bool,
@@ -65,9 +64,8 @@ impl Dialer {
         rng: Rng,
     ) -> Self {
         let mut dialer = Self {
-            parameters: HandshakeParameters { key, ours, expected, hello },
             config,
-            race: Race::default(),
+            race: Race::new(HandshakeParameters { key, ours, expected, hello }),
             expects_more_routes: false,
             session: None,
             restart_at: Time::ZERO,
@@ -80,7 +78,7 @@ impl Dialer {
             plaintext: Vec::new(),
             rng,
         };
-        if dialer.parameters.hello.len() > MAX_HELLO_BYTES {
+        if dialer.race.parameters.hello.len() > MAX_HELLO_BYTES {
             dialer.report_closed(DisconnectReason::JoinTooLarge);
         }
         dialer
@@ -88,17 +86,17 @@ impl Dialer {
 
     /// The client's own key.
     pub fn secret_key(&self) -> &SecretKey {
-        &self.parameters.key
+        &self.race.parameters.key
     }
 
     /// For fuzzers: what the join will carry.
     pub fn hello_mut(&mut self) -> &mut Vec<u8> {
-        &mut self.parameters.hello
+        &mut self.race.parameters.hello
     }
 
     /// Sets the key that the server must prove, for a caller that learns it late.
     pub fn expect_key(&mut self, key: PublicKey) {
-        self.parameters.expected = Some(key);
+        self.race.parameters.expected = Some(key);
     }
 
     /// Tries one more route. The first to prove the server's key is used.
@@ -154,11 +152,8 @@ impl Dialer {
         datagram: &[u8],
         out: &mut Outbox,
     ) -> Result<(), RejectionCause> {
-        if let Some(winner) = self.race.receive(now, datagram, &self.parameters, out)? {
-            let Winner { route, agreement, round_trip } = winner;
-            let (config, rng) = (&self.config, &mut self.rng);
-            self.session =
-                Some(Session::new(now, &agreement, None, route, round_trip, config, rng));
+        if let Some(agreement) = self.race.receive(now, datagram, out)? {
+            self.session = Some(Session::new(now, &agreement, None, &self.config, &mut self.rng));
             self.restart_at = now + FINISH_PATIENCE;
             self.answer_by.get_or_insert(now + ANSWER_PATIENCE);
         }
@@ -178,7 +173,7 @@ impl Dialer {
             if self.session.take_if(|_| now >= self.restart_at).is_some() {
                 self.race.restart();
             }
-            self.race.update(now, self.config.timeout, &self.parameters, &mut self.rng, out);
+            self.race.update(now, self.config.timeout, &mut self.rng, out);
         }
         self.report();
     }

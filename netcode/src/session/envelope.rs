@@ -130,9 +130,8 @@ impl Sealer {
     /// Undoes a recent [`seal`](Self::seal): whether the plaintext is framed, and the plaintext.
     pub fn unseal(&self, datagram: &[u8]) -> Option<(bool, Vec<u8>)> {
         let (sealed, tag) = datagram.split_last_chunk::<TAG_BYTES>()?;
-        let &[flags, _, _, low, high] = sealed.first_chunk()?;
-        let number = expand_counter(u16::from_le_bytes([low, high]).into(), 16, self.next_number);
-        let mut plaintext = sealed.get(if flags & WHOLE_NUMBER == 0 { 5 } else { 11 }..)?.to_vec();
+        let (flags, number, ciphertext) = split(sealed, self.next_number)?;
+        let mut plaintext = ciphertext.to_vec();
         self.keys.apply_cipher(number, &mut plaintext);
         let is_ours = self.keys.mac.tag(&[&number.to_le_bytes(), sealed]) == *tag;
         is_ours.then_some((flags & FRAMED != 0, plaintext))
@@ -169,7 +168,8 @@ impl Opener {
     ) -> Result<Opened, RejectionCause> {
         let (sealed, tag) =
             datagram.split_last_chunk::<TAG_BYTES>().ok_or(RejectionCause::Damaged)?;
-        let (flags, number, ciphertext) = self.split(sealed).ok_or(RejectionCause::Damaged)?;
+        let expected = self.window.newest().unwrap_or(0);
+        let (flags, number, ciphertext) = split(sealed, expected).ok_or(RejectionCause::Damaged)?;
         let is_newest = Some(number) > self.window.newest();
         let other_phase = (flags & KEY_PHASE != 0) != self.odd_phase;
         self.previous.take_if(|(_, until)| now > *until);
@@ -195,15 +195,15 @@ impl Opener {
         }
         Ok(Opened { number, framed: flags & FRAMED != 0, is_newest })
     }
+}
 
-    fn split<'a>(&self, sealed: &'a [u8]) -> Option<(u8, u64, &'a [u8])> {
-        let (&[flags, _, _], rest) = sealed.split_first_chunk()?;
-        if flags & WHOLE_NUMBER != 0 {
-            let (&number, rest) = rest.split_first_chunk()?;
-            return Some((flags, u64::from_le_bytes(number), rest));
-        }
-        let (&short, rest) = rest.split_first_chunk()?;
-        let expected = self.window.newest().unwrap_or(0);
-        Some((flags, expand_counter(u16::from_le_bytes(short).into(), 16, expected), rest))
+/// The flags, the packet number and the ciphertext. A short number is taken to be near `expected`.
+fn split(sealed: &[u8], expected: u64) -> Option<(u8, u64, &[u8])> {
+    let (&[flags, _, _], rest) = sealed.split_first_chunk()?;
+    if flags & WHOLE_NUMBER != 0 {
+        let (&number, rest) = rest.split_first_chunk()?;
+        return Some((flags, u64::from_le_bytes(number), rest));
     }
+    let (&short, rest) = rest.split_first_chunk()?;
+    Some((flags, expand_counter(u16::from_le_bytes(short).into(), 16, expected), rest))
 }

@@ -82,11 +82,8 @@ impl FrameWriter<'_> {
             Frame::Ping => (1, false, &[]),
             Frame::Report(body) | Frame::Feedback(body) => {
                 words = body.map(u16::to_le_bytes);
-                (
-                    if matches!(frame, Frame::Report(_)) { 2 } else { 11 },
-                    false,
-                    words.as_flattened(),
-                )
+                let kind = if matches!(frame, Frame::Report(_)) { 2 } else { 11 };
+                (kind, false, words.as_flattened())
             }
             Frame::Reliable(body) => (3, true, body),
             Frame::Unreliable(body) => (4, true, body),

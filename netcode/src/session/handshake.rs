@@ -5,6 +5,7 @@ use crate::base::{Outbox, PublicKey, Rng, Route};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use snow::HandshakeState;
+use std::time::Duration;
 
 const REQUEST: u8 = 0x40;
 const WRONG_PROTOCOL: u8 = 0x41;
@@ -24,28 +25,15 @@ pub(super) const NO_COOKIE: [u8; COOKIE_BYTES] = [0; COOKIE_BYTES];
 #[derive(Debug, PartialEq)]
 pub(super) enum Handshake<'a> {
     /// What follows the opening is the protocol version's own.
-    Request {
-        protocol: u16,
-        opening: Opening,
-        rest: &'a [u8],
-    },
-    WrongProtocol {
-        id: RequestId,
-        protocol: u16,
-    },
-    Cookie {
-        id: RequestId,
-        cookie: [u8; COOKIE_BYTES],
-    },
-    Reply {
-        id: RequestId,
-        noise: &'a [u8],
-    },
-    Finish {
-        id: RequestId,
-        attempt: u8,
-        noise: &'a [u8],
-    },
+    Request { protocol: u16, opening: Opening, rest: &'a [u8] },
+    /// Answers a request of another version, and keeps its shape in all of them.
+    WrongProtocol { id: RequestId, protocol: u16 },
+    /// Answers a request that has no good cookie. Sending it back proves the address.
+    Cookie { id: RequestId, cookie: [u8; COOKIE_BYTES] },
+    /// Noise's second message: the server's key and its [`Offer`].
+    Reply { id: RequestId, noise: &'a [u8] },
+    /// Noise's last message: the client's key and its hello.
+    Finish { id: RequestId, attempt: u8, noise: &'a [u8] },
 }
 
 impl<'a> Handshake<'a> {
@@ -136,10 +124,12 @@ pub(super) struct Agreement {
     pub hash: [u8; 32],
     pub sending: [u8; 32],
     pub receiving: [u8; 32],
+    pub route: Route,
+    pub round_trip: Duration,
 }
 
 impl Agreement {
-    pub fn new(noise: &mut HandshakeState) -> Option<Self> {
+    pub fn new(noise: &mut HandshakeState, route: Route, round_trip: Duration) -> Option<Self> {
         let (from_client, from_server) = noise.dangerously_get_raw_split();
         let (side, sending, receiving) = if noise.is_initiator() {
             (Side::Client, from_client, from_server)
@@ -147,6 +137,6 @@ impl Agreement {
             (Side::Server, from_server, from_client)
         };
         let hash = noise.get_handshake_hash().try_into().ok()?;
-        Some(Self { side, key: remote_key(noise)?, hash, sending, receiving })
+        Some(Self { side, key: remote_key(noise)?, hash, sending, receiving, route, round_trip })
     }
 }

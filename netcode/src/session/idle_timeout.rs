@@ -10,8 +10,8 @@ const GRACE: Duration = Duration::from_secs(1);
 
 /// Tells when a peer has been silent for too long, without blaming it for this side's own freeze.
 pub(super) struct IdleTimeout {
-    timeout: Duration,
-    heard: Time,
+    pub timeout: Duration,
+    pub heard: Time,
     checked: Time,
     /// Given once for each silence, so that a slow caller still times a peer out.
     grace_until: Option<Time>,
@@ -22,17 +22,9 @@ impl IdleTimeout {
         Self { timeout, heard: now, checked: now, grace_until: None }
     }
 
-    pub fn set_timeout(&mut self, timeout: Duration) {
-        self.timeout = timeout;
-    }
-
     pub fn hear(&mut self, now: Time) {
         self.heard = now;
         self.grace_until = None;
-    }
-
-    pub fn heard(&self) -> Time {
-        self.heard
     }
 
     pub fn deadline(&self) -> Time {

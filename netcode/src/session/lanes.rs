@@ -5,7 +5,6 @@ use super::reliable::Reliable;
 use super::{MAX_MESSAGE_BYTES, MAX_UNRELIABLE_BYTES, SendError, SessionConfig};
 use crate::base::Time;
 use std::collections::VecDeque;
-use std::time::Duration;
 
 /// Keeps the messages of one part of a program, such as voice or a plug-in, apart from all others.
 ///
@@ -68,6 +67,7 @@ struct Inbox {
     has_reader: bool,
 }
 
+#[derive(Default)]
 pub(super) struct Lanes {
     pub reliable: Reliable,
     /// Received bytes of the stream that do not yet make a whole message.
@@ -75,7 +75,7 @@ pub(super) struct Lanes {
     unreliable: Queue,
     /// By lane, as far as the highest that is in use.
     inboxes: Vec<Inbox>,
-    send_limit: usize,
+    pub send_limit: usize,
     receive_limit: usize,
     pub welcome: Option<Vec<u8>>,
     pub dropped: u64,
@@ -83,16 +83,8 @@ pub(super) struct Lanes {
 
 impl Lanes {
     pub fn new(config: &SessionConfig) -> Self {
-        Self {
-            reliable: Reliable::default(),
-            partial: Vec::new(),
-            unreliable: Queue::default(),
-            inboxes: Vec::new(),
-            send_limit: config.send_queue_bytes,
-            receive_limit: config.receive_queue_bytes.max(1),
-            welcome: None,
-            dropped: 0,
-        }
+        let receive_limit = config.receive_queue_bytes.max(1);
+        Self { send_limit: config.send_queue_bytes, receive_limit, ..Self::default() }
     }
 
     pub fn send(&mut self, lane: Lane, message: &[u8]) -> Result<(), SendError> {
@@ -107,10 +99,6 @@ impl Lanes {
     pub fn has_room(&self, bytes: usize) -> bool {
         let waiting = self.reliable.unsent_bytes();
         waiting == 0 || waiting + MESSAGE_HEADER_BYTES + bytes <= self.send_limit
-    }
-
-    pub fn lift_send_limit(&mut self) {
-        self.send_limit = usize::MAX;
     }
 
     pub fn send_welcome(&mut self, welcome: &[u8]) -> Result<(), SendError> {
@@ -146,10 +134,6 @@ impl Lanes {
     /// When there is next something to send, acknowledgements aside.
     pub fn data_at(&self) -> Option<Time> {
         if self.unreliable.messages.is_empty() { self.reliable.data_at() } else { Some(Time::ZERO) }
-    }
-
-    pub fn write_reliable(&mut self, now: Time, resend: Duration, writer: &mut FrameWriter<'_>) {
-        self.reliable.write_data(now, resend, writer);
     }
 
     pub fn write_unreliable(&mut self, writer: &mut FrameWriter<'_>) {

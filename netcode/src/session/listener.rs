@@ -112,7 +112,7 @@ impl Listener {
             (Some(PacketKind::Handshake), _) => {
                 match self.handshaker.receive(now, from, datagram, out) {
                     Ok(entrant) => {
-                        self.admit(now, from, entrant?);
+                        self.admit(now, entrant?);
                         return None;
                     }
                     Err(cause) => cause,
@@ -136,9 +136,8 @@ impl Listener {
         None
     }
 
-    fn admit(&mut self, now: Time, from: Route, entrant: Entrant) {
-        let Entrant { agreement, hello, round_trip } = entrant;
-        let key = agreement.key;
+    fn admit(&mut self, now: Time, (agreement, hello): Entrant) {
+        let (key, address) = (agreement.key, agreement.route.peer);
         let (mut live, mut returning) = (0, false);
         for (&connection, entry) in &mut self.entries {
             if entry.session.is_live() && entry.session.key() == key {
@@ -165,18 +164,12 @@ impl Listener {
         };
         let connection = ConnectionId(self.next_connection);
         self.next_connection += 1;
-        let config = &self.config.session;
         let mut session =
-            Session::new(now, &agreement, Some(id), from, round_trip, config, &mut self.rng);
+            Session::new(now, &agreement, Some(id), &self.config.session, &mut self.rng);
         let limit = self.config.max_sessions.min(MAX_SESSIONS);
         let visible = live < if returning { limit * 2 } else { limit };
         if visible {
-            self.events.push_back(ListenerEvent::Join {
-                connection,
-                key,
-                address: from.peer,
-                hello,
-            });
+            self.events.push_back(ListenerEvent::Join { connection, key, address, hello });
         } else {
             session.close(DisconnectReason::ServerFull);
         }

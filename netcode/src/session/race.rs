@@ -31,18 +31,16 @@ struct Runner {
     idle_timeout: Option<IdleTimeout>,
 }
 
-pub(super) struct Winner {
-    pub route: Route,
-    pub agreement: Agreement,
-    pub round_trip: Duration,
-}
-
-#[derive(Default)]
 pub(super) struct Race {
+    pub parameters: HandshakeParameters,
     runners: Vec<Runner>,
 }
 
 impl Race {
+    pub fn new(parameters: HandshakeParameters) -> Self {
+        Self { parameters, runners: Vec::new() }
+    }
+
     pub fn add(&mut self, route: Route) {
         if self.runners.len() < MAX_ROUTES && self.runners.iter().all(|r| r.route != route) {
             let decided = self.runners.iter().any(|r| r.outcome == RouteOutcome::Chosen);
@@ -59,9 +57,8 @@ impl Race {
         &mut self,
         now: Time,
         datagram: &[u8],
-        parameters: &HandshakeParameters,
         out: &mut Outbox,
-    ) -> Result<Option<Winner>, RejectionCause> {
+    ) -> Result<Option<Agreement>, RejectionCause> {
         let packet = Handshake::parse(datagram).ok_or(RejectionCause::Damaged)?;
         let (Handshake::WrongProtocol { id, .. }
         | Handshake::Cookie { id, .. }
@@ -70,51 +67,37 @@ impl Race {
             return Err(RejectionCause::Damaged);
         };
         // The echo finds the route, since a server with several addresses may answer from another.
-        let (route, outcome, attempt) = (self.runners.iter_mut())
-            .filter_map(|r| Some((r.route, &mut r.outcome, r.attempt.as_mut()?)))
-            .find(|(.., attempt)| attempt.id == id)
+        let (outcome, attempt) = (self.runners.iter_mut())
+            .filter_map(|r| Some((&mut r.outcome, r.attempt.as_mut()?)))
+            .find(|(_, attempt)| attempt.id == id)
             .ok_or(RejectionCause::UnknownSession)?;
         match outcome {
             RouteOutcome::Trying => {}
             RouteOutcome::Overtaken => return Ok(None),
             _ => return Err(RejectionCause::Replayed),
         }
-        match attempt.receive(now, &packet, parameters)? {
-            Progress::Waiting => attempt.send_if_due(now, route, out),
+        match attempt.receive(now, &packet, &self.parameters)? {
+            Progress::Waiting => attempt.send_if_due(now, out),
             Progress::Failed(reason) => *outcome = RouteOutcome::Failed(reason),
-            Progress::Agreed { agreement, round_trip } => {
-                attempt.send_if_due(now, route, out);
+            Progress::Agreed(agreement) => {
+                attempt.send_if_due(now, out);
                 *outcome = RouteOutcome::Chosen;
-                for runner in self.runners.iter_mut().filter(|r| r.outcome == RouteOutcome::Trying)
-                {
-                    runner.outcome = RouteOutcome::Overtaken;
-                }
-                return Ok(Some(Winner { route, agreement, round_trip }));
+                let others = self.runners.iter_mut().filter(|r| r.outcome == RouteOutcome::Trying);
+                others.for_each(|runner| runner.outcome = RouteOutcome::Overtaken);
+                return Ok(Some(agreement));
             }
         }
         Ok(None)
     }
 
-    pub fn update(
-        &mut self,
-        now: Time,
-        timeout: Duration,
-        parameters: &HandshakeParameters,
-        rng: &mut Rng,
-        out: &mut Outbox,
-    ) {
+    pub fn update(&mut self, now: Time, timeout: Duration, rng: &mut Rng, out: &mut Outbox) {
         for runner in self.runners.iter_mut().filter(|runner| runner.is_running()) {
-            if runner
-                .idle_timeout
-                .get_or_insert_with(|| IdleTimeout::new(now, timeout))
-                .expired(now)
-                && runner.outcome == RouteOutcome::Trying
-            {
+            let silence = runner.idle_timeout.get_or_insert_with(|| IdleTimeout::new(now, timeout));
+            if silence.expired(now) && runner.outcome == RouteOutcome::Trying {
                 runner.outcome = RouteOutcome::Failed(DisconnectReason::NoAnswer);
             } else {
-                let attempt =
-                    runner.attempt.get_or_insert_with(|| ClientHandshake::new(parameters, rng));
-                attempt.send_if_due(now, runner.route, out);
+                let start = || ClientHandshake::new(runner.route, &self.parameters, rng);
+                runner.attempt.get_or_insert_with(start).send_if_due(now, out);
             }
         }
     }

@@ -46,7 +46,7 @@ pub(super) struct Reliable {
     period_ends: Time,
     started_in_period: u8,
     next_expected: u16,
-    ack_at: Option<Time>,
+    pub ack_at: Option<Time>,
     pub resends: u64,
 }
 
@@ -78,10 +78,6 @@ impl Reliable {
     pub fn queue(&mut self, bytes: &[u8]) {
         self.queued_total += bytes.len() as u64;
         self.unsent.extend(bytes);
-    }
-
-    pub fn ack_at(&self) -> Option<Time> {
-        self.ack_at
     }
 
     /// When a frame is next due, new or repeated.

@@ -48,11 +48,12 @@ pub(super) struct RttEstimator {
     /// The peer's newest report: its packet number, its arrival, and `missing` at that moment.
     to_echo: Option<(u64, Time, u16)>,
     newest: Option<u64>,
-    missing: u16,
+    /// The wrapping count of the peer's packets that have not arrived.
+    pub missing: u16,
     incoming: Loss,
     outgoing: Loss,
     measured: bool,
-    round_trip: Duration,
+    pub round_trip: Duration,
     latest: Duration,
     jitter: Duration,
     /// The least round trip of this period and of the last.
@@ -73,17 +74,8 @@ impl RttEstimator {
         self.round_trip + (self.jitter * 3).max(self.round_trip / 8) + ACK_DELAY * 2
     }
 
-    pub fn round_trip(&self) -> Duration {
-        self.round_trip
-    }
-
     pub fn min_round_trip(&self) -> Duration {
         self.least[0].min(self.least[1])
-    }
-
-    /// The wrapping count of the peer's packets that have not arrived.
-    pub fn missing(&self) -> u16 {
-        self.missing
     }
 
     pub fn heartbeat_at(&self) -> Time {

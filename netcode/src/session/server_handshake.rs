@@ -19,13 +19,10 @@ const HANDSHAKE_LIFE: Duration = COOKIE_PERIOD.saturating_mul(2);
 /// Each false finish costs a key exchange, so a handshake is given only a few.
 const MAX_FALSE_FINISHES: u8 = 8;
 
-/// A client that has proven its address and its key.
-pub(super) struct Entrant {
-    pub agreement: Agreement,
-    pub hello: Vec<u8>,
-    pub round_trip: Duration,
-}
+/// A client that has proven its address and its key, and its hello.
+pub(super) type Entrant = (Agreement, Vec<u8>);
 
+#[derive(Default)]
 struct Exchange {
     /// `None` once it is finished, or if it never can be.
     noise: Option<Box<HandshakeState>>,
@@ -102,7 +99,7 @@ impl ServerHandshakes {
                 Err(RejectionCause::Incompatible)
             }
             Some(Handshake::Finish { id, attempt, noise }) => {
-                self.take_finish(now, (from.peer, id), attempt, noise)
+                self.take_finish(now, from, id, attempt, noise)
             }
             _ => Err(RejectionCause::Damaged),
         }
@@ -142,14 +139,8 @@ impl ServerHandshakes {
         // The reply tells an incompatible client what differs, under the server's key.
         let compatible = opening.ends_with(&self.digest);
         let noise = compatible.then(|| Box::new(noise));
-        let exchange = Exchange {
-            noise,
-            reply,
-            replied: now,
-            request: attempt,
-            finish: None,
-            false_finishes: 0,
-        };
+        let exchange =
+            Exchange { noise, reply, replied: now, request: attempt, ..Default::default() };
         self.remember(now, (from.peer, id), exchange);
         if compatible { Ok(()) } else { Err(RejectionCause::Incompatible) }
     }
@@ -175,11 +166,13 @@ impl ServerHandshakes {
     fn take_finish(
         &mut self,
         now: Time,
-        name: (PeerAddr, RequestId),
+        from: Route,
+        id: RequestId,
         attempt: u8,
         message: &[u8],
     ) -> Result<Option<Entrant>, RejectionCause> {
-        let exchange = self.exchanges.get_mut(&name).ok_or(RejectionCause::UnknownSession)?;
+        let exchange =
+            self.exchanges.get_mut(&(from.peer, id)).ok_or(RejectionCause::UnknownSession)?;
         let Some(noise) = &mut exchange.noise else {
             let is_resend = exchange.finish.is_some_and(|last| attempt > last);
             exchange.finish = exchange.finish.map(|last| last.max(attempt));
@@ -192,8 +185,9 @@ impl ServerHandshakes {
             return Err(RejectionCause::NotAuthentic);
         };
         hello.truncate(length);
-        let agreement = Agreement::new(noise).ok_or(RejectionCause::NotAuthentic)?;
+        let agreement = Agreement::new(noise, from, now.since(exchange.replied))
+            .ok_or(RejectionCause::NotAuthentic)?;
         (exchange.noise, exchange.finish) = (None, Some(attempt));
-        Ok(Some(Entrant { agreement, hello, round_trip: now.since(exchange.replied) }))
+        Ok(Some((agreement, hello)))
     }
 }

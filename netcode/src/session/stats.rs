@@ -83,35 +83,27 @@ pub enum RejectionCause {
 }
 
 impl RejectionCause {
-    const ALL: [Self; 8] = [
-        Self::Damaged,
-        Self::NotAuthentic,
-        Self::Replayed,
-        Self::UnknownSession,
-        Self::BadCookie,
-        Self::Incompatible,
-        Self::RateLimited,
-        Self::Malformed,
+    /// In the order of the variants.
+    const NAMED: [(Self, &str); 8] = [
+        (Self::Damaged, "damaged"),
+        (Self::NotAuthentic, "not_authentic"),
+        (Self::Replayed, "replayed"),
+        (Self::UnknownSession, "unknown_session"),
+        (Self::BadCookie, "bad_cookie"),
+        (Self::Incompatible, "incompatible"),
+        (Self::RateLimited, "rate_limited"),
+        (Self::Malformed, "malformed"),
     ];
 
     /// A name for logs and metrics, in snake case.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Damaged => "damaged",
-            Self::NotAuthentic => "not_authentic",
-            Self::Replayed => "replayed",
-            Self::UnknownSession => "unknown_session",
-            Self::BadCookie => "bad_cookie",
-            Self::Incompatible => "incompatible",
-            Self::RateLimited => "rate_limited",
-            Self::Malformed => "malformed",
-        }
+        Self::NAMED[self as usize].1
     }
 }
 
 /// Ignored datagrams, counted by cause.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Rejections([u64; RejectionCause::ALL.len()]);
+pub struct Rejections([u64; RejectionCause::NAMED.len()]);
 
 impl Rejections {
     /// The count for one cause.
@@ -121,7 +113,7 @@ impl Rejections {
 
     /// Every cause with its count.
     pub fn iter(&self) -> impl Iterator<Item = (RejectionCause, u64)> + use<> {
-        RejectionCause::ALL.into_iter().zip(self.0)
+        RejectionCause::NAMED.map(|(cause, _)| cause).into_iter().zip(self.0)
     }
 
     /// The count for all causes together.

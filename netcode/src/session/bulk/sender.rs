@@ -91,14 +91,19 @@ impl BulkSender {
     /// Gives up on all that is in flight if no acknowledgement has come for too long.
     pub fn advance(&mut self, now: Time, path: Path) {
         self.path = path;
-        if self.timeout_at().is_none_or(|at| now < at) {
-            return;
+        if self.timeout_at().is_some_and(|at| now >= at) {
+            self.give_up_on(|_| true);
+            self.has_timed_out = true;
         }
-        for chunk in self.chunks.iter_mut().filter(|chunk| chunk.fate == Fate::InFlight) {
+    }
+
+    /// Marks the chunks in flight that pass `is_lost`, so that they are sent again.
+    fn give_up_on(&mut self, is_lost: impl Fn(&Chunk) -> bool) {
+        for chunk in self.chunks.iter_mut().filter(|c| c.fate == Fate::InFlight && is_lost(c)) {
             chunk.fate = Fate::Lost;
             self.lost_chunks += 1;
+            self.in_flight_bytes -= chunk.range.len();
         }
-        (self.in_flight_bytes, self.has_timed_out) = (0, true);
     }
 
     pub fn write(&mut self, now: Time, rate: Option<u32>, writer: &mut FrameWriter<'_>) {
@@ -170,13 +175,7 @@ impl BulkSender {
             }
         }
         let overtaken = newest_sent.map_or(Time::ZERO, |sent| sent - round_trip / 3);
-        for chunk in
-            self.chunks.iter_mut().filter(|c| c.fate == Fate::InFlight && c.sent < overtaken)
-        {
-            chunk.fate = Fate::Lost;
-            self.lost_chunks += 1;
-            self.in_flight_bytes -= chunk.range.len();
-        }
+        self.give_up_on(|chunk| chunk.sent < overtaken);
         while self.chunks.pop_front_if(|chunk| chunk.fate == Fate::Arrived).is_some() {
             self.first += 1;
         }

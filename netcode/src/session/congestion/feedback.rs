@@ -68,28 +68,20 @@ impl Sent {
 /// The fate of one packet, and the totals up to it.
 #[derive(Clone, Copy)]
 pub(super) struct Sample {
-    sent: Sent,
+    pub sent: Sent,
     /// Seconds on the way to the peer, plus the unknown difference between the two clocks.
     pub delay: f64,
     missing: i64,
 }
 
 impl Sample {
-    pub fn sent_at(&self) -> Time {
-        self.sent.at
-    }
-
-    pub fn transit(&self, bandwidth: f64) -> f64 {
-        self.sent.transit(bandwidth)
-    }
-
     pub fn without_backlog(self) -> Self {
         Self { sent: Sent { backlog: 0.0, ..self.sent }, ..self }
     }
 
     /// The delay, less what the packet itself and a pulse ahead of it account for.
     pub fn wait(&self, bandwidth: f64) -> f64 {
-        self.delay - self.transit(bandwidth)
+        self.delay - self.sent.transit(bandwidth)
     }
 
     pub fn since(&self, earlier: &Self) -> Interval {
@@ -134,6 +126,7 @@ impl Interval {
 }
 
 /// The sender's side: the packets that no feedback has passed yet.
+#[derive(Default)]
 pub(super) struct SentLog {
     packets: VecDeque<Sent>,
     bytes: u64,
@@ -144,21 +137,11 @@ pub(super) struct SentLog {
     last: Option<(Sample, u16)>,
 }
 
-impl Default for SentLog {
-    fn default() -> Self {
-        let packets = VecDeque::with_capacity(USUALLY_LOGGED);
-        Self {
-            packets,
-            bytes: 0,
-            challenges: 0,
-            unflushed: 0,
-            flushed: Sent::default(),
-            last: None,
-        }
-    }
-}
-
 impl SentLog {
+    pub fn new() -> Self {
+        Self { packets: VecDeque::with_capacity(USUALLY_LOGGED), ..Self::default() }
+    }
+
     /// A packet that is not `on_path` goes missing for no fault of the path's.
     pub fn push(&mut self, number: u64, size: usize, on_path: bool) {
         if self.packets.back().is_some_and(|last| last.number + 1 != number) {
@@ -171,14 +154,7 @@ impl SentLog {
         self.challenges = self.challenges.wrapping_add((!on_path).into());
         let (size, bytes, challenges) = (size as u32, self.bytes, self.challenges);
         self.unflushed += 1;
-        self.packets.push_back(Sent {
-            number,
-            at: Time::ZERO,
-            size,
-            backlog: 0.0,
-            bytes,
-            challenges,
-        });
+        self.packets.push_back(Sent { number, size, bytes, challenges, ..Sent::default() });
     }
 
     /// Snapshots leave with the update after their tick, and a slow tick is no delay of the path's.

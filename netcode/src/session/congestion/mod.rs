@@ -56,16 +56,17 @@ const LIFT_AFTER: Duration = Duration::from_millis(1500);
 /// A sudden gap of this long between samples is a blackout, a stall or a freeze.
 const GAP_SECONDS: f64 = 0.4;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 enum CongestionPhase {
     /// No bottleneck is known, so only a transfer is paced.
+    #[default]
     Startup,
     /// Growing from an estimate, for so many seconds now, and whether a pulse has found room since.
     Probe { bandwidth: f64, seconds: f64, has_leapt: bool },
 }
 
 /// Sending less than arrives, which empties a queue and shows whether an alarm was true.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Drain {
     since: Time,
     bandwidth: f64,
@@ -86,6 +87,7 @@ pub(super) struct Load {
     pub has_transfer: bool,
 }
 
+#[derive(Default)]
 pub(super) struct Congestion {
     log: SentLog,
     queue: QueueSignal,
@@ -102,24 +104,11 @@ pub(super) struct Congestion {
     held_back_at: Time,
 }
 
-impl Default for Congestion {
-    fn default() -> Self {
-        Self {
-            log: SentLog::default(),
-            queue: QueueSignal::default(),
-            loss: LossSignal::default(),
-            state: CongestionPhase::Startup,
-            rate: MIN_RATE,
-            drain: None,
-            pulse: None,
-            false_echoes: 0,
-            last_interval: None,
-            held_back_at: Time::ZERO,
-        }
-    }
-}
-
 impl Congestion {
+    pub fn new() -> Self {
+        Self { log: SentLog::new(), rate: MIN_RATE, ..Self::default() }
+    }
+
     /// Bytes a second, while the path is known or suspected to be full.
     pub fn limit(&self) -> Option<u32> {
         let (gain, _) = self.gains();
@@ -152,7 +141,7 @@ impl Congestion {
 
     /// The bytes that a transfer may have in flight.
     pub fn window(&self, round_trip: Duration) -> usize {
-        let seconds = (round_trip + WINDOW_SLACK).as_secs_f64() + 4.0 * self.queue.jitter();
+        let seconds = (round_trip + WINDOW_SLACK).as_secs_f64() + 4.0 * self.queue.jitter;
         (f64::from(self.pacing_rate()) * seconds).max(MIN_WINDOW) as usize
     }
 
@@ -170,7 +159,7 @@ impl Congestion {
     }
 
     pub fn flushed(&mut self, now: Time) {
-        let (bandwidth, jitter) = (self.assumed_bandwidth(), self.queue.jitter());
+        let (bandwidth, jitter) = (self.assumed_bandwidth(), self.queue.jitter);
         self.log.flush(now, self.pulse.is_some().then_some(bandwidth), |previous, sent| {
             if let Some(pulse) = &mut self.pulse {
                 pulse.note(previous, sent, bandwidth, jitter);
@@ -194,7 +183,7 @@ impl Congestion {
             // It tells nothing of the bandwidth, and spoils the evidence around it.
             self.loss.restart();
             self.drain.take_if(|drain| drain.loss.is_some());
-        } else if let Some(drain) = self.drain.filter(|drain| sample.sent_at() < drain.since) {
+        } else if let Some(drain) = self.drain.filter(|drain| sample.sent.at < drain.since) {
             // Loss that ends before the rate falls was a fade.
             let unharmed =
                 if interval.lost > 0.0 { 0.0 } else { drain.unharmed + interval.packets };
@@ -247,14 +236,7 @@ impl Congestion {
         // A trial of loss must not rest on the estimate that it tests.
         let own_loss = if loss.is_some() { 0.0 } else { self.loss.base.min(full.loss()) };
         let bandwidth = full.delivery_rate() / (1.0 - own_loss);
-        self.drain = Some(Drain {
-            since: now,
-            bandwidth,
-            loss,
-            has_helped: false,
-            unharmed: 0.0,
-            start: None,
-        });
+        self.drain = Some(Drain { since: now, bandwidth, loss, ..Drain::default() });
         self.loss.restart();
     }
 
@@ -282,7 +264,7 @@ impl Congestion {
             None if trial.delay_change < -noticeable => {
                 self.drain = Some(Drain { has_helped: true, start: Some(sample), ..drain });
             }
-            None if trial.delay_change > noticeable + self.queue.jitter() => {
+            None if trial.delay_change > noticeable + self.queue.jitter => {
                 self.start_drain(now, trial, None);
             }
             None => {

@@ -22,17 +22,14 @@ const PACE_GAIN: f64 = 4.0;
 
 #[derive(Clone, Copy)]
 enum Phase {
+    /// Has been heard of, and waits until the next is due.
     Resting,
     /// Waits for its first packet, which keeps its usual distance from the one before.
     Armed,
-    Sending {
-        from: Time,
-        floor: f64,
-    },
-    Sent {
-        from: Time,
-        until: Time,
-    },
+    /// Goes on until it stands high enough above `floor`, the transit time before it.
+    Sending { from: Time, floor: f64 },
+    /// Waits for feedback on its last packet.
+    Sent { from: Time, until: Time },
 }
 
 /// What became of a pulse.
@@ -86,8 +83,8 @@ impl Pulse {
     /// `None` until the pulse's end is heard of, and if too little of it arrived or shows.
     pub fn echo(&mut self, sample: Sample, bandwidth: f64, own_loss: f64) -> Option<Echo> {
         match self.phase {
-            Phase::Sent { until, .. } if sample.sent_at() >= until => self.phase = Phase::Resting,
-            Phase::Sending { from, .. } | Phase::Sent { from, .. } if sample.sent_at() >= from => {
+            Phase::Sent { until, .. } if sample.sent.at >= until => self.phase = Phase::Resting,
+            Phase::Sending { from, .. } | Phase::Sent { from, .. } if sample.sent.at >= from => {
                 return None;
             }
             _ => {
@@ -99,7 +96,7 @@ impl Pulse {
         let interval = sample.since(&before);
         // What a short queue drops delays nothing.
         let dropped = (interval.loss() - own_loss).max(0.0) * interval.bytes / bandwidth;
-        let height = sample.transit(bandwidth) - before.transit(bandwidth);
+        let height = sample.sent.transit(bandwidth) - before.sent.transit(bandwidth);
         let expected = height - dropped;
         let share = interval.delay_change.max(0.0) / expected;
         if dropped > height / 4.0 || expected < MIN_SHOWN {

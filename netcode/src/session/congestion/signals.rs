@@ -25,7 +25,7 @@ pub(super) struct QueueSignal {
     recent: Option<[Sample; 3]>,
     /// The delay with no queue.
     base: f64,
-    jitter: f64,
+    pub jitter: f64,
 }
 
 impl QueueSignal {
@@ -57,10 +57,6 @@ impl QueueSignal {
     pub fn is_empty(&self, bandwidth: f64) -> bool {
         let limit = self.base + self.threshold();
         self.latest().is_some_and(|latest| latest.without_backlog().wait(bandwidth) < limit)
-    }
-
-    pub fn jitter(&self) -> f64 {
-        self.jitter
     }
 
     pub fn threshold(&self) -> f64 {

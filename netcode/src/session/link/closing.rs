@@ -73,7 +73,7 @@ impl Session {
         let Phase::Leaving(leaving) = &mut self.phase else { return };
         let since = *leaving.since.get_or_insert(now);
         if is_flushing {
-            leaving.heard = self.idle_timeout.heard().min(since + FLUSH_TIME);
+            leaving.heard = self.idle_timeout.heard.min(since + FLUSH_TIME);
         }
         let is_over = now >= since.max(leaving.heard) + LINGER;
         if !is_flushing || is_over || now >= since + FLUSH_TIME {

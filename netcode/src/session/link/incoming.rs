@@ -107,7 +107,7 @@ impl Session {
             {
                 self.route = from;
                 self.moved = true;
-                self.congestion = Congestion::default();
+                self.congestion = Congestion::new();
                 self.congestion.start_transfer(self.rtt.min_round_trip());
             }
             Frame::Close(body) => self.take_close(body)?,

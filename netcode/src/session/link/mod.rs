@@ -86,8 +86,6 @@ impl Session {
         now: Time,
         agreement: &Agreement,
         id: Option<u16>,
-        route: Route,
-        round_trip: Duration,
         config: &SessionConfig,
         rng: &mut Rng,
     ) -> Self {
@@ -96,16 +94,16 @@ impl Session {
             key: agreement.key,
             handshake_hash: agreement.hash,
             id,
-            route,
+            route: agreement.route,
             phase: Phase::Joining,
             goodbye: None,
             sealer: Sealer::new(now, &agreement.sending, config.first_packet_number),
             opener: Opener::new(&agreement.receiving),
             key_rotation: config.key_rotation,
             idle_timeout: IdleTimeout::new(now, config.timeout),
-            rtt: RttEstimator::new(round_trip),
+            rtt: RttEstimator::new(agreement.round_trip),
             pacer: Pacer::new(now),
-            congestion: Congestion::default(),
+            congestion: Congestion::new(),
             arrivals: Arrivals::default(),
             lanes: Lanes::new(config),
             bulk_out: None,
@@ -152,15 +150,10 @@ impl Session {
         stats
     }
 
-    /// The largest payload.
-    pub fn payload_budget(&self) -> usize {
-        MIN_PAYLOAD_BYTES
-    }
-
     /// The largest payload that the rate allows now. Sending more is possible, and is owed.
     pub fn allowance(&self, now: Time) -> usize {
         let credit = self.pacer.payload_credit(now);
-        credit.saturating_sub(self.packet_overhead()).min(self.payload_budget())
+        credit.saturating_sub(self.packet_overhead()).min(MIN_PAYLOAD_BYTES)
     }
 
     /// What a packet costs on the wire beyond its payload.
@@ -188,7 +181,7 @@ impl Session {
 
     /// Changes how long the peer may be silent.
     pub fn set_timeout(&mut self, timeout: Duration) {
-        self.idle_timeout.set_timeout(timeout);
+        self.idle_timeout.timeout = timeout;
     }
 
     /// Queues a message that arrives once, and in order with the other reliable ones.
@@ -208,7 +201,7 @@ impl Session {
 
     /// Lets [`send`](Self::send) take any amount, for what must still go before a close.
     pub fn lift_send_limit(&mut self) {
-        self.lanes.lift_send_limit();
+        self.lanes.send_limit = usize::MAX;
     }
 
     /// Queues a message that arrives at most once.

@@ -2,21 +2,20 @@
 
 use super::{MAX_STRIKES, Phase, STRIKE_SECONDS, Session};
 use crate::base::{MAX_RELAYABLE_BYTES, Outbox, Route, Time};
-use crate::session::DisconnectReason;
 use crate::session::bulk::BulkSender;
 use crate::session::envelope::MAX_PLAINTEXT_BYTES;
 use crate::session::frame::{Frame, FrameWriter};
 use crate::session::handshake::Side;
 use crate::session::pacer::header_bytes;
+use crate::session::{DisconnectReason, MIN_PAYLOAD_BYTES};
 
 impl Session {
     /// Sends a snapshot or inputs now, once. Whatever else waits and fits goes with it.
     ///
-    /// Nothing is sent unless the session is open and `payload` is within
-    /// [`payload_budget`](Self::payload_budget).
+    /// Nothing is sent unless the session is open and `payload` is within [`MIN_PAYLOAD_BYTES`].
     pub fn send_payload(&mut self, now: Time, payload: &[u8], out: &mut Outbox) {
-        debug_assert!(payload.len() <= self.payload_budget(), "{} bytes", payload.len());
-        if !self.is_open() || payload.len() > self.payload_budget() {
+        debug_assert!(payload.len() <= MIN_PAYLOAD_BYTES, "{} bytes", payload.len());
+        if !self.is_open() || payload.len() > MIN_PAYLOAD_BYTES {
             return;
         }
         self.pacer.refill(now);
@@ -68,10 +67,8 @@ impl Session {
             _ if self.strikes.tokens < 1.0 => Time::ZERO,
             _ => {
                 let wake = self.send_at().min(self.idle_timeout.deadline());
-                self.bulk_out
-                    .as_ref()
-                    .and_then(BulkSender::timeout_at)
-                    .map_or(wake, |at| at.min(wake))
+                let timeout = self.bulk_out.as_ref().and_then(BulkSender::timeout_at);
+                timeout.map_or(wake, |at| at.min(wake))
             }
         }
     }
@@ -82,7 +79,7 @@ impl Session {
         let bulk = self.bulk_out.as_ref().and_then(BulkSender::data_at);
         let [messages, bulk] = [messages, bulk].map(|at| Some(at?.max(self.pacer.others_at())));
         let bulk_ack = self.bulk_in.as_ref().and_then(|receiver| receiver.ack_at);
-        [messages, bulk, bulk_ack, self.lanes.reliable.ack_at(), self.response.map(|_| Time::ZERO)]
+        [messages, bulk, bulk_ack, self.lanes.reliable.ack_at, self.response.map(|_| Time::ZERO)]
             .into_iter()
             .flatten()
             .fold(self.rtt.heartbeat_at(), Time::min)
@@ -123,10 +120,10 @@ impl Session {
         self.rtt.write_report(now, self.sealer.next_number(), writer);
         // Inputs are few and small, so a client's own sending is controlled only for a transfer.
         if self.side == Side::Client || self.bulk_in.is_some() {
-            self.arrivals.write(now, self.rtt.missing(), writer);
+            self.arrivals.write(now, self.rtt.missing, writer);
         }
         if may_send_data {
-            self.lanes.write_reliable(now, self.rtt.resend_after(), writer);
+            self.lanes.reliable.write_data(now, self.rtt.resend_after(), writer);
         }
         self.lanes.reliable.write_ack(writer);
         if let Some(receiver) = &mut self.bulk_in {

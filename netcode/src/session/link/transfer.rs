@@ -16,7 +16,7 @@ impl Session {
 
     pub(super) fn path(&self) -> Path {
         let window = self.congestion.window(self.rtt.min_round_trip());
-        Path { round_trip: self.rtt.round_trip(), window }
+        Path { round_trip: self.rtt.round_trip, window }
     }
 
     /// Slows the present transfer to `bytes_per_second`, whatever the path could carry.

@@ -14,6 +14,14 @@ fn refusal_of(ours: Compatibility, expected: Option<PublicKey>) -> DisconnectRea
     rig.ending(0).unwrap()
 }
 
+/// Dials the first client, with a hello and routes of the test's own.
+fn dial_with(rig: &mut Rig, hello: Vec<u8>, routes: &[&str], link: Link) {
+    rig.dial(link);
+    let (key, config) = (rig.clients[0].inner.secret_key().clone(), SessionConfig::default());
+    rig.clients[0].inner = Dialer::new(key, compatibility(), None, hello, config, rig.net.rng());
+    routes.iter().for_each(|route| rig.clients[0].inner.add_route(address(route).into()));
+}
+
 #[test]
 fn a_join_takes_three_round_trips_and_proves_both_keys() {
     let mut rig = Rig::new(1);
@@ -39,16 +47,10 @@ fn a_refusal_says_what_differs_and_the_hello_stays_unsent() {
 }
 
 #[test]
-fn releases_with_different_protocols_can_tell_each_other_so() {
+fn only_a_refusal_of_the_protocol_that_echoes_the_request_is_believed() {
     let mut rig = Rig::new(1);
-    let (mut out, now, from) = (Outbox::default(), rig.net.now(), address("10.0.0.9:1").into());
+    let (now, from) = (rig.net.now(), address("10.0.0.9:1").into());
     let (ours, later) = (PROTOCOL_VERSION, PROTOCOL_VERSION + 1);
-    Handshake::Request { protocol: later, opening: [3; 48], rest: b"new fields" }
-        .send(from, &mut out);
-    let request = out.iter().next().unwrap().1.to_vec();
-    rig.server.inner.receive(now, from, &request, &mut out);
-    let refusal = Handshake::WrongProtocol { id: request_id(later, &[3; 48]), protocol: ours };
-    assert_eq!(Handshake::parse(out.iter().nth(1).unwrap().1), Some(refusal));
 
     rig.server.frozen = true;
     rig.dial(Link::default());
@@ -63,10 +65,8 @@ fn releases_with_different_protocols_can_tell_each_other_so() {
         rig.clients[0].inner.receive(now, from, &refusal, &mut out);
     }
     rig.step();
-    assert_eq!(
-        rig.ending(0),
-        Some(DisconnectReason::WrongProtocol { server: later, client: ours })
-    );
+    let reason = DisconnectReason::WrongProtocol { server: later, client: ours };
+    assert_eq!(rig.ending(0), Some(reason));
 }
 
 #[test]
@@ -103,19 +103,12 @@ fn joins_succeed_once_through_loss_reordering_and_duplicates() {
 fn a_name_with_several_addresses_is_joined_by_the_one_that_works() {
     for routes in [["[::1]:27800", "10.0.0.1:27800"], ["10.0.0.1:27800", "[::1]:27800"]] {
         let mut rig = Rig::new(1);
-        rig.dial(Link::round_trip_ms(16));
-        let key = rig.clients[0].inner.secret_key().clone();
-        let config = SessionConfig::default();
-        let mut dialer = Dialer::new(key, compatibility(), None, vec![], config, rig.net.rng());
-        routes.iter().for_each(|route| dialer.add_route(address(route).into()));
-        rig.clients[0].inner = dialer;
+        dial_with(&mut rig, vec![], &routes, Link::round_trip_ms(16));
         rig.run_until(ms(100), |rig| rig.is_in(0));
         for (route, outcome) in rig.clients[0].inner.route_outcomes() {
             let works = route == address("10.0.0.1:27800").into();
-            assert_eq!(
-                outcome,
-                if works { &RouteOutcome::Chosen } else { &RouteOutcome::Overtaken }
-            );
+            let expected = if works { RouteOutcome::Chosen } else { RouteOutcome::Overtaken };
+            assert_eq!(*outcome, expected);
         }
     }
 }
@@ -143,10 +136,8 @@ fn a_silent_address_ends_in_no_answer_and_an_attempt_can_be_cancelled() {
     assert_eq!(rig.ending(0), None);
     rig.run(ms(300));
     assert_eq!(rig.ending(0), Some(DisconnectReason::NoAnswer));
-    assert_eq!(
-        rig.clients[1].events,
-        [DialerEvent::Closed { reason: DisconnectReason::Cancelled }]
-    );
+    let reason = DisconnectReason::Cancelled;
+    assert_eq!(rig.clients[1].events, [DialerEvent::Closed { reason }]);
 }
 
 #[test]
@@ -225,12 +216,7 @@ fn the_largest_hello_fits_and_a_larger_one_is_refused_before_anything_is_sent() 
         [(MAX_HELLO_BYTES, None), (MAX_HELLO_BYTES + 1, Some(DisconnectReason::JoinTooLarge))]
     {
         let mut rig = Rig::new(1);
-        rig.dial(Link::default().mtu(1280));
-        let (key, config) = (rig.clients[0].inner.secret_key().clone(), SessionConfig::default());
-        let mut dialer =
-            Dialer::new(key, compatibility(), None, vec![1; bytes], config, rig.net.rng());
-        dialer.add_route(address("10.0.0.1:27800").into());
-        rig.clients[0].inner = dialer;
+        dial_with(&mut rig, vec![1; bytes], &["10.0.0.1:27800"], Link::default().mtu(1280));
         rig.run(ms(100));
         assert_eq!((rig.is_in(0), rig.ending(0)), (ending.is_none(), ending));
     }

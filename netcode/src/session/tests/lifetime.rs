@@ -47,8 +47,7 @@ fn a_goodbye_and_its_reason_survive_heavy_loss() {
     for seed in 0..10 {
         let mut rig = Rig::joined(seed, Link::round_trip_ms(100));
         rig.net.set_link(rig.clients[0].socket, Link::round_trip_ms(100).loss(0.6));
-        let reason = DisconnectReason::Kicked("camping".into());
-        rig.server.inner.close(rig.net.now(), rig.connection(), reason.clone());
+        let reason = rig.kick();
         rig.run_until(ms(1500), |rig| rig.ending(0).is_some());
         assert_eq!((rig.ending(0), rig.server_endings()), (Some(reason.clone()), vec![reason]));
     }

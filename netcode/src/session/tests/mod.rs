@@ -234,6 +234,12 @@ impl Rig {
         self.server.inner.connections().next().unwrap()
     }
 
+    fn kick(&mut self) -> DisconnectReason {
+        let reason = DisconnectReason::Kicked("camping".into());
+        self.server.inner.close(self.net.now(), self.connection(), reason.clone());
+        reason
+    }
+
     /// The server's side of its oldest session.
     pub fn near(&mut self) -> &mut Session {
         self.server.inner.session_mut(self.connection()).unwrap()
