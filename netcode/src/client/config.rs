@@ -2,7 +2,7 @@
 
 use crate::base::PublicKey;
 use crate::calls::{Hello, MAX_LOCAL_PLAYERS, Rates, encode_control, player_name};
-use crate::session::{MAX_HELLO_BYTES, MIN_PAYLOAD_BYTES, SessionConfig};
+use crate::session::{MAX_HELLO_BYTES, SessionConfig};
 use crate::sync::{ConfigError, InputFormat, InputWriter};
 use std::fmt;
 use std::time::Duration;
@@ -76,7 +76,7 @@ impl ClientConfig {
     pub(super) fn hello(&self, input: &InputFormat) -> Result<Vec<u8>, ConfigError> {
         let (require, players) = (ConfigError::require, self.player_count());
         require(players <= MAX_LOCAL_PLAYERS, "names", "at most 16")?;
-        let row_fits = InputWriter::has_room_for_a_row(input, players, MIN_PAYLOAD_BYTES);
+        let row_fits = InputWriter::has_room_for_a_row(input, players);
         require(row_fits, "names", "so few that one input for each fits in a datagram")?;
         require(self.session.timeout >= Duration::from_secs(1), "session.timeout", "at least 1 s")?;
         let hello = encode_control(&Hello {

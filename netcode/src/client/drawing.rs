@@ -26,7 +26,7 @@ impl<G: Game> Client<G> {
     /// left them, and the others as of the last snapshot. `None` until a snapshot has come.
     pub fn world(&self) -> Option<&World<G>> {
         let replica = self.replica.as_ref().filter(|replica| replica.clocks.is_some());
-        replica.map(|replica| replica.prediction.world())
+        replica.map(|replica| &replica.prediction.world)
     }
 
     /// The globals in the last snapshot, which is a little ahead of what is drawn.
@@ -42,7 +42,7 @@ impl<G: Game> Client<G> {
     /// The entity that the server has this client [look through](crate::Server::look_through), or
     /// else its first player's body.
     pub fn eye(&self) -> Option<EntityId> {
-        self.joined.as_ref()?.eye.or_else(|| self.body_id(*self.players().first()?))
+        self.eye.or_else(|| self.body_id(*self.players().first()?))
     }
 
     /// The player who owns an entity that is drawn.

@@ -2,59 +2,48 @@
 
 use crate::base::{PlayerId, Tick, Time};
 use crate::sync::{
-    Game, HeldInput, InputFormat, InputHeader, InputLog, InputWriter, PlayerInput, Shown, View,
+    Game, GameLayout, HeldInput, InputHeader, InputLog, InputWriter, PlayerInput, Shown, View,
     World,
 };
+use std::sync::Arc;
 
 /// The inputs that a client has given, to send until they arrive and to resimulate after a correction.
-pub(super) struct Inputs {
-    players: Vec<PlayerId>,
+pub(super) struct Inputs<G: Game> {
+    layout: Arc<GameLayout>,
+    pub players: Vec<PlayerId>,
     tick_rate: u32,
     /// What the game has set for each player, with what was drawn when it did.
     held: Vec<HeldInput<Shown>>,
     /// Each row notes the clock's lead when it was made. A stand-in has none, and is never sent.
     log: InputLog<Option<f64>>,
-    newest: Option<Tick>,
+    pub newest: Option<Tick>,
     sent: Option<Tick>,
     acknowledged: Option<Tick>,
     words: Vec<u32>,
     views: Vec<View>,
+    of_tick: Vec<PlayerInput<G>>,
 }
 
-impl Inputs {
-    pub fn new<G: Game>(
-        format: &InputFormat,
-        players: &[PlayerId],
-        tick_rate: u32,
-        ticks: usize,
-    ) -> Self {
+impl<G: Game> Inputs<G> {
+    pub fn new(layout: Arc<GameLayout>, players: &[PlayerId], tick_rate: u32, rows: usize) -> Self {
         Self {
             players: players.to_vec(),
             tick_rate,
-            held: vec![HeldInput::new(format, &G::Input::default()); players.len()],
-            log: InputLog::new(ticks),
+            held: vec![HeldInput::new(&layout.input, &G::Input::default()); players.len()],
+            log: InputLog::new(rows),
             newest: None,
             sent: None,
             acknowledged: None,
             words: Vec::new(),
             views: Vec::new(),
+            of_tick: Vec::new(),
+            layout,
         }
     }
 
-    pub fn players(&self) -> &[PlayerId] {
-        &self.players
-    }
-
-    pub fn set<G: Game>(
-        &mut self,
-        format: &InputFormat,
-        player: PlayerId,
-        input: &G::Input,
-        shown: Option<Shown>,
-        now: Time,
-    ) {
+    pub fn set(&mut self, player: PlayerId, input: &G::Input, shown: Option<Shown>, now: Time) {
         if let Some(place) = self.players.iter().position(|own| *own == player) {
-            self.held[place].set(format, input, shown, now);
+            self.held[place].set(&self.layout.input, input, shown, now);
         }
     }
 
@@ -64,10 +53,6 @@ impl Inputs {
 
     pub fn has(&self, tick: Tick) -> bool {
         self.log.get(tick).is_some()
-    }
-
-    pub fn newest(&self) -> Option<Tick> {
-        self.newest
     }
 
     /// Makes what the game has set the input of `tick`.
@@ -83,7 +68,8 @@ impl Inputs {
     }
 
     /// Fills a tick whose input could not be in time with what the server uses in its place.
-    pub fn stand_in<G: Game>(&mut self, format: &InputFormat, tick: Tick) {
+    pub fn stand_in(&mut self, tick: Tick) {
+        let format = &self.layout.input;
         self.words.clear();
         let last = self.log.get(tick - 1).or_else(|| self.log.get(self.newest?));
         match last {
@@ -102,22 +88,18 @@ impl Inputs {
         self.log.put(tick, &self.words, &self.views, None);
     }
 
-    /// Puts each player's input for `tick` in `out`, with the ids that `world` knows.
-    pub fn of_tick<G: Game>(
-        &mut self,
-        format: &InputFormat,
-        tick: Tick,
-        world: &World<G>,
-        out: &mut Vec<PlayerInput<G>>,
-    ) {
+    /// Each player's input for `tick`, with the ids that `world` knows.
+    pub fn of_tick(&mut self, tick: Tick, world: &World<G>) -> &[PlayerInput<G>] {
+        let (format, out) = (&self.layout.input, &mut self.of_tick);
         out.clear();
-        let Some(row) = self.log.get(tick) else { return };
+        let Some(row) = self.log.get(tick) else { return out };
         self.words.clone_from(&row.words);
         world.confirm_ids(&mut self.words, &self.players);
         for (place, words) in self.words.chunks(format.width()).enumerate() {
             let view = row.views.get(place).copied();
             out.push(PlayerInput::new(self.players[place], format.read(words), view));
         }
+        out
     }
 
     /// Takes back the inputs after `tick`, when the clock has been set back.
@@ -145,16 +127,8 @@ impl Inputs {
     }
 
     /// Writes a packet with the unsent inputs and up to `copies` older ones that the server lacks.
-    pub fn write(
-        &mut self,
-        format: &InputFormat,
-        epoch: u32,
-        header: InputHeader,
-        copies: u64,
-        room: usize,
-        out: &mut Vec<u8>,
-    ) {
-        let mut writer = InputWriter::new(out, format, epoch, header, room);
+    pub fn write(&mut self, epoch: u32, header: InputHeader, copies: u64, out: &mut Vec<u8>) {
+        let mut writer = InputWriter::new(out, &self.layout.input, epoch, header);
         let ticks = header.newest.iter().flat_map(|&newest| {
             (0..self.unsent().saturating_add(copies).min(newest.0)).map(move |back| newest - back)
         });

@@ -160,7 +160,7 @@ impl<G: Game> Client<G> {
         let joined = self.joined.as_ref().filter(|_| !self.has_ended);
         let joined = joined.ok_or(CallError::NotConnected)?;
         // A game that has not heard of the new world yet still speaks of the old one.
-        let epoch = if self.events.has_unread_world() { joined.known_epoch } else { joined.epoch };
+        let epoch = if self.events.has_unread_world() { self.known_epoch } else { joined.epoch };
         let (body, named) = encode(message)?;
         // The server must have made a predicted spawn before it can tell which is meant.
         let names_a_spawn = named.into_iter().chain(target).any(is_provisional);
@@ -202,7 +202,7 @@ impl<G: Game> Client<G> {
                 let name = self.roster.remove(player)?.name;
                 self.events.push(ClientEvent::PlayerLeft { player, name });
             }
-            ToClient::LookThrough { entity, .. } => self.joined.as_mut()?.eye = entity,
+            ToClient::LookThrough { entity, .. } => self.eye = entity,
             ToClient::Message { epoch, body, .. } => {
                 let message = decode(body)?;
                 if epoch == self.joined.as_ref()?.epoch || G::outlives_world(&message) {
@@ -217,10 +217,8 @@ impl<G: Game> Client<G> {
             }
             ToClient::LastSnapshot(_) => {}
             ToClient::Refused { request, reason } => {
-                self.conclude(
-                    RequestId(request),
-                    Outcome::Refused(printable(reason, reason.len())),
-                );
+                let reason = printable(reason, reason.len());
+                self.conclude(RequestId(request), Outcome::Refused(reason));
             }
         }
         Some(())

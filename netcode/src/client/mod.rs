@@ -16,7 +16,7 @@ pub use feed::Change;
 
 use crate::base::{EntityId, Node, Outbox, PeerAddr, PlayerId, PublicKey, Rng, Route, Time};
 use crate::calls::{Rates, RequestId, Roster, Welcome, decode_control};
-use crate::session::{Compatibility, Dialer, DialerEvent, DisconnectReason, SecretKey, Session};
+use crate::session::{Dialer, DialerEvent, DisconnectReason, SecretKey, Session};
 use crate::sync::{ConfigError, Game, GameLayout, InputHeader, InputWriter, Origin, Step};
 use event::Events;
 use feed::ChangeFeed;
@@ -31,18 +31,6 @@ use std::time::Duration;
 /// out at once, in this many packets. It is repeated for as long as the game runs on.
 const LOADING_NOTICES: usize = 4;
 const LOADING_NOTICE_INTERVAL: Duration = Duration::from_millis(250);
-
-/// What the server said when it let this client in, and has said since.
-struct Joined {
-    tick_rate: u32,
-    players: Vec<PlayerId>,
-    loading_timeout: Duration,
-    epoch: u32,
-    /// The epoch that the game knew when the last `WorldStarted` was queued.
-    known_epoch: u32,
-    level: String,
-    eye: Option<EntityId>,
-}
 
 /// The side that predicts and draws. It is a [`Node`]: a socket or the simulator drives it.
 ///
@@ -81,7 +69,11 @@ pub struct Client<G: Game> {
     layout: Arc<GameLayout>,
     dialer: Dialer,
     now: Time,
-    joined: Option<Joined>,
+    /// What the server said when it let this client in, with its newest epoch and level.
+    joined: Option<Welcome>,
+    /// The epoch that the game knew when the last `WorldStarted` was queued.
+    known_epoch: u32,
+    eye: Option<EntityId>,
     /// Why the session has ended, while the server's last tick is still to be drawn.
     ending: Option<DisconnectReason>,
     has_ended: bool,
@@ -108,24 +100,15 @@ impl<G: Game> Client<G> {
     pub fn new(config: ClientConfig, key: SecretKey, rng: Rng) -> Result<Self, ConfigError> {
         let layout = Arc::new(GameLayout::of::<G>()?);
         let hello = config.hello(&layout.input)?;
-        let compatibility = Compatibility {
-            game: G::NAME.to_owned(),
-            version: config.version.clone().unwrap_or_else(|| G::VERSION.to_owned()),
-            schema_hash: layout.hash(),
-        };
+        let ours = layout.compatibility::<G>(config.version.as_deref());
         Ok(Self {
-            dialer: Dialer::new(
-                key,
-                compatibility,
-                config.server_key,
-                hello,
-                config.session.clone(),
-                rng,
-            ),
+            dialer: Dialer::new(key, ours, config.server_key, hello, config.session.clone(), rng),
             config,
             layout,
             now: Time::ZERO,
             joined: None,
+            known_epoch: 0,
+            eye: None,
             ending: None,
             has_ended: false,
             end_reason: None,
@@ -274,8 +257,8 @@ impl<G: Game> Client<G> {
     }
 
     fn flush_effects(&mut self) {
-        if let Some(replica) = &mut self.replica {
-            replica.flush_effects(&mut self.events, self.now);
+        for event in self.replica.iter_mut().flat_map(|replica| replica.prediction.take_effects()) {
+            self.events.show(event, true, Duration::ZERO, self.now);
         }
     }
 
@@ -299,14 +282,8 @@ impl<G: Game> Client<G> {
         if let Some((replica, session)) = self.replica.as_mut().zip(self.dialer.session_mut()) {
             // A snapshot shows that the level is behind both sides.
             session.set_timeout(self.config.session.timeout);
-            replica.receive(
-                self.now,
-                payload,
-                is_final,
-                session,
-                &mut self.events,
-                &mut self.stats,
-            );
+            let Self { now, events, stats, .. } = self;
+            replica.receive(*now, payload, is_final, session, events, stats);
         }
     }
 
@@ -320,7 +297,7 @@ impl<G: Game> Client<G> {
         self.next_loading_notice = Some(self.now + LOADING_NOTICE_INTERVAL);
         self.payload.clear();
         let nothing = InputHeader::default();
-        InputWriter::new(&mut self.payload, &self.layout.input, epoch, nothing, 0).finish();
+        InputWriter::new(&mut self.payload, &self.layout.input, epoch, nothing).finish();
         (0..LOADING_NOTICES).for_each(|_| session.send_payload(self.now, &self.payload, out));
     }
 
@@ -329,22 +306,17 @@ impl<G: Game> Client<G> {
             (1..=Origin::MAX_TICK_RATE).contains(&welcome.tick_rate)
                 && welcome.players.len() == self.config.player_count()
         };
-        let Some(welcome) = decode_control(welcome).filter(is_sane) else {
+        let Some(mut welcome) = decode_control(welcome).filter(is_sane) else {
             return self.dialer.close_with(self.now, DisconnectReason::Malformed);
         };
-        self.joined = Some(Joined {
-            tick_rate: welcome.tick_rate,
-            players: welcome.players,
-            loading_timeout: Duration::from_millis(welcome.loading_timeout_ms.into()),
-            epoch: welcome.epoch,
-            known_epoch: welcome.epoch,
-            level: String::new(),
-            eye: None,
-        });
+        // The level is kept only once `start_world` has made it printable.
+        let (epoch, level) = (welcome.epoch, std::mem::take(&mut welcome.level));
+        self.joined = Some(welcome);
+        self.known_epoch = epoch;
         self.dialer.session_mut().into_iter().for_each(|s| s.set_rate(self.config.rates.bytes()));
         self.events.push(ClientEvent::Connected);
         if !self.config.console {
-            self.start_world(welcome.epoch, &welcome.level);
+            self.start_world(epoch, &level);
         }
     }
 
@@ -361,14 +333,15 @@ impl<G: Game> Client<G> {
     fn start_world(&mut self, epoch: u32, level: &str) {
         let Some(joined) = &mut self.joined else { return };
         if !self.events.has_unread_world() {
-            joined.known_epoch = joined.epoch;
+            self.known_epoch = joined.epoch;
         }
-        (joined.epoch, joined.eye) = (epoch, None);
+        (joined.epoch, self.eye) = (epoch, None);
         joined.level = crate::base::printable(level, level.len());
         self.replica = None;
         self.events.push(ClientEvent::WorldStarted { level: joined.level.clone() });
         if self.config.loads_levels {
-            let timeout = joined.loading_timeout.max(self.config.session.timeout);
+            let timeout = Duration::from_millis(joined.loading_timeout_ms.into())
+                .max(self.config.session.timeout);
             self.dialer.session_mut().into_iter().for_each(|session| session.set_timeout(timeout));
             self.next_loading_notice = Some(self.now);
         } else {
@@ -426,12 +399,12 @@ impl<G: Game> Node for Client<G> {
 
     fn next_wake(&self) -> Option<Time> {
         let replica = self.replica.as_ref().filter(|_| !self.has_ended);
-        let others = [
-            self.dialer.next_wake(),
-            replica.and_then(|replica| replica.next_wake()),
-            self.waiting.next_wake(),
-        ];
-        others.into_iter().flatten().chain(self.requests.values().next().copied()).min()
+        let input = replica.and_then(|replica| Some(replica.clocks.as_ref()?.next_input_due()));
+        let request = self.requests.values().next().copied();
+        [self.dialer.next_wake(), input, self.waiting.next_wake(), request]
+            .into_iter()
+            .flatten()
+            .min()
     }
 }
 

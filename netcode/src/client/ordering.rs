@@ -68,9 +68,7 @@ impl<G: Game> Replica<G> {
                 self.drawn(id).is_none() && self.timeline.is_arriving(id, clocks.sight());
             let is_held = match self.timeline.is_in_view(id) {
                 // A predicted one is in the world once the prediction has been put back.
-                true => {
-                    self.prediction.world().get(id).is_some() || !self.prediction.must_restore()
-                }
+                true => self.prediction.world.get(id).is_some() || !self.prediction.must_restore,
                 false => self.newest_with_named >= *after,
             };
             is_held && !is_arriving

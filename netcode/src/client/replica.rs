@@ -10,7 +10,7 @@ use crate::session::Session;
 use crate::snapshot::{Acks, DecodeError, Decoder};
 use crate::sync::{
     Clocks, EntityState, Finding, Game, GameLayout, InputHeader, InputMove, KindRole, Moment,
-    Picture, PlayerInput, Prediction, SnapshotHeader, Timeline, history_depth, share_left,
+    Picture, Prediction, SnapshotHeader, Timeline, history_depth, share_left,
 };
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -65,8 +65,7 @@ pub(super) struct Replica<G: Game> {
     pub tick_rate: u32,
     epoch: u32,
     decoder: Decoder,
-    pub inputs: Inputs,
-    pub tick_inputs: Vec<PlayerInput<G>>,
+    pub inputs: Inputs<G>,
     /// Events that wait for the drawn world to reach their tick, oldest first.
     waiting: VecDeque<(Tick, G::Event)>,
     /// The events in the last snapshot, which have been dealt with, and a buffer for the next.
@@ -96,8 +95,7 @@ impl<G: Game> Replica<G> {
             tick_rate,
             epoch,
             decoder: Decoder::new(layout.schema.clone(), tick_rate, history_depth(tick_rate)),
-            inputs: Inputs::new::<G>(&layout.input, players, tick_rate, max_lead + 1),
-            tick_inputs: Vec::new(),
+            inputs: Inputs::new(layout.clone(), players, tick_rate, max_lead + 1),
             waiting: VecDeque::new(),
             known_events: Default::default(),
             advanced_at: Time::ZERO,
@@ -156,7 +154,7 @@ impl<G: Game> Replica<G> {
         });
         stats.corrections += u64::from(was_wrong && is_predicting);
         if self.is_final {
-            self.prediction.force_restore();
+            self.prediction.must_restore = true;
         }
         if follows_more {
             self.redraw(None, 1.0);
@@ -174,11 +172,11 @@ impl<G: Game> Replica<G> {
         let elapsed = now.since(std::mem::replace(&mut self.advanced_at, now));
         let Some(clocks) = &mut self.clocks else { return };
         let share_left = share_left(elapsed, config.correction_half_life);
-        let moved = clocks.update(now, min_round_trip, share_left, self.timeline.received());
+        let moved = clocks.update(now, min_round_trip, share_left, &self.timeline.received);
         let due = clocks.input_time().tick;
-        if moved == InputMove::Jumped && self.inputs.newest() > Some(due) {
+        if moved == InputMove::Jumped && self.inputs.newest > Some(due) {
             self.inputs.forget_after(due);
-            self.prediction.force_restore();
+            self.prediction.must_restore = true;
         }
 
         let render = clocks.render();
@@ -211,12 +209,6 @@ impl<G: Game> Replica<G> {
         clocks.is_some_and(|clocks| !self.timeline.has_drawn(self.newest, clocks.sight()))
     }
 
-    pub fn flush_effects(&mut self, events: &mut Events<G>, now: Time) {
-        for event in self.prediction.take_effects() {
-            events.show(event, true, Duration::ZERO, now);
-        }
-    }
-
     /// Sends inputs and acks if a packet is due. With no inputs flowing, snapshots set the pace.
     pub fn send(
         &mut self,
@@ -228,7 +220,7 @@ impl<G: Game> Replica<G> {
     ) {
         let Some(clocks) = &self.clocks else { return };
         let spacing = u64::from(rates.ticks_between_inputs(self.tick_rate));
-        let is_giving_inputs = self.inputs.newest().is_some_and(|input| input > self.newest);
+        let is_giving_inputs = self.inputs.newest.is_some_and(|input| input > self.newest);
         let is_due = self.inputs.unsent() >= spacing
             || (!is_giving_inputs && self.newest.since(self.acknowledged) >= spacing);
         if !is_due || session.allowance(now) == 0 {
@@ -242,20 +234,10 @@ impl<G: Game> Replica<G> {
         // A copy that is too late for its tick is still worth one more, since it times the link.
         let copies = clocks.spare_input_ticks().max(spacing) + 1;
         payload.clear();
-        self.inputs.write(
-            &self.layout.input,
-            self.epoch,
-            InputHeader { acks, newest: self.inputs.newest_unsent() },
-            copies,
-            crate::session::MIN_PAYLOAD_BYTES,
-            payload,
-        );
+        let header = InputHeader { acks, newest: self.inputs.newest_unsent() };
+        self.inputs.write(self.epoch, header, copies, payload);
         session.send_payload(now, payload, out);
         self.acknowledged = self.newest;
-    }
-
-    pub fn next_wake(&self) -> Option<Time> {
-        self.clocks.as_ref().map(Clocks::next_input_due)
     }
 
     /// Hands each part of the decoded snapshot to what keeps it. Returns whether the picture has

@@ -10,7 +10,7 @@ const MAX_CATCH_UP_MILLIS: u32 = 250;
 
 impl<G: Game> Replica<G> {
     pub fn set_input(&mut self, player: PlayerId, input: &G::Input, now: Time) {
-        self.inputs.set::<G>(&self.layout.input, player, input, self.shown(), now);
+        self.inputs.set(player, input, self.shown(), now);
         if self.is_paused {
             self.inputs.drop_presses();
         }
@@ -24,9 +24,8 @@ impl<G: Game> Replica<G> {
         };
         *if is_new { &mut stats.predicted_ticks } else { &mut stats.replayed_ticks } += 1;
         self.own.has_stepped = true;
-        let world = self.prediction.world();
-        self.inputs.of_tick(&self.layout.input, tick, world, &mut self.tick_inputs);
-        Some(Step::predicted(&mut self.prediction, &self.timeline, &self.tick_inputs, !is_new))
+        let inputs = self.inputs.of_tick(tick, &self.prediction.world);
+        Some(Step::predicted(&mut self.prediction, &self.timeline, inputs, !is_new))
     }
 
     /// Draws as far as the input clock has run and the ticks have been stepped.
@@ -71,7 +70,7 @@ impl<G: Game> Replica<G> {
         let Some(clocks) = &self.clocks else { return };
         let Self { layout, timeline, prediction, own, .. } = self;
         // The tick before the one that was put back belongs to the prediction that was wrong.
-        let is_first = own.at.ceiling() == prediction.restored_to();
+        let is_first = own.at.ceiling() == prediction.restored_to;
         let (sight, own) =
             (clocks.sight(), if is_first { Moment::at(own.at.ceiling()) } else { own.at });
         self.picture.redraw(&Sources { layout, timeline, prediction, sight, own, cut, share_left });
@@ -112,12 +111,12 @@ impl<G: Game> Replica<G> {
 
     /// Gives the next tick an input, if it is due. Returns it, and whether the input is new.
     fn prepare_tick(&mut self, now: Time) -> Option<(Tick, bool)> {
-        let shown = self.shown().filter(|_| !self.is_final && !self.inputs.players().is_empty())?;
+        let shown = self.shown().filter(|_| !self.is_final && !self.inputs.players.is_empty())?;
         let clocks = self.clocks.as_mut()?;
         let furthest = self.newest + (self.tick_rate * MAX_LEAD_SECONDS).into();
         let (due, lead) = (clocks.input_time().tick.min(furthest), clocks.lead());
         let catch_up = u64::from((self.tick_rate * MAX_CATCH_UP_MILLIS).div_ceil(1000));
-        let last = self.inputs.newest().filter(|last| due.since(*last) <= catch_up);
+        let last = self.inputs.newest.filter(|last| due.since(*last) <= catch_up);
         if self.is_paused {
             // Inputs go on, so that the first ticks after the pause have what is held then.
             self.inputs.drop_presses();
@@ -134,7 +133,7 @@ impl<G: Game> Replica<G> {
         }
         let last = last.filter(|last| *last < tick);
         if last.is_none() && tick < due {
-            self.inputs.stand_in::<G>(&self.layout.input, tick);
+            self.inputs.stand_in(tick);
             return Some((tick, false));
         }
         // A long frame let a snapshot overtake these ticks, so the server never times them.

@@ -7,7 +7,7 @@ use crate::calls::{
     Answer, CALLS_LANE, CallError, Caller, Delivery, Recipients, Request, ToClient, ToServer,
     decode_control, decode_with_ids, encode, encode_control,
 };
-use crate::session::{DisconnectReason, Lane, Session};
+use crate::session::{DisconnectReason, Lane, SendError, Session};
 use crate::sync::Game;
 use std::time::Duration;
 
@@ -80,12 +80,11 @@ impl<G: Game> Server<G> {
             Answer::Change(message) => match encode(&message) {
                 Ok((body, named)) => {
                     let after = self.snapshot_for(&named);
-                    self.peers
-                        .get_mut(&connection)
-                        .into_iter()
-                        .for_each(|it| it.named.add(&named, after));
-                    return self
-                        .tell(connection, &ToClient::Changed { request, after, body: &body });
+                    if let Some(peer) = self.peers.get_mut(&connection) {
+                        peer.named.add(&named, after);
+                    }
+                    let changed = ToClient::Changed { request, after, body: &body };
+                    return self.tell(connection, &changed);
                 }
                 Err(error) => error.to_string(),
             },
@@ -136,10 +135,8 @@ impl<G: Game> Server<G> {
             }
             while let Some(bytes) = self.next_message(connection) {
                 if self.handle_message(connection, &bytes).is_none() {
-                    self.sessions
-                        .session_mut(connection)
-                        .into_iter()
-                        .for_each(Session::report_malformed);
+                    let session = self.sessions.session_mut(connection);
+                    session.into_iter().for_each(Session::report_malformed);
                 }
             }
         }
@@ -169,9 +166,8 @@ impl<G: Game> Server<G> {
             match delivery {
                 Delivery::Reliable => peer.send_or_keep(session, bytes),
                 Delivery::Unreliable => {
-                    let error =
-                        session.send_unreliable(CALLS_LANE, bytes).err().map(CallError::from);
-                    if error == Some(CallError::TooLarge) {
+                    let sent = session.send_unreliable(CALLS_LANE, bytes);
+                    if let Err(SendError::TooLarge { .. }) = sent {
                         return Err(CallError::TooLarge);
                     }
                 }

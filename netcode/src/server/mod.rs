@@ -30,7 +30,7 @@ pub use stats::{ConnectionInfo, ConnectionStats, ServerStats};
 
 use crate::base::{ConnectionId, EntityId, Node, Outbox, PlayerId, PublicKey, Rng, Route, Time};
 use crate::calls::{Hello, Rates, Roster, ToClient};
-use crate::session::{Compatibility, DisconnectReason, Listener, SecretKey};
+use crate::session::{DisconnectReason, Listener, SecretKey};
 use crate::snapshot::{Candidate, Encoder};
 use crate::sync::{ConfigError, Game, Origin, PlayerInput, Schedule, Simulation, World};
 use peer::Peer;
@@ -76,7 +76,6 @@ use std::fmt;
 /// ```
 pub struct Server<G: Game> {
     config: ServerConfig,
-    key: PublicKey,
     sessions: Listener,
     simulation: Simulation<G>,
     schedule: Schedule,
@@ -111,13 +110,8 @@ impl<G: Game> Server<G> {
     pub fn new(config: ServerConfig, key: SecretKey, rng: Rng) -> Result<Self, ConfigError> {
         config.check()?;
         let simulation = Simulation::new(Origin::new(config.tick_rate, config.first_tick))?;
-        let compatibility = Compatibility {
-            game: G::NAME.to_owned(),
-            version: config.version.clone().unwrap_or_else(|| G::VERSION.to_owned()),
-            schema_hash: simulation.layout().hash(),
-        };
+        let compatibility = simulation.layout().compatibility::<G>(config.version.as_deref());
         Ok(Self {
-            key: key.public(),
             sessions: Listener::new(key, compatibility, config.listener(), rng),
             simulation,
             schedule: Schedule::new(config.tick_rate, config.first_tick),
@@ -164,7 +158,7 @@ impl<G: Game> Server<G> {
 
     /// The key by which clients know this server.
     pub fn key(&self) -> PublicKey {
-        self.key
+        self.sessions.secret_key().public()
     }
 
     /// The time that the server was last given.
@@ -327,7 +321,7 @@ impl<G: Game> Node for Server<G> {
 impl<G: Game> fmt::Debug for Server<G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Server")
-            .field("key", &self.key)
+            .field("key", &self.key())
             .field("world", &self.world())
             .finish_non_exhaustive()
     }

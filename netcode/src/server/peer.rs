@@ -73,7 +73,7 @@ impl Peer {
     pub fn enter_world<G: Game>(&mut self, simulation: &Simulation<G>, config: &ServerConfig) {
         let layout = simulation.layout();
         self.play = Some(Box::new(Play {
-            draft: Draft::new(Encoder::new(simulation.history())),
+            draft: Draft::new(Encoder::new(&simulation.history)),
             inputs: InputQueue::new::<G>(&layout.input, self.players.len(), config.tick_rate),
             relevancy: ClientRelevancy::default(),
             delivery_log: DeliveryLog::new(config.tick_rate),

@@ -14,8 +14,10 @@ use std::collections::VecDeque;
 /// What is kept of one client's last selection.
 #[derive(Debug, Default)]
 pub(super) struct ClientRelevancy {
-    events: RelevantEvents,
-    /// The wake log's count then. With `None`, the next selection looks at everything.
+    /// The events that it is being sent: the serial number, id and priority of each, oldest first.
+    events: VecDeque<(u64, EntityId, f32)>,
+    last_event_asked: u64,
+    /// The wake log's count at that selection. With `None`, the next one looks at everything.
     wakes_seen: Option<u64>,
 }
 
@@ -23,14 +25,26 @@ impl ClientRelevancy {
     pub fn forget(&mut self) {
         self.wakes_seen = None;
     }
-}
 
-/// The events that one client is being sent.
-#[derive(Debug, Default)]
-struct RelevantEvents {
-    /// The serial number, id and priority of each, oldest first.
-    live: VecDeque<(u64, EntityId, f32)>,
-    last_asked: u64,
+    fn refresh_events<G: Game>(
+        &mut self,
+        simulation: &Simulation<G>,
+        interest: &mut dyn Interest<G>,
+        viewer: &Viewer<'_>,
+    ) {
+        let events = &simulation.events;
+        let oldest = events.front().map_or(u64::MAX, |event| event.serial);
+        while self.events.pop_front_if(|(serial, ..)| *serial < oldest).is_some() {}
+        let asked = events.partition_point(|event| event.serial <= self.last_event_asked);
+        for event in events.range(asked..) {
+            self.last_event_asked = event.serial;
+            if event.shown_by.is_some_and(|player| viewer.players.contains(&player)) {
+                continue;
+            }
+            let priority = interest.event_priority(simulation.world(), viewer, &event.value);
+            self.events.extend(priority.map(|priority| (event.serial, event.id, priority)));
+        }
+    }
 }
 
 /// The game's [`Interest`], and buffers that serve one client after another.
@@ -66,15 +80,15 @@ impl<G: Game> Relevancy<G> {
 
     /// Takes in a tick.
     pub fn prepare(&mut self, simulation: &Simulation<G>) {
-        let (world, mut changed) = (simulation.world(), simulation.changed());
+        let (world, mut changed) = (simulation.world(), &simulation.changed[..]);
         self.wake_log.note(changed);
-        if std::mem::replace(&mut self.regroupings, world.regroupings()) != world.regroupings() {
+        if std::mem::replace(&mut self.regroupings, world.regroupings) != world.regroupings {
             self.wake_log.wake_all();
         }
         if !std::mem::replace(&mut self.is_prepared, true) {
             // What was spawned since the tick is among the next one's changes, if it lasts.
             let is_recorded =
-                |id: &EntityId| simulation.history().get(*id, simulation.snapshot_tick()).is_some();
+                |id: &EntityId| simulation.history.get(*id, simulation.snapshot_tick()).is_some();
             self.ids.extend(world.iter().map(|(id, _)| id).filter(is_recorded));
             changed = &self.ids;
         }
@@ -114,12 +128,8 @@ impl<G: Game> Relevancy<G> {
                     let may_settle = is_incremental
                         && access == Audience::Everyone
                         && self.wake_log.is_dormant(id);
-                    self.loose.push(Candidate {
-                        priority,
-                        access,
-                        may_settle,
-                        ..Candidate::new(id)
-                    });
+                    let found = Candidate { priority, access, may_settle, ..Candidate::new(id) };
+                    self.loose.push(found);
                 }
                 Some((priority, None)) => {
                     self.add(world, viewer, Candidate { priority, ..Candidate::new(id) });
@@ -132,9 +142,9 @@ impl<G: Game> Relevancy<G> {
         }
         self.ids = ids;
 
-        client.events.refresh(simulation, &mut *self.interest, viewer);
+        client.refresh_events(simulation, &mut *self.interest, viewer);
         let as_candidate = |&(_, id, priority)| Candidate { priority, ..Candidate::new(id) };
-        self.candidates.extend(client.events.live.iter().map(as_candidate));
+        self.candidates.extend(client.events.iter().map(as_candidate));
         self.merge_into(out);
     }
 
@@ -146,7 +156,7 @@ impl<G: Game> Relevancy<G> {
         client: &mut ClientRelevancy,
         encoder: &mut Encoder,
     ) -> bool {
-        let seen = client.wakes_seen.replace(self.wake_log.count());
+        let seen = client.wakes_seen.replace(self.wake_log.count);
         let woken = (seen.and_then(|seen| self.wake_log.since(seen)))
             .filter(|_| self.interest.changed_candidates(world, viewer, &mut self.ids));
         let is_incremental = woken.is_some();
@@ -222,26 +232,4 @@ impl<G: Game> Relevancy<G> {
 fn access<G: Game>(world: &World<G>, viewer: &Viewer<'_>, id: EntityId) -> Audience {
     let least = if viewer.eye == Some(id) { Audience::Group } else { Audience::Everyone };
     world.access(id, viewer.players).max(least)
-}
-
-impl RelevantEvents {
-    fn refresh<G: Game>(
-        &mut self,
-        simulation: &Simulation<G>,
-        interest: &mut dyn Interest<G>,
-        viewer: &Viewer<'_>,
-    ) {
-        let events = simulation.events();
-        let oldest = events.front().map_or(u64::MAX, |event| event.serial);
-        while self.live.pop_front_if(|(serial, ..)| *serial < oldest).is_some() {}
-        let asked = events.partition_point(|event| event.serial <= self.last_asked);
-        for event in events.range(asked..) {
-            self.last_asked = event.serial;
-            if event.shown_by.is_some_and(|player| viewer.players.contains(&player)) {
-                continue;
-            }
-            let priority = interest.event_priority(simulation.world(), viewer, &event.value);
-            self.live.extend(priority.map(|priority| (event.serial, event.id, priority)));
-        }
-    }
 }

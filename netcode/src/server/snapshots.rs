@@ -1,12 +1,12 @@
 //! Drafts, encodes and sends each client's snapshot.
 
 use super::draft::Draft;
-use super::peer::Peer;
+use super::peer::{Peer, Play};
 use super::relevancy::Relevancy;
 use super::{Server, Viewer};
-use crate::base::{ConnectionId, Outbox, Time};
+use crate::base::ConnectionId;
 use crate::calls::{MAX_CALL_BYTES, ToClient};
-use crate::session::Session;
+use crate::session::{MIN_PAYLOAD_BYTES, Session};
 use crate::snapshot::{Candidate, History};
 use crate::sync::{Game, GameLayout, Simulation, SnapshotHeader};
 use std::fmt;
@@ -68,15 +68,19 @@ impl<G: Game> Server<G> {
         }
         self.relevancy.prepare(&self.simulation);
         self.draft_snapshots();
-        let history = self.simulation.history();
+        let history = &self.simulation.history;
         if let Some(workers) = &mut self.workers {
             let plays = self.peers.values_mut().flat_map(|peer| &mut peer.play);
             let drafts = plays.map(|play| &mut play.draft).filter(|draft| draft.budget.is_some());
             workers.run(drafts.map(|draft| SnapshotJob { history, draft }));
         }
         for (&connection, peer) in &mut self.peers {
-            if let Some(session) = self.sessions.session_mut(connection) {
-                peer.send_draft(self.now, history, self.epoch, session, &mut self.outbox);
+            let Some(session) = self.sessions.session_mut(connection) else { continue };
+            let Some(payload) = peer.finish_draft(history, self.epoch) else { continue };
+            session.send_payload(self.now, payload, &mut self.outbox);
+            payload.clear();
+            if let Some(play) = &mut peer.play {
+                play.pacing.sent(history.newest(), peer.rates);
             }
         }
     }
@@ -86,20 +90,15 @@ impl<G: Game> Server<G> {
         self.send_snapshots();
         // The last tick may have had its snapshot, which can be lost or can leave things out.
         self.simulation.hold_history();
-        let history = self.simulation.history();
+        let (simulation, candidates) = (&self.simulation, &mut self.candidates);
         for (&connection, peer) in &mut self.peers {
             let Some(session) = self.sessions.session_mut(connection) else { continue };
-            peer.choose(
-                connection,
-                session,
-                &self.simulation,
-                &mut self.relevancy,
-                &mut self.candidates,
-            );
+            peer.choose(connection, session, simulation, &mut self.relevancy, candidates);
             let Some(play) = &mut peer.play else { continue };
-            play.draft.candidates.clone_from(&self.candidates);
+            play.draft.candidates.clone_from(candidates);
             play.draft.begin(MAX_CALL_BYTES);
-            if let Some(payload) = peer.finish_draft(history, self.epoch).map(std::mem::take) {
+            let payload = peer.finish_draft(&simulation.history, self.epoch);
+            if let Some(payload) = payload.map(std::mem::take) {
                 peer.tell(session, &ToClient::LastSnapshot(&payload));
             }
         }
@@ -117,12 +116,11 @@ impl<G: Game> Server<G> {
             peer.choose(connection, session, simulation, &mut self.relevancy, candidates);
             let Some(play) = &mut peer.play else { continue };
 
-            let (draft, mut budget) =
-                (&mut play.draft, crate::session::MIN_PAYLOAD_BYTES - SnapshotHeader::BYTES);
+            let (draft, mut budget) = (&mut play.draft, MIN_PAYLOAD_BYTES - SnapshotHeader::BYTES);
             let share = play.pacing.share(peer.rates, session);
             // What did not fit last time gets a whole datagram, which a longer wait then pays for.
             if let Some(share) = share.filter(|_| !draft.last.is_blocked) {
-                let floor = required_bytes(simulation.layout(), simulation.history(), candidates);
+                let floor = required_bytes(simulation.layout(), &simulation.history, candidates);
                 budget = budget.min(share.max(floor));
             }
             draft.begin(budget);
@@ -130,7 +128,7 @@ impl<G: Game> Server<G> {
             // With no other threads it is encoded at once, while the candidates are in the cache.
             std::mem::swap(&mut draft.candidates, candidates);
             if self.workers.is_none() {
-                draft.encode(simulation.history());
+                draft.encode(&simulation.history);
                 std::mem::swap(&mut draft.candidates, candidates);
             }
         }
@@ -147,23 +145,17 @@ impl Peer {
         relevancy: &mut Relevancy<G>,
         candidates: &mut Vec<Candidate>,
     ) {
-        let Some(play) = &mut self.play else { return };
+        let Some(Play { draft, relevancy: client, .. }) = self.play.as_deref_mut() else { return };
         let viewer = Viewer {
             connection,
             players: &self.players,
             eye: self.eye.or_else(|| simulation.world().body_id(*self.players.first()?)),
             round_trip: session.stats().round_trip,
         };
-        if play.draft.last.unplaced > 0 {
-            play.relevancy.forget();
+        if draft.last.unplaced > 0 {
+            client.forget();
         }
-        relevancy.choose(
-            simulation,
-            &viewer,
-            &mut play.relevancy,
-            &mut play.draft.encoder,
-            candidates,
-        );
+        relevancy.choose(simulation, &viewer, client, &mut draft.encoder, candidates);
         self.named.put_first(candidates);
     }
 
@@ -185,22 +177,6 @@ impl Peer {
         self.stats.snapshots_deferring += u64::from(draft.last.deferred > 0);
         self.stats.snapshot_bytes += (draft.payload.len() - SnapshotHeader::BYTES) as u64;
         Some(&mut draft.payload)
-    }
-
-    fn send_draft(
-        &mut self,
-        now: Time,
-        history: &History,
-        epoch: u32,
-        session: &mut Session,
-        out: &mut Outbox,
-    ) {
-        let Some(payload) = self.finish_draft(history, epoch) else { return };
-        session.send_payload(now, payload, out);
-        payload.clear();
-        if let Some(play) = &mut self.play {
-            play.pacing.sent(history.newest(), self.rates);
-        }
     }
 }
 

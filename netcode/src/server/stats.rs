@@ -74,7 +74,7 @@ impl<G: Game> Server<G> {
         ServerStats {
             overloaded_ticks: self.schedule.overloaded_ticks(),
             rejections: self.sessions.rejections(),
-            values_clamped: self.simulation.values_clamped(),
+            values_clamped: self.simulation.values_clamped,
             ..self.stats
         }
     }

@@ -4,6 +4,7 @@ use super::peer::{Peer, Play};
 use super::seats::Holder;
 use super::{Server, ServerConfig};
 use crate::base::ConnectionId;
+use crate::calls::Rates;
 use crate::session::Session;
 use crate::sync::{
     Game, InputReader, PlayerInput, Step, Taken, ViewLimits, max_extrapolation, max_guess_span,
@@ -54,15 +55,11 @@ impl<G: Game> Server<G> {
             };
             if let Some(acks) = header.acks {
                 play.delivery_log.acknowledged(acks);
-                play.draft.acknowledge(self.simulation.history(), acks);
+                play.draft.acknowledge(&self.simulation.history, acks);
             }
-            match header.newest {
-                Some(newest) => {
-                    play.input_spacing.note(tick);
-                    play.inputs.receive(self.now, number, newest, &mut rows, &self.schedule)
-                }
-                None => Ok(()),
-            }
+            let Some(newest) = header.newest else { return Ok(()) };
+            play.input_spacing.note(tick);
+            play.inputs.receive(self.now, number, newest, &mut rows, &self.schedule)
         };
         if read().is_err() {
             session.report_malformed();
@@ -77,8 +74,7 @@ impl<G: Game> Server<G> {
         for (&connection, peer) in &mut self.peers {
             let Peer { play: Some(play), players, stats, rates, .. } = peer else { continue };
             let Some(session) = self.sessions.session(connection) else { continue };
-            let input_spacing = rates.ticks_between_inputs(self.config.tick_rate);
-            let limits = view_limits(&self.config, session, play, input_spacing);
+            let limits = view_limits(&self.config, session, play, *rates);
             let taken = play.inputs.take::<G>(tick, format, limits);
             if self.paused {
                 play.inputs.pause();
@@ -125,12 +121,7 @@ impl<G: Game> Server<G> {
 }
 
 /// The oldest view that an honest client on this link could have.
-fn view_limits(
-    config: &ServerConfig,
-    session: &Session,
-    play: &Play,
-    input_spacing: u32,
-) -> ViewLimits {
+fn view_limits(config: &ServerConfig, session: &Session, play: &Play, rates: Rates) -> ViewLimits {
     /// Two slow frames, one on the way out and one on the way in.
     const FRAME_SECONDS: f32 = 0.08;
     /// A client on a lossy link waits for this many more packets, in each direction.
@@ -142,6 +133,7 @@ fn view_limits(
     let seconds =
         (link.round_trip + MOST_FOR_JITTER.min(4 * link.jitter)).as_secs_f32() + FRAME_SECONDS;
     let packets = 2.0 + RETRIES * (link.sent.loss.max(link.received.loss) * 50.0).min(1.0);
+    let input_spacing = rates.ticks_between_inputs(config.tick_rate);
     let spacing = play.pacing.spacing.ticks + play.input_spacing.ticks.min(input_spacing as f32);
     let tick_rate = config.tick_rate as f32;
     ViewLimits {

@@ -16,7 +16,7 @@ pub(super) struct WakeLog {
     dormant_from: Vec<u64>,
     indices: VecDeque<u32>,
     /// How many there have ever been.
-    count: u64,
+    pub count: u64,
 }
 
 impl WakeLog {
@@ -44,10 +44,6 @@ impl WakeLog {
 
     pub fn is_dormant(&self, id: EntityId) -> bool {
         self.dormant_from.get(id.index() as usize).is_some_and(|&from| from <= self.round)
-    }
-
-    pub fn count(&self) -> u64 {
-        self.count
     }
 
     /// The indices since the count was `seen`, unless some have been forgotten.

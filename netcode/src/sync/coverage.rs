@@ -23,7 +23,7 @@ const _: () = assert!(
 );
 
 /// The ticks of the snapshots that a client has decoded, in order.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Received {
     ticks: VecDeque<Tick>,
     tick_rate: u32,

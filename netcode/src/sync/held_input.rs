@@ -33,7 +33,7 @@ impl<T> FrameInput<T> {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct HeldInput<T> {
     /// The newest, without its pulses.
     latest: FrameInput<T>,
@@ -44,8 +44,7 @@ pub(crate) struct HeldInput<T> {
 
 impl<T: Copy + Default> HeldInput<T> {
     pub fn new(format: &InputFormat, input: &impl Replicate) -> Self {
-        let (latest, queue, new) = Default::default();
-        let mut held = Self { latest, queue, new };
+        let mut held = Self::default();
         format.write(input, &mut held.latest.words);
         held
     }

@@ -49,7 +49,7 @@ pub(crate) struct InputRow<T> {
 }
 
 /// A ring of recent or coming ticks' inputs, each with a note of its keeper's.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct InputLog<T> {
     rows: Vec<InputRow<T>>,
 }

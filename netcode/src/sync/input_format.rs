@@ -6,7 +6,7 @@ use crate::schema::{Field, KindId, Replicate, Schema, SchemaError, quantise, res
 /// The words are the kind, then the fields, then zeros.
 #[derive(Debug)]
 pub(crate) struct InputFormat {
-    schema: Schema,
+    pub schema: Schema,
     width: usize,
 }
 
@@ -15,10 +15,6 @@ impl InputFormat {
         let schema = Schema::new(T::kinds())?;
         let widest = schema.kinds().iter().map(|kind| kind.fields.len()).max().unwrap_or(0);
         Ok(Self { schema, width: 1 + widest })
-    }
-
-    pub fn hash(&self) -> [u8; 32] {
-        self.schema.hash()
     }
 
     pub fn width(&self) -> usize {

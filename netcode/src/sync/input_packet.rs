@@ -3,6 +3,7 @@
 use super::view_coding::{MAX_VIEW_BITS, code_view};
 use super::{InputFormat, View};
 use crate::base::{Tick, expand_counter};
+use crate::session::MIN_PAYLOAD_BYTES;
 use crate::snapshot::Acks;
 use crate::wire::{BitDirection, BitReader, BitWriter, Truncated};
 
@@ -13,6 +14,7 @@ const TICK_BITS: u32 = 16;
 const ACK_MASK_BITS: u32 = 16;
 /// The most ticks of input in one packet.
 const MAX_ROWS: usize = 64;
+const PACKET_BITS: usize = 8 * MIN_PAYLOAD_BYTES;
 
 fn low(value: u64, bits: u32) -> u64 {
     value & ((1 << bits) - 1)
@@ -104,7 +106,6 @@ impl InputHeader {
 pub(crate) struct InputWriter<'a> {
     bits: BitWriter<'a>,
     format: &'a InputFormat,
-    room_bits: usize,
     rows: usize,
     previous: Option<&'a [u32]>,
     last_view: Option<View>,
@@ -116,18 +117,17 @@ impl<'a> InputWriter<'a> {
         format: &'a InputFormat,
         epoch: u32,
         header: InputHeader,
-        room_bytes: usize,
     ) -> Self {
         let mut bits = BitWriter::new(out);
         bits.bits(epoch.into(), EPOCH_BITS);
         header.code(&mut bits, Tick(0));
-        Self { bits, format, room_bits: 8 * room_bytes, rows: 0, previous: None, last_view: None }
+        Self { bits, format, rows: 0, previous: None, last_view: None }
     }
 
-    /// Whether a packet of `bytes` is sure to hold one row for this many players.
-    pub fn has_room_for_a_row(format: &InputFormat, players: usize, bytes: usize) -> bool {
+    /// Whether a packet is sure to hold one row for this many players.
+    pub fn has_room_for_a_row(format: &InputFormat, players: usize) -> bool {
         const HEADER_BITS: usize = 72;
-        HEADER_BITS + Self::row_bits(format, players, 1, true) <= 8 * bytes
+        HEADER_BITS + Self::row_bits(format, players, 1, true) <= PACKET_BITS
     }
 
     /// The most that a row with this many different views takes, with the end of the packet.
@@ -139,22 +139,20 @@ impl<'a> InputWriter<'a> {
 
     /// Adds a row if it is sure to fit. The first always does, if need be with one view for all.
     pub fn row(&mut self, words: &'a [u32], views: &[View]) -> bool {
-        let Self { bits, format, room_bits, rows, previous, last_view } = self;
-        let different = views.chunk_by(View::eq).count();
-        let fits = bits.len_bits() + Self::row_bits(format, views.len(), different, *rows == 0)
-            <= *room_bits;
-        if *rows == MAX_ROWS || !fits && *rows > 0 {
+        let (width, different) = (self.format.width(), views.chunk_by(View::eq).count());
+        let most = Self::row_bits(self.format, views.len(), different, self.rows == 0);
+        let fits = self.bits.len_bits() + most <= PACKET_BITS;
+        if self.rows == MAX_ROWS || !fits && self.rows > 0 {
             return false;
         }
-        bits.bit(true);
-        *last_view = last_view.map(View::a_tick_earlier);
-        for (player, input) in words.chunks(format.width()).enumerate() {
+        self.bits.bit(true);
+        self.last_view = self.last_view.map(View::a_tick_earlier);
+        for (player, input) in words.chunks(width).enumerate() {
             let view = views[if fits { player } else { 0 }];
-            code_view(bits, view, last_view.replace(view));
-            let newer = previous.map(|words| &words[player * format.width()..][..input.len()]);
-            write_input(bits, format, input, newer);
+            code_view(&mut self.bits, view, self.last_view.replace(view));
+            self.input(input, self.previous.map(|words| &words[player * width..][..input.len()]));
         }
-        (*previous, *rows) = (Some(words), *rows + 1);
+        (self.previous, self.rows) = (Some(words), self.rows + 1);
         true
     }
 
@@ -162,21 +160,17 @@ impl<'a> InputWriter<'a> {
         self.bits.bit(false);
         self.bits.finish();
     }
-}
 
-fn write_input(
-    bits: &mut BitWriter<'_>,
-    format: &InputFormat,
-    input: &[u32],
-    newer: Option<&[u32]>,
-) {
-    if newer.is_some_and(|newer| !bits.bit(newer != input)) {
-        return;
-    }
-    bits.bits(input[0].into(), format.kind_bits());
-    let newer = newer.filter(|newer| newer[0] == input[0]);
-    for (field, at) in format.fields(input[0]).unwrap_or_default().iter().zip(1..) {
-        code_word(bits, input[at], newer.map(|newer| newer[at]), field.encoding.bits());
+    fn input(&mut self, input: &[u32], newer: Option<&[u32]>) {
+        let Self { bits, format, .. } = self;
+        if newer.is_some_and(|newer| !bits.bit(newer != input)) {
+            return;
+        }
+        bits.bits(input[0].into(), format.kind_bits());
+        let newer = newer.filter(|newer| newer[0] == input[0]);
+        for (field, at) in format.fields(input[0]).unwrap_or_default().iter().zip(1..) {
+            code_word(bits, input[at], newer.map(|newer| newer[at]), field.encoding.bits());
+        }
     }
 }
 
@@ -238,9 +232,8 @@ impl<'a> InputReader<'a> {
                     input.fill(0);
                     input[0] = kind;
                 }
-                for (field, word) in
-                    format.fields(kind).ok_or(Truncated)?.iter().zip(&mut input[1..])
-                {
+                let fields = format.fields(kind).ok_or(Truncated)?;
+                for (field, word) in fields.iter().zip(&mut input[1..]) {
                     let newer = has_newer.then_some(*word);
                     *word = field.sanitise(code_word(bits, 0, newer, field.encoding.bits()));
                 }

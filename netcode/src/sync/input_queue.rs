@@ -21,7 +21,7 @@ pub(crate) enum Taken {
 
 /// One connection's inputs, waiting for their ticks. A tick takes exactly one, so a client gains
 /// nothing by sending them faster or in bursts.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct InputQueue {
     waiting: InputLog<()>,
     /// The inputs of the last tick.
@@ -50,12 +50,8 @@ impl InputQueue {
             current,
             views: Vec::with_capacity(players),
             row_views: Vec::with_capacity(players),
-            silent_ticks: 0,
-            is_flowing: false,
             idle_after: tick_rate.into(),
-            newest_packet: None,
-            newest_tick: None,
-            least_slack_ms: None,
+            ..Self::default()
         }
     }
 

@@ -7,6 +7,7 @@ use crate::base::{EntityId, Tick, expand_counter};
 use crate::schema::{
     Audience, Encoding, Field, Hint, Kind, KindId, Replicate, Schema, SchemaError,
 };
+use crate::session::Compatibility;
 use sha2::{Digest, Sha256};
 use std::sync::Arc;
 
@@ -56,10 +57,12 @@ impl GameLayout {
         })
     }
 
-    /// Covers everything that both sides must read alike.
-    pub fn hash(&self) -> [u8; 32] {
-        let both = Sha256::new().chain_update(self.schema.hash()).chain_update(self.input.hash());
-        both.finalize().into()
+    /// Covers everything that both sides must read alike. `version` stands in for the game's own.
+    pub fn compatibility<G: Game>(&self, version: Option<&str>) -> Compatibility {
+        let hashes = [self.schema.hash(), self.input.schema.hash()];
+        let schema_hash = Sha256::digest(hashes.as_flattened()).into();
+        let version = version.unwrap_or(G::VERSION).to_owned();
+        Compatibility { game: G::NAME.to_owned(), version, schema_hash }
     }
 
     pub fn kind(&self, kind: KindId) -> &Kind {

@@ -167,11 +167,6 @@ impl<G: Game> World<G> {
         }
     }
 
-    /// How often a player's group has changed, and with it perhaps the access to any entity.
-    pub(crate) fn regroupings(&self) -> u64 {
-        self.regroupings
-    }
-
     /// An entity and, unless it has a bundle or a parent, the [`access`](Self::access) to it.
     #[inline]
     pub(crate) fn get_with_ties(

@@ -129,11 +129,8 @@ impl<G: Game> Picture<G> {
     pub fn rename(&mut self, provisional: EntityId, id: EntityId) {
         if let Some(smoothed) = self.entities.remove(&provisional) {
             let named = self.entities.entry(id).or_default();
-            *named = Smoothed {
-                linked_at: named.linked_at,
-                predicted_at: named.predicted_at,
-                ..smoothed
-            };
+            let Smoothed { linked_at, predicted_at, .. } = *named;
+            *named = Smoothed { linked_at, predicted_at, ..smoothed };
         }
     }
 
@@ -193,9 +190,9 @@ impl<G: Game> Picture<G> {
             return (Source::Nowhere, None);
         };
         let (trailer, is_in_view) = (newest.trailer(), sources.timeline.is_in_view(id));
-        if trailer.is_predicted() && sources.prediction.world().get(id).is_none() {
+        if trailer.is_predicted() && sources.prediction.world.get(id).is_none() {
             // Until the restore, the prediction knows nothing of what the snapshot has handed it.
-            let is_new = sources.prediction.must_restore() && smoothed.source != Source::Destroyed;
+            let is_new = sources.prediction.must_restore && smoothed.source != Source::Destroyed;
             if !is_new || !is_in_view {
                 return (Source::Destroyed, None);
             }

@@ -26,7 +26,7 @@ struct Unconfirmed {
 
 /// A client's world, stepped ahead of the snapshots. Its ticks are numbered as snapshots are.
 pub(crate) struct Prediction<G: Game> {
-    pub(super) world: World<G>,
+    pub world: World<G>,
     pub(super) inputs: Arc<Vec<PlayerInput<G>>>,
     pub(super) spawns: Spawns,
     pub(super) tick_rate: u32,
@@ -40,10 +40,12 @@ pub(crate) struct Prediction<G: Game> {
     authoritative: PredictedSet,
     /// The snapshot's entities that the world does not have yet.
     newcomers: Vec<EntitySlot<G>>,
-    must_restore: bool,
+    /// Whether the predicted entities are known to be wrong, or to be others than the server's.
+    /// The next step then starts from the newest snapshot.
+    pub must_restore: bool,
     has_paused: bool,
-    /// The snapshot that the prediction was last put back to.
-    restored_to: Tick,
+    /// The snapshot that the prediction was last put back to. Sets before it may have been wrong.
+    pub restored_to: Tick,
     check: PredictionCheck,
     unconfirmed: Vec<Unconfirmed>,
     /// The spawns that have been confirmed since then: their provisional and their real ids.
@@ -73,10 +75,6 @@ impl<G: Game> Prediction<G> {
             unconfirmed: Vec::new(),
             words: Vec::new(),
         }
-    }
-
-    pub fn world(&self) -> &World<G> {
-        &self.world
     }
 
     /// The last tick that was stepped.
@@ -152,16 +150,6 @@ impl<G: Game> Prediction<G> {
         verdict.has_new_error
     }
 
-    /// Makes the next step start from the newest snapshot.
-    pub fn force_restore(&mut self) {
-        self.must_restore = true;
-    }
-
-    /// Whether the predicted entities are known to be wrong, or to be others than the server's.
-    pub fn must_restore(&self) -> bool {
-        self.must_restore
-    }
-
     /// Whether this is the real id of a spawn that the prediction still holds by its provisional one.
     pub fn awaits_renaming(&self, id: EntityId) -> bool {
         self.confirmed.iter().any(|(_, real)| *real == id)
@@ -231,11 +219,6 @@ impl<G: Game> Prediction<G> {
         let later = self.set_at(at.ceiling())?.get(id)?;
         let lasting = lasting_id(id, later);
         Pose::predicted(at, |tick| Some(self.set_at(tick)?.find(lasting)?.1))
-    }
-
-    /// The snapshot that it was last put back to. Sets before that may have been wrong.
-    pub fn restored_to(&self) -> Tick {
-        self.restored_to
     }
 
     pub(super) fn await_confirmation(&mut self, token: u32) {

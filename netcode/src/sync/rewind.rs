@@ -34,22 +34,13 @@ pub(super) enum Past<'a, G: Game> {
 /// ```
 #[must_use]
 pub struct Rewound<'a, G: Game> {
-    world: &'a World<G>,
-    player: PlayerId,
-    past: Past<'a, G>,
-    shown: Shown,
+    pub(super) world: &'a World<G>,
+    pub(super) player: PlayerId,
+    pub(super) past: Past<'a, G>,
+    pub(super) shown: Shown,
 }
 
-impl<'a, G: Game> Rewound<'a, G> {
-    pub(super) fn new(
-        world: &'a World<G>,
-        player: PlayerId,
-        past: Past<'a, G>,
-        shown: Shown,
-    ) -> Self {
-        Self { world, player, past, shown }
-    }
-
+impl<G: Game> Rewound<'_, G> {
     /// The entity as it was drawn, or `None` if it was not. That holds for the player's own body
     /// too, so a shot can start where its aim did.
     pub fn get(&self, id: EntityId) -> Option<G::Entity> {
@@ -126,7 +117,7 @@ impl<'a, G: Game> Rewound<'a, G> {
             Sighting::Predicted => Some(own.tick),
             Sighting::Unseen | Sighting::Present => None,
         };
-        if oldest.is_some_and(|oldest| oldest < simulation.recorded_alike_since()) {
+        if oldest.is_some_and(|oldest| oldest < simulation.recorded_alike_since) {
             sighting = Sighting::Present;
         } else if self.is_own(id) {
             sighting = Sighting::AsViewed;
@@ -144,7 +135,7 @@ impl<'a, G: Game> Rewound<'a, G> {
         id: EntityId,
     ) -> Option<Local<G>> {
         let (now, Shown { others, own }) = (simulation.snapshot_tick(), self.shown);
-        let state = |tick| simulation.history().get(id, tick).map(EntityState::from);
+        let state = |tick| simulation.history.get(id, tick).map(EntityState::from);
         // The server that wrote format 1 took own entities as they were in the tick, and let a
         // change of parent jump.
         let is_format_1 = own.tick == now;

@@ -53,7 +53,7 @@ pub(crate) struct LiveEvent<G: Game> {
 /// between ticks, it goes through the same states as the server did, which is how a recording is verified.
 pub struct Simulation<G: Game> {
     pub(super) world: World<G>,
-    pub(super) history: History,
+    pub(crate) history: History,
     pub(crate) inputs: Arc<Vec<PlayerInput<G>>>,
     pub(super) spawns: Spawns,
     /// What this tick's rewinds have been told so far, and what the last tick's were.
@@ -62,13 +62,16 @@ pub struct Simulation<G: Game> {
     origin: Origin,
     /// Snapshots are numbered on through a pause, so they run this far ahead of the world's ticks.
     paused_ticks: u64,
-    recorded_alike_since: Tick,
+    /// The first tick from which running a recording again is sure to give the same history.
+    pub(super) recorded_alike_since: Tick,
     /// The id that the history holds at each index.
     recorded: Vec<Option<EntityId>>,
-    changed: Vec<EntityId>,
-    events: VecDeque<LiveEvent<G>>,
+    /// The entities that the last tick spawned, destroyed or may have changed.
+    pub(crate) changed: Vec<EntityId>,
+    /// The events that are in snapshots now, oldest first.
+    pub(crate) events: VecDeque<LiveEvent<G>>,
     event_serial: u64,
-    values_clamped: u64,
+    pub(crate) values_clamped: u64,
     words: Vec<u32>,
 }
 
@@ -76,12 +79,9 @@ impl<G: Game> Simulation<G> {
     /// An empty world.
     pub fn new(origin: Origin) -> Result<Self, SchemaError> {
         let layout = Arc::new(GameLayout::of::<G>()?);
+        let tick_rate = origin.tick_rate();
         Ok(Self {
-            history: History::new(
-                layout.schema.clone(),
-                origin.tick_rate(),
-                history_depth(origin.tick_rate()),
-            ),
+            history: History::new(layout.schema.clone(), tick_rate, history_depth(tick_rate)),
             world: World::new(layout, origin.tick, Some(origin.generation)),
             inputs: Arc::default(),
             spawns: Spawns::default(),
@@ -151,32 +151,9 @@ impl<G: Game> Simulation<G> {
         &self.world.layout
     }
 
-    pub(crate) fn history(&self) -> &History {
-        &self.history
-    }
-
     /// The number that the world's present tick has in the history and on the wire.
     pub(crate) fn snapshot_tick(&self) -> Tick {
         self.world.tick + self.paused_ticks
-    }
-
-    /// The events that are in snapshots now, oldest first.
-    pub(crate) fn events(&self) -> &VecDeque<LiveEvent<G>> {
-        &self.events
-    }
-
-    /// The entities that the last tick spawned, destroyed or may have changed.
-    pub(crate) fn changed(&self) -> &[EntityId] {
-        &self.changed
-    }
-
-    pub(crate) fn values_clamped(&self) -> u64 {
-        self.values_clamped
-    }
-
-    /// The first tick from which running a recording again is sure to give the same history.
-    pub(super) fn recorded_alike_since(&self) -> Tick {
-        self.recorded_alike_since
     }
 
     pub(super) fn note_sighting(&self, entry: Entry) {

@@ -162,7 +162,7 @@ impl<'a, G: Game> Step<'a, G> {
                 (Past::Timeline(prediction, timeline), view.shown(prediction.tick()))
             }
         };
-        Rewound::new(self, player, past, shown)
+        Rewound { world: self, player, past, shown }
     }
 
     fn player_inputs(&self) -> &Arc<Vec<PlayerInput<G>>> {

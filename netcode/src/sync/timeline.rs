@@ -65,11 +65,12 @@ impl Track {
 }
 
 /// The states of all entities over the last moments, to draw any moment among them.
+#[derive(Default)]
 pub(crate) struct Timeline {
     /// Sorted by id.
     tracks: Vec<Track>,
     newcomers: Vec<Track>,
-    received: Received,
+    pub received: Received,
     tick_rate: u32,
     /// Snapshots since the tracks were last cut back.
     unforgotten: u32,
@@ -80,15 +81,7 @@ pub(crate) struct Timeline {
 
 impl Timeline {
     pub fn new(tick_rate: u32) -> Self {
-        Self {
-            tracks: Vec::new(),
-            newcomers: Vec::new(),
-            received: Received::new(tick_rate, 0),
-            tick_rate,
-            unforgotten: 0,
-            spare_tracks: Vec::new(),
-            cursor: 0,
-        }
+        Self { received: Received::new(tick_rate, 0), tick_rate, ..Self::default() }
     }
 
     /// Starts a snapshot, newer than all before it.
@@ -115,9 +108,8 @@ impl Timeline {
         self.cursor += self.tracks[self.cursor..].iter().take_while(|track| track.id < id).count();
         match self.tracks.get_mut(self.cursor).filter(|track| track.id == id) {
             Some(track) => {
-                track
-                    .coverage
-                    .note(tick, if is_current { Mention::Current } else { Mention::Deferred });
+                let mention = if is_current { Mention::Current } else { Mention::Deferred };
+                track.coverage.note(tick, mention);
                 if is_news {
                     track.push(tick, state);
                 }
@@ -152,10 +144,6 @@ impl Timeline {
             track.words.clear();
             self.spare_tracks.push(track);
         }
-    }
-
-    pub fn received(&self) -> &Received {
-        &self.received
     }
 
     /// The entities that may have a pose, in order.

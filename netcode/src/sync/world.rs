@@ -60,7 +60,8 @@ pub struct World<G: Game> {
     /// Entities that are predicted because a player's input made them.
     pub(super) spawned: Vec<(PlayerId, EntityId)>,
     pub(super) groups: BTreeMap<PlayerId, u16>,
-    pub(super) regroupings: u64,
+    /// How often a player's group has changed, and with it perhaps the access to any entity.
+    pub(crate) regroupings: u64,
     pub(super) bundles: BTreeMap<u64, Vec<EntityId>>,
     pub(super) last_bundle: u64,
     /// Events since the last tick ended, each with the player whose client has shown it already.

@@ -164,6 +164,6 @@ fn names<G: Game>(server: &Server<G>, connection: ConnectionId) -> Vec<String> {
 #[doc(hidden)]
 pub fn sent_view<G: Game>(server: &mut Server<G>, connection: ConnectionId) -> Option<SentView> {
     let mut view = server.encoder_mut(connection)?.sent_view()?;
-    view.fill(server.simulation().history());
+    view.fill(&server.simulation().history);
     Some(view)
 }

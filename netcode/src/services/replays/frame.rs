@@ -52,13 +52,13 @@ impl Snapshot {
         let (world, now) = (simulation.world(), simulation.snapshot_tick());
         self.entities.clear();
         for (id, _) in world.iter() {
-            let Some((kind, state)) = simulation.history().get(id, now) else { continue };
+            let Some((kind, state)) = simulation.history.get(id, now) else { continue };
             self.entities.push(key_of(id), |words| (words.extend_from_slice(state), kind).1);
         }
         self.globals.clear();
         self.globals.push(0, |words| quantise(world.globals(), words).kind);
         self.events.clear();
-        let live = simulation.events();
+        let live = &simulation.events;
         let new = live.range(live.partition_point(|event| event.serial <= *last_event)..);
         for (event, key) in new.zip(0..) {
             self.events.push(key, |words| quantise(&event.value, words).kind);
