@@ -47,7 +47,7 @@ const MAX_DEPARTED_CLIENTS: usize = 256;
 pub struct Profiler {
     schema: Option<Arc<Schema>>,
     costs: Costs,
-    frame_bytes: [u64; FRAME_TYPES.len()],
+    frame_bytes: [u64; FRAME_TYPES],
     client_seconds: f64,
     present: BTreeMap<ConnectionId, Watched>,
     departed: Vec<ClientProfile>,
@@ -57,27 +57,20 @@ pub struct Profiler {
 struct Watched {
     profile: ClientProfile,
     /// The session's counters and the time at the last update.
-    frame_bytes: [u64; FRAME_TYPES.len()],
+    frame_bytes: [u64; FRAME_TYPES],
     seen_at: Time,
 }
 
-const FRAME_TYPES: [&str; 6] = [
-    "IP, UDP and envelope",
-    "snapshots",
-    "reliable messages",
-    "unreliable messages",
-    "downloads",
-    "control",
-];
+const FRAME_TYPES: usize = 6;
 
-fn bytes_by_frame_type(sent: TrafficStats) -> [u64; FRAME_TYPES.len()] {
+fn bytes_by_frame_type(sent: TrafficStats) -> [(&'static str, u64); FRAME_TYPES] {
     [
-        sent.header_bytes,
-        sent.payload_bytes,
-        sent.reliable_bytes,
-        sent.unreliable_bytes,
-        sent.bulk_bytes,
-        sent.control_bytes,
+        ("IP, UDP and envelope", sent.header_bytes),
+        ("snapshots", sent.payload_bytes),
+        ("reliable messages", sent.reliable_bytes),
+        ("unreliable messages", sent.unreliable_bytes),
+        ("downloads", sent.bulk_bytes),
+        ("control", sent.control_bytes),
     ]
 }
 
@@ -98,7 +91,7 @@ impl Profiler {
         }
         for connection in server.connections() {
             let Some(stats) = server.connection_stats(connection) else { continue };
-            let frame_bytes = bytes_by_frame_type(stats.link.sent);
+            let frame_bytes = bytes_by_frame_type(stats.link.sent).map(|(_, bytes)| bytes);
             let watched = self.present.entry(connection).or_insert_with(|| Watched {
                 profile: ClientProfile::new(connection, names(server, connection)),
                 frame_bytes,
@@ -130,9 +123,10 @@ impl Profiler {
         let present = self.present.values().map(|watched| &watched.profile);
         let mut clients: Vec<_> = self.departed.iter().chain(present).cloned().collect();
         clients.sort_by(|a, b| b.bytes_per_second().total_cmp(&a.bytes_per_second()));
+        let names = bytes_by_frame_type(TrafficStats::default()).map(|(name, _)| name);
         Profile {
             client_seconds: self.client_seconds,
-            frames: FRAME_TYPES.into_iter().zip(self.frame_bytes).collect(),
+            frames: names.into_iter().zip(self.frame_bytes).collect(),
             clients,
             ..Profile::of_snapshots(self.schema.as_ref().map_or(&[], |it| it.kinds()), &self.costs)
         }
@@ -152,11 +146,7 @@ impl Profiler {
 
 fn names<G: Game>(server: &Server<G>, connection: ConnectionId) -> Vec<String> {
     let players = server.connection(connection).map_or(&[][..], |info| info.players);
-    players
-        .iter()
-        .filter_map(|&player| server.roster().get(player))
-        .map(|info| info.name.clone())
-        .collect()
+    players.iter().filter_map(|&player| Some(server.roster().get(player)?.name.clone())).collect()
 }
 
 /// The states behind a client's newest snapshot, so that benches can give them to other coders.

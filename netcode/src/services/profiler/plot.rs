@@ -62,10 +62,7 @@ impl Profile {
         plot.chart("Bits a snapshot, by kind", "#4477aa", kinds);
         let fields = self.fields.iter().map(|field| (&field.name, self.per_snapshot(field.bits)));
         plot.chart("Bits a snapshot, by field", "#ee6677", fields);
-        let frames = self
-            .frames
-            .iter()
-            .map(|&(name, bytes)| (name, ratio(bytes as f64, self.client_seconds)));
+        let frames = self.frames.iter().map(|&(name, bytes)| (name, self.per_second(bytes)));
         plot.chart("Bytes a second to a client, by frame type", "#228833", frames);
         let clients = self.clients.iter().map(|client| (client.label(), client.bytes_per_second()));
         plot.chart("Bytes a second, by client", "#ccbb44", clients);

@@ -126,6 +126,10 @@ impl Profile {
         ratio(total, self.snapshots as f64)
     }
 
+    pub(super) fn per_second(&self, bytes: u64) -> f64 {
+        ratio(bytes as f64, self.client_seconds)
+    }
+
     /// The kinds and what belongs to none of them, with their bits.
     pub(super) fn parts(&self) -> impl Iterator<Item = (&str, f64)> {
         let rest = [("(which entities)", self.roster_bits), ("(header)", self.header_bits)];

@@ -55,12 +55,8 @@ impl fmt::Display for Profile {
         table(f, "Field", ["bits/snapshot", "%", "bits/change"], fields)?;
 
         let all_bytes = self.frames.iter().map(|(_, bytes)| bytes).sum::<u64>() as f64;
-        let frames = self.frames.iter().map(|&(name, bytes)| {
-            (
-                name,
-                [ratio(bytes as f64, self.client_seconds), 100.0 * ratio(bytes as f64, all_bytes)],
-            )
-        });
+        let figures = |bytes| [self.per_second(bytes), 100.0 * ratio(bytes as f64, all_bytes)];
+        let frames = self.frames.iter().map(|&(name, bytes)| (name, figures(bytes)));
         table(f, "Frame type", ["bytes/s/client", "%"], frames)?;
         let clients = self.clients.iter().map(|client| {
             let each = ratio(client.snapshot_bytes as f64, client.snapshots as f64);

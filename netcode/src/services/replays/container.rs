@@ -123,7 +123,7 @@ fn chain(link: &ChainHash, bytes: &[u8]) -> ChainHash {
 }
 
 /// Where a chunk starts, with what is needed to check it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Place {
     pub offset: u64,
     pub link: ChainHash,
@@ -230,14 +230,8 @@ impl<R: Read> ChunkReader<R> {
         }
         bytes.truncate(packed_size);
         self.place = Place { offset: place.offset + (HEAD_BYTES + rest) as u64, link };
-        Ok(Some(Packed {
-            format: self.format,
-            kind,
-            ticks: number_at(fields, 1),
-            place,
-            size,
-            bytes,
-        }))
+        let ticks = number_at(fields, 1);
+        Ok(Some(Packed { format: self.format, kind, ticks, place, size, bytes }))
     }
 
     /// After a power cut, a file system can leave zeros where the last writes were to go.

@@ -7,6 +7,7 @@ use super::inputs::RecordedInputs;
 use super::table::{Table, put_number, take_number};
 use crate::base::{EntityId, PlayerId, PublicKey, Tick, printable};
 use crate::schema::quantise;
+use crate::server::Server;
 use crate::sync::{Game, Simulation};
 
 const MAX_NAME_BYTES: usize = 256;
@@ -72,14 +73,13 @@ impl Snapshot {
 }
 
 impl ReplayFrame {
-    pub fn add_participant(
-        &mut self,
-        player: PlayerId,
-        name: &str,
-        key: Option<PublicKey>,
-    ) -> Result<(), ReplayError> {
-        let stored: StoredParticipant<&str> = (player.0, name, key.map(|key| key.0));
-        self.roster.push(&stored)
+    pub fn set_roster<G: Game>(&mut self, server: &Server<G>) -> Result<(), ReplayError> {
+        self.roster.clear();
+        server.roster().iter().try_for_each(|(player, info)| {
+            let client = server.connection_of(player).and_then(|id| server.connection(id));
+            let stored: StoredParticipant<&str> = (player.0, &info.name, client.map(|it| it.key.0));
+            self.roster.push(&stored)
+        })
     }
 
     pub fn participants(&self) -> Option<Vec<Participant>> {
@@ -127,29 +127,22 @@ impl ReplayFrame {
 
 /// Goes through the frames of one chunk. The first is coded against an empty frame, so that playback
 /// can start at any chunk.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct FrameReader {
     format: u32,
     place: Place,
     bytes: Vec<u8>,
     read: usize,
     left: u32,
-    current: ReplayFrame,
+    /// The frame that `next` last gave.
+    pub current: ReplayFrame,
     spare: ReplayFrame,
 }
 
 impl FrameReader {
     pub fn new(chunk: &Packed) -> Result<Self, ReplayError> {
-        let (current, spare) = Default::default();
-        Ok(Self {
-            format: chunk.format,
-            place: chunk.place,
-            bytes: chunk.unpack()?,
-            read: 0,
-            left: chunk.ticks,
-            current,
-            spare,
-        })
+        let Packed { format, place, ticks, .. } = *chunk;
+        Ok(Self { format, place, bytes: chunk.unpack()?, left: ticks, ..Self::default() })
     }
 
     pub fn next(&mut self) -> Result<Option<&ReplayFrame>, ReplayError> {
@@ -161,11 +154,6 @@ impl FrameReader {
         (self.read, self.left) = (self.bytes.len() - input.len(), self.left - 1);
         std::mem::swap(&mut self.current, &mut self.spare);
         Ok(Some(&self.current))
-    }
-
-    /// The frame that `next` last gave.
-    pub fn current(&self) -> &ReplayFrame {
-        &self.current
     }
 }
 

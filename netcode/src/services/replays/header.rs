@@ -27,12 +27,20 @@ impl Level {
     pub fn new(name: impl Into<String>, data: impl Into<Vec<u8>>) -> Self {
         Self { name: name.into(), data: data.into() }
     }
-}
 
-#[derive(Debug)]
-pub(super) struct LevelStart {
-    pub origin: Origin,
-    pub level: Level,
+    /// The chunk that starts a world on this level.
+    pub(super) fn into_chunk(self, origin: Origin) -> Chunk {
+        let Origin { tick_rate, tick: Tick(tick), generation } = origin;
+        let Self { name, data } = self;
+        Chunk::holding(ChunkKind::Level, &StoredLevel { tick_rate, tick, generation, name, data })
+    }
+
+    pub(super) fn read(chunk: &Packed) -> Result<(Self, Origin), ReplayError> {
+        let StoredLevel { tick_rate, tick, generation, name, data } = chunk.content()?;
+        let level = Self { name: printable(&name, MAX_NAME_BYTES), data };
+        let origin = Origin { tick_rate, tick: Tick(tick), generation };
+        (tick <= u64::MAX / 2).then_some((level, origin)).ok_or(chunk.place.damaged())
+    }
 }
 
 /// The stored form, apart from the types so that it stays as it is when they grow.
@@ -43,23 +51,6 @@ struct StoredLevel {
     generation: u32,
     name: String,
     data: Vec<u8>,
-}
-
-impl LevelStart {
-    pub fn into_chunk(self) -> Chunk {
-        let Origin { tick_rate, tick: Tick(tick), generation } = self.origin;
-        let Level { name, data } = self.level;
-        Chunk::holding(ChunkKind::Level, &StoredLevel { tick_rate, tick, generation, name, data })
-    }
-
-    pub fn read(chunk: &Packed) -> Result<Self, ReplayError> {
-        let StoredLevel { tick_rate, tick, generation, name, data } = chunk.content()?;
-        let start = Self {
-            origin: Origin { tick_rate, tick: Tick(tick), generation },
-            level: Level { name: printable(&name, MAX_NAME_BYTES), data },
-        };
-        (tick <= u64::MAX / 2).then_some(start).ok_or(chunk.place.damaged())
-    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

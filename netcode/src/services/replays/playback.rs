@@ -114,7 +114,7 @@ impl<G: Game, R: Read + Seek> Playback<G, R> {
 
     /// Whether the file stops without its end, as after a crash. It plays to its last whole second.
     pub fn is_cut_short(&self) -> bool {
-        self.index.is_cut_short()
+        self.index.chunks.cut_short
     }
 
     /// Whether [`advance`](Self::advance) does nothing.
@@ -188,12 +188,8 @@ impl<G: Game, R: Read + Seek> Playback<G, R> {
 
     /// The globals.
     pub fn globals(&self) -> G::Globals {
-        self.shown
-            .snapshot
-            .globals
-            .row(0)
-            .map(|row| restore(row.kind, row.words))
-            .unwrap_or_default()
+        let row = self.shown.snapshot.globals.row(0);
+        row.map(|row| restore(row.kind, row.words)).unwrap_or_default()
     }
 
     /// The next event that play has passed.
@@ -244,14 +240,8 @@ impl<G: Game, R: Read + Seek> Playback<G, R> {
             events: translate(2, &frame.snapshot.events)?,
         };
         let players = frame.participants().ok_or(place.damaged())?;
-        Ok(LoadedFrame {
-            number,
-            level,
-            tick: frame.tick,
-            snapshot,
-            players,
-            messages: frame.messages.clone(),
-        })
+        let messages = frame.messages.clone();
+        Ok(LoadedFrame { number, level, tick: frame.tick, snapshot, players, messages })
     }
 
     fn queue_events(&mut self) {
@@ -264,11 +254,8 @@ impl<G: Game, R: Read + Seek> Playback<G, R> {
 }
 
 fn state_in(frame: &LoadedFrame, id: EntityId) -> Option<EntityState<'_>> {
-    frame
-        .snapshot
-        .entities
-        .find(key_of(id))
-        .map(|Row { kind, words, .. }| EntityState { kind, words })
+    let Row { kind, words, .. } = frame.snapshot.entities.find(key_of(id))?;
+    Some(EntityState { kind, words })
 }
 
 fn keep_newest<T>(queue: &mut VecDeque<T>, items: impl Iterator<Item = T>) {

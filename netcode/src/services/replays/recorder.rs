@@ -3,7 +3,7 @@
 use super::batch::Batch;
 use super::container::{Chunk, ChunkKind};
 use super::frame::ReplayFrame;
-use super::header::{Header, LevelStart, Schemas};
+use super::header::{Header, Schemas};
 use super::{Level, ReplayError, Rules};
 use crate::server::Server;
 use crate::sync::{Game, Origin};
@@ -89,7 +89,7 @@ impl<R: Rules> Recorder<R> {
         let paused_ticks = simulation.snapshot_tick().since(tick);
         if self.origin.replace(origin) != Some(origin) {
             self.flush();
-            self.done.push_back(LevelStart { origin, level: level() }.into_chunk());
+            self.done.push_back(level().into_chunk(origin));
             self.paused_ticks = paused_ticks;
         }
 
@@ -118,20 +118,14 @@ impl<R: Rules> Recorder<R> {
         frame.commands.clear();
         frame.commands.push_applied(server.last_changes())?;
         commands.iter().try_for_each(|command| frame.commands.push_readable(command))?;
-        frame.roster.clear();
-        for (player, info) in server.roster().iter() {
-            let client = server.connection_of(player).and_then(|id| server.connection(id));
-            frame.add_participant(player, &info.name, client.map(|client| client.key))?;
-        }
+        frame.set_roster(server)?;
         if !frame.fits_a_reader() {
             return Err(ReplayError::Unrecordable("the world has over 4,194,304 words"));
         }
 
         let nothing = ReplayFrame::default();
-        frame.encode(
-            if self.open.ticks == 0 { &nothing } else { &self.before },
-            &mut self.open.bytes,
-        );
+        let before = if self.open.ticks == 0 { &nothing } else { &self.before };
+        frame.encode(before, &mut self.open.bytes);
         std::mem::swap(frame, &mut self.before);
         self.open.ticks += 1;
         if self.open.ticks == origin.tick_rate() || self.open.bytes.len() >= FULL_CHUNK_BYTES {

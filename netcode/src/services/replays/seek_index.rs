@@ -2,7 +2,7 @@
 
 use super::container::{ChunkKind, ChunkReader, Place};
 use super::frame::{FrameReader, ReplayFrame};
-use super::header::{Header, LevelStart};
+use super::header::Header;
 use super::{Level, ReplayError};
 use crate::sync::Game;
 use std::io::{Read, Seek};
@@ -19,7 +19,7 @@ struct Entry {
 
 #[derive(Debug)]
 pub(super) struct SeekIndex<R> {
-    chunks: ChunkReader<R>,
+    pub chunks: ChunkReader<R>,
     pub header: Header,
     pub frame_count: u64,
     levels: Vec<Place>,
@@ -43,11 +43,8 @@ impl<R: Read + Seek> SeekIndex<R> {
             if chunk.kind == ChunkKind::Level {
                 levels.push(chunk.place);
             } else {
-                entries.push(Entry {
-                    place: chunk.place,
-                    first_frame: frame_count,
-                    level: levels.len() - 1,
-                });
+                let level = levels.len() - 1;
+                entries.push(Entry { place: chunk.place, first_frame: frame_count, level });
                 frame_count += u64::from(chunk.ticks);
             }
         }
@@ -57,12 +54,8 @@ impl<R: Read + Seek> SeekIndex<R> {
         Ok(Self { chunks, header, frame_count, levels, entries, cursor: None })
     }
 
-    pub fn is_cut_short(&self) -> bool {
-        self.chunks.cut_short
-    }
-
     pub fn level(&mut self, number: usize) -> Result<Level, ReplayError> {
-        Ok(LevelStart::read(&self.chunks.at(self.levels[number])?)?.level)
+        Ok(Level::read(&self.chunks.at(self.levels[number])?)?.0)
     }
 
     /// A frame, with its level's number and its chunk. Reading forwards is cheapest.
@@ -78,6 +71,6 @@ impl<R: Read + Seek> SeekIndex<R> {
             next += 1;
         }
         let (_, frames, _) = self.cursor.insert((wanted, frames, next));
-        Ok((frames.current(), entry.level, entry.place))
+        Ok((&frames.current, entry.level, entry.place))
     }
 }

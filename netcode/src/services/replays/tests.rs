@@ -171,10 +171,8 @@ fn a_changed_input_is_caught_at_its_tick_though_the_hash_chain_is_mended() {
 fn a_change_to_the_world_that_was_no_command_is_caught() {
     let mut filming = Filming::start().play(10);
     filming.server.world_mut().spawn(Thing::Hat(1.0));
-    assert!(matches!(
-        check(&filming.play(5).file()),
-        Err(ReplayError::Diverged { tick: Tick(11) })
-    ));
+    let file = filming.play(5).file();
+    assert!(matches!(check(&file), Err(ReplayError::Diverged { tick: Tick(11) })));
 }
 
 #[test]

@@ -11,21 +11,16 @@ pub(super) struct Translation {
     kinds: Vec<Option<(KindId, Vec<Source>)>>,
 }
 
+/// A field's place among the recorded ones, and what has become of it. `None` if it is new.
+type Source = Option<(usize, Change)>;
+
 #[derive(Debug)]
-enum Source {
-    /// The field is new.
-    Zero,
-    Same(usize),
-    Converted {
-        index: usize,
-        from: Encoding,
-        to: Encoding,
-    },
+enum Change {
+    None,
+    /// The recorded encoding, and today's.
+    Encoding(Encoding, Encoding),
     /// An enum's tag, with today's number for each recorded variant.
-    Renumbered {
-        index: usize,
-        variants: Vec<u32>,
-    },
+    Variants(Vec<u32>),
 }
 
 impl Translation {
@@ -38,9 +33,9 @@ impl Translation {
             if let Some(index) = recorded.iter().position(|old| are_only || old.name == kind.name) {
                 let fields = recorded[index].fields.iter().enumerate();
                 let by_name: BTreeMap<_, _> = fields.map(|old| (&old.1.name, old)).collect();
-                let sources = kind.fields.iter().map(|field| match by_name.get(&field.name) {
-                    Some(&(index, old)) => Source::between(index, old, field),
-                    None => Source::Zero,
+                let sources = kind.fields.iter().map(|field| {
+                    let &(index, old) = by_name.get(&field.name)?;
+                    Some((index, Change::between(old, field)))
                 });
                 kinds[index] = Some((id, sources.collect()));
             }
@@ -56,7 +51,7 @@ impl Translation {
                 continue;
             };
             current.push(row.key, |words| {
-                words.extend(sources.iter().map(|source| source.word(row.words)));
+                words.extend(sources.iter().map(|source| word(source, row.words)));
                 *kind
             });
             current.fits_a_reader().then_some(())?;
@@ -65,27 +60,25 @@ impl Translation {
     }
 }
 
-impl Source {
-    fn word(&self, recorded: &[u32]) -> u32 {
-        let word = |index: &usize| recorded.get(*index).copied().unwrap_or(0);
-        match self {
-            Self::Zero => 0,
-            Self::Same(index) => word(index),
-            Self::Converted { index, from, to } => to.word(from.value(word(index))).0,
-            Self::Renumbered { index, variants } => {
-                variants.get(word(index) as usize).copied().unwrap_or(0)
-            }
-        }
+fn word(source: &Source, recorded: &[u32]) -> u32 {
+    let Some((index, change)) = source else { return 0 };
+    let word = recorded.get(*index).copied().unwrap_or(0);
+    match change {
+        Change::None => word,
+        Change::Encoding(from, to) => to.word(from.value(word)).0,
+        Change::Variants(numbers) => numbers.get(word as usize).copied().unwrap_or(0),
     }
+}
 
-    fn between(index: usize, old: &Field, new: &Field) -> Self {
+impl Change {
+    fn between(old: &Field, new: &Field) -> Self {
         if !old.variants.is_empty() && !new.variants.is_empty() {
             let number = |name| new.variants.iter().position(|new| new == name).unwrap_or(0) as u32;
-            Self::Renumbered { index, variants: old.variants.iter().map(number).collect() }
+            Self::Variants(old.variants.iter().map(number).collect())
         } else if old.encoding == new.encoding {
-            Self::Same(index)
+            Self::None
         } else {
-            Self::Converted { index, from: old.encoding, to: new.encoding }
+            Self::Encoding(old.encoding, new.encoding)
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::batch::Batch;
 use super::container::{ChunkKind, ChunkReader, Place};
 use super::frame::{FrameReader, ReplayFrame, Snapshot};
-use super::header::{Header, LevelStart, Schemas};
+use super::header::{Header, Schemas};
 use super::{Level, Participant, ReplayError};
 use crate::base::{Tick, printable};
 use crate::sync::{Game, Origin, Simulation, Step, World, history_depth};
@@ -58,13 +58,11 @@ pub struct Verified {
 pub fn verify<R: Rules>(input: impl Read, rules: &mut R) -> Result<Verified, ReplayError> {
     let mut chunks = ChunkReader::new(input)?;
     let header = Header::read::<R::Game>(&mut chunks)?;
-    if header.rules_version != R::VERSION {
-        return Err(ReplayError::OtherRules {
-            recorded: header.rules_version,
-            current: R::VERSION,
-        });
+    let (recorded, current) = (header.rules_version, R::VERSION);
+    if recorded != current {
+        return Err(ReplayError::OtherRules { recorded, current });
     }
-    let mut run = Run::<R::Game>::new(Origin::new(header.tick_rate, Tick(0)))?;
+    let mut run = Run::<R>::new(Origin::new(header.tick_rate, Tick(0)))?;
     if !header.schemas.mean_the_same_as(&Schemas::of::<R::Game>(run.simulation.layout())) {
         return Err(ReplayError::OtherSchema);
     }
@@ -73,13 +71,13 @@ pub fn verify<R: Rules>(input: impl Read, rules: &mut R) -> Result<Verified, Rep
     while let Some(chunk) = chunks.next()? {
         header.admits(&chunk, has_level)?;
         if chunk.kind == ChunkKind::Level {
-            let start = LevelStart::read(&chunk)?;
+            let (level, origin) = Level::read(&chunk)?;
             let bad_level = |why: String| ReplayError::BadLevel(printable(&why, MAX_PROBLEM_BYTES));
-            if start.origin.tick_rate() != header.tick_rate {
+            if origin.tick_rate() != header.tick_rate {
                 return Err(chunk.place.damaged());
             }
-            rules.begin(&start.level).map_err(bad_level)?;
-            (run, has_level) = (Run::new(start.origin)?, true);
+            rules.begin(&level).map_err(bad_level)?;
+            (run, has_level) = (Run::new(origin)?, true);
             continue;
         }
         let mut frames = FrameReader::new(&chunk)?;
@@ -96,29 +94,21 @@ pub fn verify<R: Rules>(input: impl Read, rules: &mut R) -> Result<Verified, Rep
 }
 
 /// One world while it is run again.
-struct Run<G: Game> {
-    simulation: Simulation<G>,
+struct Run<R: Rules> {
+    simulation: Simulation<R::Game>,
     snapshot: Snapshot,
     last_event: u64,
     roster: Batch,
     players: Vec<Participant>,
 }
 
-impl<G: Game> Run<G> {
+impl<R: Rules> Run<R> {
     fn new(origin: Origin) -> Result<Self, ReplayError> {
         let (snapshot, last_event, roster, players) = Default::default();
         Ok(Self { simulation: Simulation::new(origin)?, snapshot, last_event, roster, players })
     }
 
-    fn repeat<R>(
-        &mut self,
-        frame: &ReplayFrame,
-        place: Place,
-        rules: &mut R,
-    ) -> Result<(), ReplayError>
-    where
-        R: Rules<Game = G>,
-    {
+    fn repeat(&mut self, frame: &ReplayFrame, at: Place, rules: &mut R) -> Result<(), ReplayError> {
         let simulation = &mut self.simulation;
         let tick = simulation.world().tick() + 1;
         if frame.tick != tick {
@@ -127,10 +117,10 @@ impl<G: Game> Run<G> {
         // Once a pause has filled the history, more of it changes nothing that a step can see.
         let depth = history_depth(simulation.origin().tick_rate());
         (0..frame.paused_ticks.min(depth)).for_each(|_| simulation.idle());
-        for command in frame.commands.values::<R::Command>().ok_or(place.damaged())? {
+        for command in frame.commands.values::<R::Command>().ok_or(at.damaged())? {
             rules.apply(simulation.world_mut(), &command);
         }
-        rules.step(&mut simulation.step(&frame.inputs.get().ok_or(place.damaged())?));
+        rules.step(&mut simulation.step(&frame.inputs.get().ok_or(at.damaged())?));
 
         // The snapshot is compared too, or a recording could show one match and prove another.
         self.snapshot.capture(simulation, &mut self.last_event);
@@ -138,7 +128,7 @@ impl<G: Game> Run<G> {
             return Err(ReplayError::Diverged { tick });
         }
         if self.roster != frame.roster {
-            self.players = frame.participants().ok_or(place.damaged())?;
+            self.players = frame.participants().ok_or(at.damaged())?;
             self.roster = frame.roster.clone();
         }
         rules.observe(simulation.world(), &self.players);
