@@ -6,7 +6,7 @@ use super::fields::Value;
 use super::messages::{Nonce, SEALED, VERSION};
 use crate::base::{MAX_DATAGRAM_BYTES, PublicKey, ReplayWindow, Rng};
 use crate::session::{SecretKey, noise_builder};
-use snow::{HandshakeState, StatelessTransportState};
+use snow::{Builder, HandshakeState, StatelessTransportState};
 
 /// Keeps a key's use here apart from its use in game sessions.
 const PROLOGUE: &[u8] = b"fragwire hub 1";
@@ -68,11 +68,8 @@ fn handshake(key: &SecretKey, rng: &mut Rng, calls: bool) -> HandshakeState {
     let secret = zeroize::Zeroizing::new(key.to_bytes());
     let builder = noise_builder("IX", rng).prologue(PROLOGUE);
     let builder = builder.and_then(|builder| builder.local_private_key(&*secret));
-    builder
-        .and_then(
-            |builder| if calls { builder.build_initiator() } else { builder.build_responder() },
-        )
-        .expect("IX needs only a local key")
+    let build = if calls { Builder::build_initiator } else { Builder::build_responder };
+    builder.and_then(build).expect("IX needs only a local key")
 }
 
 impl Channel {

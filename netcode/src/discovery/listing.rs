@@ -118,10 +118,8 @@ impl Filter {
     /// Cuts text as a server's description is cut, so that a long name still finds itself.
     pub(super) fn bounded(mut self) -> Self {
         self.map.iter_mut().for_each(cut_long);
-        [&mut self.game, &mut self.version, &mut self.tag]
-            .into_iter()
-            .flatten()
-            .for_each(cut_short);
+        let short = [&mut self.game, &mut self.version, &mut self.tag];
+        short.into_iter().flatten().for_each(cut_short);
         self
     }
 }

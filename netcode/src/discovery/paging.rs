@@ -20,6 +20,7 @@ const MAX_DURATION: Duration = Duration::from_secs(180);
 /// The wait for a page beyond the round trip.
 const SLACK: Duration = Duration::from_millis(30);
 
+#[derive(Default)]
 struct Range {
     last: u64,
     /// The latest request for it, and when that was sent.
@@ -40,12 +41,6 @@ pub(super) struct Paging {
     failure: Option<HubError>,
 }
 
-impl Range {
-    fn to(last: u64) -> Self {
-        Self { last, asked: None, retry: RetryTimer::default() }
-    }
-}
-
 /// Random loss is met at full speed. Only a page that is lost again and again backs off.
 fn wait_after(tries: u32, round_trip: Option<Duration>) -> Duration {
     let wait = round_trip.map_or(Duration::from_millis(300), |time| time * 5 / 4 + SLACK);
@@ -57,7 +52,7 @@ impl Paging {
         Self {
             link: HubLink::anonymous(hub, rng),
             filter: filter.bounded(),
-            ranges: BTreeMap::from([(0, Range::to(u64::MAX))]),
+            ranges: BTreeMap::from([(0, Range { last: u64::MAX, ..Range::default() })]),
             listings: Vec::new(),
             round_trip: None,
             has_lost: false,
@@ -118,7 +113,7 @@ impl Paging {
         for piece in 0..pieces {
             let start = first + piece * span;
             let end = if piece + 1 == pieces { last } else { start + span - 1 };
-            self.ranges.insert(start, Range::to(end));
+            self.ranges.insert(start, Range { last: end, ..Range::default() });
         }
     }
 

@@ -6,6 +6,7 @@ use super::messages::{
     Cookie, MIN_REQUEST_BYTES, Nonce, QUERY_VERSION_REFUSAL, QueryPacket, VERSION,
 };
 use crate::base::{Outbox, PublicKey, RetryTimer, Rng, Time, canonical};
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -38,9 +39,9 @@ pub enum QueryError {
     },
 }
 
-/// One address at which the server may be.
-struct QueriedAddress {
-    address: SocketAddr,
+/// The asking at one address at which the server may be.
+#[derive(Default)]
+struct Attempts {
     cookie: Option<Cookie>,
     retry: RetryTimer,
     /// Each try has its own nonce, so that a late answer is timed from its own request.
@@ -49,7 +50,7 @@ struct QueriedAddress {
 
 #[derive(Default)]
 pub(super) struct Query {
-    candidates: Vec<QueriedAddress>,
+    candidates: BTreeMap<SocketAddr, Attempts>,
     expected: Option<PublicKey>,
     status: Option<ServerStatus>,
     pages: usize,
@@ -65,23 +66,16 @@ impl Query {
         addresses: impl IntoIterator<Item = SocketAddr>,
         expected: Option<PublicKey>,
     ) -> Self {
-        let candidate = |address| QueriedAddress {
-            address,
-            cookie: None,
-            retry: RetryTimer::default(),
-            tries: Vec::new(),
-        };
-        let mut addresses: Vec<_> = addresses.into_iter().map(canonical).collect();
-        addresses.sort();
-        addresses.dedup();
-        let candidates = addresses.into_iter().map(candidate).collect();
-        Self { candidates, expected, ..Self::default() }
+        let unasked = |address| (canonical(address), Attempts::default());
+        Self {
+            candidates: addresses.into_iter().map(unasked).collect(),
+            expected,
+            ..Self::default()
+        }
     }
 
     pub(super) fn receive(&mut self, now: Time, source: SocketAddr, datagram: &[u8]) {
-        let Some(candidate) = self.candidates.iter_mut().find(|c| c.address == source) else {
-            return;
-        };
+        let Some(candidate) = self.candidates.get_mut(&source) else { return };
         if let [QUERY_VERSION_REFUSAL, theirs, ..] = *datagram {
             self.trouble = Some(QueryError::WrongVersion { theirs });
         }
@@ -98,7 +92,7 @@ impl Query {
                 let Some(ping) = sent(nonce).map(|sent| now.since(sent)) else { return };
                 if self.expected.is_some_and(|expected| expected != key) {
                     self.trouble = Some(QueryError::WrongKey { found: key });
-                    self.candidates.retain(|candidate| candidate.address != source);
+                    self.candidates.remove(&source);
                     return;
                 }
                 let first =
@@ -111,7 +105,7 @@ impl Query {
                     candidate.tries.clear();
                     candidate.retry.due = now;
                     self.deadline = Some(now + TIMEOUT);
-                    self.candidates.retain(|candidate| candidate.address == source);
+                    self.candidates.retain(|&address, _| address == source);
                 }
             }
             _ => {}
@@ -132,10 +126,11 @@ impl Query {
             return Some(Err(self.trouble.take().unwrap_or(QueryError::NoAnswer)));
         }
         let first_player = self.status.as_ref().map_or(0, |status| status.players.len() as u16);
-        for candidate in self.candidates.iter_mut().filter(|c| c.retry.due <= now) {
+        for (&address, candidate) in self.candidates.iter_mut().filter(|(_, c)| c.retry.due <= now)
+        {
             let nonce = rng.bytes();
             let ask = QueryPacket::Ask { nonce, cookie: candidate.cookie, first_player };
-            out.push(candidate.address, &padded(ask.encoded(), MIN_REQUEST_BYTES));
+            out.push(address, &padded(ask.encoded(), MIN_REQUEST_BYTES));
             candidate.tries.push((nonce, now));
             candidate.retry.note_try(now, RETRY);
         }
@@ -143,7 +138,7 @@ impl Query {
     }
 
     pub(super) fn next_wake(&self) -> Time {
-        let next_try = self.candidates.iter().map(|candidate| candidate.retry.due).min();
+        let next_try = self.candidates.values().map(|candidate| candidate.retry.due).min();
         next_try.min(self.deadline).unwrap_or(Time::ZERO)
     }
 }

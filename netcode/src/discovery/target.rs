@@ -56,8 +56,7 @@ impl FromStr for ListingId {
     type Err = ParseTargetError;
 
     fn from_str(text: &str) -> Result<Self, ParseTargetError> {
-        let mut bytes = [0; 8];
-        hex::decode_to_slice(text.trim(), &mut bytes).map_err(|_| ParseTargetError)?;
+        let bytes = hex::FromHex::from_hex(text.trim()).map_err(|_| ParseTargetError)?;
         Ok(Self(u64::from_be_bytes(bytes)))
     }
 }
