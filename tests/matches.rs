@@ -40,7 +40,7 @@ fn choose(game: &mut SimulatedMatch, client: usize, team: Team) {
 }
 
 fn heard(game: &SimulatedMatch, client: usize, text: &str) -> usize {
-    game.clients[client].seat.chat().iter().filter(|line| line.text.contains(text)).count()
+    game.clients[client].seat.inbox.chat.iter().filter(|line| line.text.contains(text)).count()
 }
 
 /// The clients that get a line.
@@ -93,7 +93,7 @@ fn a_flood_of_chat_is_cut_short_and_a_mute_outlasts_a_rejoin() {
 fn a_newcomer_observes_then_picks_a_team_and_bots_even_the_sides() {
     let settings = MatchSettings { bots: 4, motd: "Be kind.\r\nHave fun.".into(), ..team_match() };
     let mut game = gather(settings, &[Team::A, Team::Observers]);
-    assert_eq!(game.clients[1].seat.motd(), "Be kind.\nHave fun.");
+    assert_eq!(game.clients[1].seat.inbox.motd, "Be kind.\nHave fun.");
     assert_eq!((team_of(&game, 1), game.body(1)), (Team::Observers, None));
     assert_eq!(
         game.clients[1].client.entities().filter(|(_, it)| it.as_body().is_some()).count(),
@@ -200,7 +200,7 @@ fn an_administrator_changes_settings_while_the_match_runs() {
     game.run_for(2.9);
     let seat = &game.clients[0].seat;
     assert_eq!(
-        (seat.motd(), seat.leaderboard(), heard(&game, 0, "Last round")),
+        (&*seat.inbox.motd, &*seat.inbox.leaders, heard(&game, 0, "Last round")),
         ("Hi", &leaders[..], 1)
     );
     let on = |team| scores(&game, 0).iter().filter(|score| score.team == team).count();

@@ -1,7 +1,7 @@
 //! The demo's `Game`, and small helpers for its rules.
 
 use super::{Body, Entity, Event, Globals, Input, Message};
-use fragwire::{Game, PlayerId, Step, World};
+use fragwire::{EntityId, Game, PlayerId, Step, World};
 
 /// Raise this, and [`Arena`]'s version with it, when the same inputs would give another match.
 pub const RULES_VERSION: u32 = 1;
@@ -38,6 +38,13 @@ pub fn body_of(world: &World<Arena>, player: PlayerId) -> Option<&Body> {
 /// A living player's body, if this side steps it.
 pub(super) fn living_body(world: &mut World<Arena>, player: PlayerId) -> Option<&mut Body> {
     world.body_mut(player)?.as_body_mut().filter(|body| body.alive)
+}
+
+/// Overwrites an entity, if this side steps it.
+pub(super) fn put(world: &mut World<Arena>, id: EntityId, entity: Entity) {
+    if let Some(old) = world.get_mut(id) {
+        *old = entity;
+    }
 }
 
 /// A span of time in whole ticks, at least one.

@@ -1,6 +1,6 @@
 //! Shots and rockets. Both are tested against the enemies as their shooter saw them.
 
-use super::arena::{living_body, ticks};
+use super::arena::{living_body, put, ticks};
 use super::map::{Aabb, hull};
 use super::movement::{angles, direction, eye};
 use super::{Arena, Body, Entity, Event, Input, Map, Rocket, Team, Weapon, body_of, lives};
@@ -65,11 +65,7 @@ pub(super) fn fly_rockets(step: &mut Step<Arena>, map: &Map) {
             }
             // Only a rocket that starts exactly in a wall's face can slip through it.
             None if map.room.nearest(ahead) != ahead => drop(step.despawn(id)),
-            None => {
-                if let Some(Entity::Rocket(rocket)) = step.get_mut(id) {
-                    rocket.position = ahead;
-                }
-            }
+            None => put(step, id, Entity::Rocket(Rocket { position: ahead, ..rocket })),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Pickups. Only the server runs this.
 
-use super::arena::{living_body, ticks};
+use super::arena::{living_body, put, ticks};
 use super::map::{Aabb, hull};
 use super::{Arena, Body, Entity, Event, Item, Pickup, body_of};
 use fragwire::glam::Vec3;
@@ -39,7 +39,7 @@ pub(super) fn hand_out(step: &mut Step<Arena>) {
     while let Some((id, pickup)) =
         first_pickup(step, |pickup| !pickup.available && pickup.returns_at <= now)
     {
-        put(step, id, Pickup { available: true, ..pickup });
+        put(step, id, Entity::Pickup(Pickup { available: true, ..pickup }));
     }
     for (player, _) in step.inputs() {
         let Some(&body) = body_of(step, player).filter(|body| body.alive) else { continue };
@@ -53,7 +53,7 @@ pub(super) fn hand_out(step: &mut Step<Arena>) {
             *held = pickup.item.given_to(body).unwrap_or(body);
         }
         let returns_at = now + ticks(step, pickup.item.return_seconds());
-        put(step, id, Pickup { available: false, returns_at, ..pickup });
+        put(step, id, Entity::Pickup(Pickup { available: false, returns_at, ..pickup }));
         step.emit(Event::PickedUp { player, item: pickup.item });
     }
 }
@@ -68,10 +68,4 @@ fn first_pickup(
         _ => None,
     });
     pickups.find(|(_, pickup)| wanted(pickup))
-}
-
-fn put(step: &mut Step<Arena>, id: EntityId, pickup: Pickup) {
-    if let Some(entity) = step.get_mut(id) {
-        *entity = Entity::Pickup(pickup);
-    }
 }

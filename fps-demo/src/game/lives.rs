@@ -1,6 +1,6 @@
 //! Dying and returning. Only the server runs this.
 
-use super::arena::{living_body, ticks};
+use super::arena::{living_body, put, ticks};
 use super::map::Spawn;
 use super::{Arena, Body, Entity, Event, Map, Weapon, body_of, scores};
 use fragwire::glam::Vec3;
@@ -28,9 +28,7 @@ pub(super) fn respawn(step: &mut Step<Arena>, map: &Map) {
         let Body { team, rounds, .. } = dead;
         let fresh =
             Body { alive: true, health: Body::MAX_HEALTH, ready_at: now, ..Body::default() };
-        if let Some(entity) = step.get_mut(id) {
-            *entity = Entity::Body(Body { player, team, rounds, position, yaw, ..fresh });
-        }
+        put(step, id, Entity::Body(Body { player, team, rounds, position, yaw, ..fresh }));
         step.teleport(id);
         step.emit(Event::Spawned { player, yaw });
     }

@@ -1,6 +1,7 @@
-//! How a player moves. The server, prediction and the bots' route finding all call [`advance`].
+//! How a player moves. The server and prediction both call [`advance`].
 
 use super::map::{GRID, Map, STEP_HEIGHT, hull};
+use super::{Body, Input};
 use fragwire::glam::{Quat, Vec3, Vec3Swizzles};
 
 pub const EYE_HEIGHT: f32 = 1.5625;
@@ -14,14 +15,6 @@ const GROUND_ACCELERATION: f32 = 90.0;
 const AIR_ACCELERATION: f32 = 16.0;
 /// How far a pad's flight rises above the higher of its ends.
 const PAD_CLEARANCE: f32 = 2.0;
-
-/// All the state that movement has.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Motion {
-    /// The point between the feet.
-    pub position: Vec3,
-    pub velocity: Vec3,
-}
 
 /// Why a player left the ground.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,31 +38,47 @@ pub fn angles(line: Vec3) -> (f32, f32) {
     ((-line.x).atan2(-line.z), line.y.atan2(line.xz().length()))
 }
 
-pub fn is_grounded(map: &Map, motion: Motion) -> bool {
-    motion.velocity.y <= 0.0 && map.sweep(hull(motion.position), 1, -GRID) == 0.0
+impl Input {
+    /// The level direction in which the keys push: one long, or zero.
+    pub fn wish(&self) -> Vec3 {
+        let ahead = direction(self.yaw, 0.0);
+        let across = ahead.cross(Vec3::Y) * key_axis(self.right, self.left);
+        (ahead * key_axis(self.forward, self.back) + across).normalize_or_zero()
+    }
+}
+
+/// What two opposite keys come to: 1, 0 or -1.
+pub fn key_axis(plus: bool, minus: bool) -> f32 {
+    f32::from(plus) - f32::from(minus)
+}
+
+fn is_grounded(map: &Map, body: &Body) -> bool {
+    body.velocity.y <= 0.0 && map.sweep(hull(body.position), 1, -GRID) == 0.0
 }
 
 /// Moves a player on by `dt` seconds. `wish` is level, and at most one long.
-pub fn advance(map: &Map, motion: &mut Motion, wish: Vec3, jump: bool, dt: f32) -> Option<Takeoff> {
-    let grounded = is_grounded(map, *motion);
-    steer(&mut motion.velocity, wish, grounded, dt);
+///
+/// The position and the velocity are all the state that movement has.
+pub fn advance(map: &Map, body: &mut Body, wish: Vec3, jump: bool, dt: f32) -> Option<Takeoff> {
+    let grounded = is_grounded(map, body);
+    steer(&mut body.velocity, wish, grounded, dt);
 
     let mut takeoff = None;
-    if grounded && let Some(pad) = map.pad_under(motion.position) {
-        motion.velocity = flight(motion.position, pad.target);
+    if grounded && let Some(pad) = map.pad_under(body.position) {
+        body.velocity = flight(body.position, pad.target);
         takeoff = Some(Takeoff::Pad);
     } else if grounded && jump {
-        motion.velocity.y = JUMP_SPEED;
+        body.velocity.y = JUMP_SPEED;
         takeoff = Some(Takeoff::Jump);
     }
-    motion.velocity = motion.velocity.clamp(Vec3::splat(-MAX_SPEED), Vec3::splat(MAX_SPEED));
+    body.velocity = body.velocity.clamp(Vec3::splat(-MAX_SPEED), Vec3::splat(MAX_SPEED));
 
-    run(map, motion, 0, dt);
-    run(map, motion, 2, dt);
+    run(map, body, 0, dt);
+    run(map, body, 2, dt);
     if grounded && takeoff.is_none() {
-        keep_to_the_ground(map, motion);
+        keep_to_the_ground(map, body);
     } else {
-        fall(map, motion, dt);
+        fall(map, body, dt);
     }
     takeoff
 }
@@ -101,39 +110,39 @@ fn slide(map: &Map, position: &mut Vec3, axis: usize, distance: f32) -> bool {
     free == distance
 }
 
-fn run(map: &Map, motion: &mut Motion, axis: usize, dt: f32) {
-    let distance = motion.velocity[axis] * dt;
-    let mut stepped = motion.position;
-    if slide(map, &mut motion.position, axis, distance) {
+fn run(map: &Map, body: &mut Body, axis: usize, dt: f32) {
+    let distance = body.velocity[axis] * dt;
+    let mut stepped = body.position;
+    if slide(map, &mut body.position, axis, distance) {
         return;
     }
     slide(map, &mut stepped, 1, STEP_HEIGHT);
     let passed = slide(map, &mut stepped, axis, distance);
-    if stepped[axis] != motion.position[axis] {
-        let lift = stepped.y - motion.position.y;
+    if stepped[axis] != body.position[axis] {
+        let lift = stepped.y - body.position.y;
         slide(map, &mut stepped, 1, -lift);
-        motion.position = stepped;
+        body.position = stepped;
     }
     if !passed {
-        motion.velocity[axis] = 0.0;
+        body.velocity[axis] = 0.0;
     }
 }
 
 /// Follows stairs down, and lets go at a deeper edge.
-fn keep_to_the_ground(map: &Map, motion: &mut Motion) {
-    let mut lower = motion.position;
+fn keep_to_the_ground(map: &Map, body: &mut Body) {
+    let mut lower = body.position;
     if !slide(map, &mut lower, 1, -STEP_HEIGHT - GRID) {
-        motion.position = lower;
+        body.position = lower;
     }
-    motion.velocity.y = 0.0;
+    body.velocity.y = 0.0;
 }
 
-fn fall(map: &Map, motion: &mut Motion, dt: f32) {
-    let before = motion.velocity.y;
-    motion.velocity.y = (before - GRAVITY * dt).max(-MAX_SPEED);
+fn fall(map: &Map, body: &mut Body, dt: f32) {
+    let before = body.velocity.y;
+    body.velocity.y = (before - GRAVITY * dt).max(-MAX_SPEED);
     // The mean of both speeds makes a jump equally high at every tick rate.
-    if !slide(map, &mut motion.position, 1, (before + motion.velocity.y) / 2.0 * dt) {
-        motion.velocity.y = 0.0;
+    if !slide(map, &mut body.position, 1, (before + body.velocity.y) / 2.0 * dt) {
+        body.velocity.y = 0.0;
     }
 }
 
@@ -150,23 +159,23 @@ mod tests {
     #[test]
     fn stairs_are_run_up_and_down_at_full_speed_without_leaving_the_ground() {
         let map = yard("stairs 2 0 -2 8 3 2 +x #808080\nstairs 8 0 -2 14 3 2 -x #808080");
-        let (mut motion, mut highest) = (Motion::default(), 0.0f32);
+        let (mut body, mut highest) = (Body::default(), 0.0f32);
         for _ in 0..128 {
-            advance(&map, &mut motion, Vec3::X, false, 1.0 / 64.0);
-            assert!(is_grounded(&map, motion));
-            highest = highest.max(motion.position.y);
+            advance(&map, &mut body, Vec3::X, false, 1.0 / 64.0);
+            assert!(is_grounded(&map, &body));
+            highest = highest.max(body.position.y);
         }
-        assert_eq!((highest, motion.position.y), (3.0, 0.0));
-        assert!(motion.position.x > 17.0);
+        assert_eq!((highest, body.position.y), (3.0, 0.0));
+        assert!(body.position.x > 17.0);
     }
 
     #[test]
     fn a_jump_is_equally_high_at_every_tick_rate() {
         for rate in [20, 64, 128] {
-            let (map, mut motion) = (yard(""), Motion::default());
+            let (map, mut body) = (yard(""), Body::default());
             let heights = (0..rate).map(|tick| {
-                advance(&map, &mut motion, Vec3::ZERO, tick == 0, 1.0 / rate as f32);
-                motion.position.y
+                advance(&map, &mut body, Vec3::ZERO, tick == 0, 1.0 / rate as f32);
+                body.position.y
             });
             assert!((heights.fold(0.0, f32::max) - 1.33).abs() < 0.03);
         }
@@ -176,11 +185,11 @@ mod tests {
     fn every_embedded_pad_lands_on_its_target() {
         for map in Map::all_embedded() {
             for pad in &map.pads {
-                let mut motion = Motion { position: pad.position, velocity: Vec3::ZERO };
+                let mut body = Body { position: pad.position, ..Body::default() };
                 for _ in 0..200 {
-                    advance(map, &mut motion, Vec3::ZERO, false, 1.0 / 64.0);
+                    advance(map, &mut body, Vec3::ZERO, false, 1.0 / 64.0);
                 }
-                assert!(motion.position.distance(pad.target) < 1.0, "{pad:?} {motion:?}");
+                assert!(body.position.distance(pad.target) < 1.0, "{pad:?} {body:?}");
             }
         }
     }
@@ -189,16 +198,16 @@ mod tests {
     fn no_run_or_blast_ends_inside_a_wall_or_off_the_grid() {
         let mut rng = Rng::seeded(2);
         for map in Map::all_embedded() {
-            let mut motion = Motion { position: map.spawns[0].position, velocity: Vec3::ZERO };
+            let mut body = Body { position: map.spawns[0].position, ..Body::default() };
             for round in 0..1000 {
                 let wish = direction(rng.fraction() as f32 * 6.3, 0.0);
                 if round % 10 == 0 {
-                    motion.velocity += wish.with_y(0.3) * 80.0 * rng.fraction() as f32;
+                    body.velocity += wish.with_y(0.3) * 80.0 * rng.fraction() as f32;
                 }
                 for _ in 0..30 {
-                    advance(map, &mut motion, wish, round % 3 == 0, 1.0 / 64.0);
-                    assert!(map.is_free(hull(motion.position)), "{motion:?}");
-                    assert_eq!((motion.position / GRID).round() * GRID, motion.position);
+                    advance(map, &mut body, wish, round % 3 == 0, 1.0 / 64.0);
+                    assert!(map.is_free(hull(body.position)), "{body:?}");
+                    assert_eq!((body.position / GRID).round() * GRID, body.position);
                 }
             }
         }

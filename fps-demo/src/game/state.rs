@@ -208,17 +208,6 @@ pub struct Input {
     pub pitch: f32,
 }
 
-impl Input {
-    /// The level direction in which the keys push: one long, or zero.
-    pub fn wish(&self) -> Vec3 {
-        let ahead = super::movement::direction(self.yaw, 0.0);
-        let axis = |plus: bool, minus: bool| f32::from(plus) - f32::from(minus);
-        let wish = ahead * axis(self.forward, self.back)
-            + ahead.cross(Vec3::Y) * axis(self.right, self.left);
-        wish.normalize_or_zero()
-    }
-}
-
 /// Something to see or hear for a moment. No rule depends on one arriving.
 #[derive(Replicate, Clone, Copy, Debug, PartialEq)]
 pub enum Event {

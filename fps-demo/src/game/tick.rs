@@ -1,7 +1,7 @@
 //! The order of things within one tick.
 
 use super::arena::living_body;
-use super::movement::{self, Motion, Takeoff};
+use super::movement::{self, Takeoff};
 use super::{Arena, Event, Input, Map, combat, items, lives, scores};
 use fragwire::{PlayerId, Step};
 
@@ -30,9 +30,7 @@ pub fn step(step: &mut Step<Arena>, map: &Map) {
 fn walk(step: &mut Step<Arena>, map: &Map, player: PlayerId, input: &Input) {
     let dt = step.dt();
     let Some(body) = living_body(step, player) else { return };
-    let mut motion = Motion { position: body.position, velocity: body.velocity };
-    let takeoff = movement::advance(map, &mut motion, input.wish(), input.jump, dt);
-    Motion { position: body.position, velocity: body.velocity } = motion;
+    let takeoff = movement::advance(map, body, input.wish(), input.jump, dt);
     (body.yaw, body.pitch) = (input.yaw, input.pitch);
     if let Some(takeoff) = takeoff {
         step.emit_predicted(player, Event::Jumped { player, from_pad: takeoff == Takeoff::Pad });

@@ -90,7 +90,7 @@ pub fn texts(input: &[u8]) -> bool {
     );
     let hub = HubFile::new("hub.example.org:27790", SERVER).to_string();
     let code = PrivateCode::generate(&mut Rng::seeded(1)).to_string();
-    let level = Map::all_embedded()[0].level().to_string();
+    let level = format!("arena@{}", "5a".repeat(32));
     let originals = [&filters, &hub, &code, &level, &PLAYER.to_string(), "kick \"Ada L\" for now"];
     let original = script.pick(&originals);
     let text = String::from_utf8_lossy(&reworded(script, original)).into_owned();
@@ -98,7 +98,7 @@ pub fn texts(input: &[u8]) -> bool {
     let mut commands = Commands::<()>::new();
     commands.add("kick", "", "", |(), call| Ok(format!("{:?} {}", call.word(0), call.rest(1))));
     let _ = commands.run(&mut (), &Caller::Console, &text);
-    let _ = (text.parse::<HubFile>(), text.parse::<Target>(), text.parse::<Level>());
+    let _ = (text.parse::<HubFile>(), text.parse::<Target>(), Level::parse(&text));
     let _ = (text.parse::<PublicKey>(), text.parse::<IssuerKey>());
     let Ok(filters) = text.parse::<Filters>() else { return false };
     filters.denial(SERVER, Some([10, 0, 0, 1].into()), 0).map(|rule| rule.explanation());

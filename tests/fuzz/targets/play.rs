@@ -106,7 +106,7 @@ pub fn arena(input: &[u8]) -> bool {
     }
     let stats = table.clients[0].stats();
     seat.has_joined()
-        && !seat.chat().is_empty()
+        && !seat.inbox.chat.is_empty()
         && stats.snapshots > 30
         && stats.link.malformed == 0
 }

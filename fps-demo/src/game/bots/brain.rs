@@ -106,20 +106,18 @@ impl Brain {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::game::movement::{Motion, advance};
+    use crate::game::movement::advance;
 
     /// The items that a lone bot comes by in this time.
     fn items_reached(map: &Map, seconds: usize) -> Vec<bool> {
         let mut brain = Brain::new(Rng::seeded(4));
-        let mut motion = Motion { position: map.spawns[0].position, velocity: Vec3::ZERO };
+        let mut me = Body { alive: true, position: map.spawns[0].position, ..Body::default() };
         let mut reached = vec![false; map.items.len()];
         for _ in 0..seconds * 64 {
-            let Motion { position, velocity } = motion;
-            let me = Body { alive: true, position, velocity, ..Body::default() };
             let input = brain.think(map, &me, &Surroundings::default(), 1.0 / 64.0);
-            advance(map, &mut motion, input.wish(), input.jump, 1.0 / 64.0);
+            advance(map, &mut me, input.wish(), input.jump, 1.0 / 64.0);
             for (spot, reached) in map.items.iter().zip(&mut reached) {
-                *reached |= spot.position.distance(motion.position) < 1.0;
+                *reached |= spot.position.distance(me.position) < 1.0;
             }
         }
         reached

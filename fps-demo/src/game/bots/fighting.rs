@@ -102,13 +102,8 @@ impl Fighting {
     fn look(&mut self, map: &Map, me: &Body, surroundings: &Surroundings) {
         let in_sight = |body: &&Body| map.is_clear(eye(me.position), hull(body.position).centre());
         let metres = |body: &Body| body.position.distance(me.position);
-        if let Some(enemy) = &self.enemy
-            && surroundings
-                .bodies
-                .iter()
-                .filter(|body| body.player == enemy.player)
-                .any(|body| in_sight(&body))
-        {
+        let is_enemy = |body: &&Body| Some(body.player) == self.enemy();
+        if surroundings.bodies.iter().filter(is_enemy).any(|body| in_sight(&body)) {
             return;
         }
         self.cursor = (self.cursor + RAYS_PER_LOOK) % surroundings.bodies.len().max(1);

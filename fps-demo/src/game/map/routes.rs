@@ -1,6 +1,6 @@
 //! The way from anywhere to each item and spawn, worked out from the boxes alone.
 
-use super::{Aabb, GRID, Map, STEP_HEIGHT, hull};
+use super::{GRID, Map, STEP_HEIGHT, hull};
 use fragwire::glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -205,9 +205,13 @@ fn places_to_stand(map: &Map, centre: Vec3) -> Vec<Vec3> {
     places
 }
 
+fn can_pass(map: &Map, from: Vec3, to: Vec3) -> bool {
+    map.is_free(hull(from).swept(to - from))
+}
+
 /// Whether walking straight from one place, up steps and over edges, ends at the other.
 fn can_walk(map: &Map, from: Vec3, to: Vec3) -> bool {
-    if from.y == to.y && map.is_free(hull(from).swept(to - from)) {
+    if from.y == to.y && can_pass(map, from, to) {
         return true;
     }
     let strides = (from.xz().distance(to.xz()) * 4.0).ceil() as u16;
@@ -215,7 +219,7 @@ fn can_walk(map: &Map, from: Vec3, to: Vec3) -> bool {
     for stride in 1..=strides {
         feet.y += map.sweep(hull(feet), 1, STEP_HEIGHT);
         let ahead = from.lerp(to, f32::from(stride) / f32::from(strides)).with_y(feet.y);
-        if !map.is_free(hull(feet).swept(ahead - feet)) {
+        if !can_pass(map, feet, ahead) {
             return false;
         }
         feet = ahead + Vec3::Y * map.sweep(hull(ahead), 1, -map.room.size().y);
@@ -225,13 +229,11 @@ fn can_walk(map: &Map, from: Vec3, to: Vec3) -> bool {
 
 fn can_jump(map: &Map, from: Vec3, to: Vec3) -> bool {
     let top = from.with_y(to.y);
-    let path: [Aabb; 2] = [hull(from).swept(top - from), hull(top).swept(to - top)];
-    to.y > from.y && path.into_iter().all(|space| map.is_free(space))
+    to.y > from.y && can_pass(map, from, top) && can_pass(map, top, to)
 }
 
 /// Whether a player who runs into a corner, such as a door's frame, slides around it.
 fn can_slide(map: &Map, from: Vec3, to: Vec3) -> bool {
-    let is_free = |from: Vec3, to: Vec3| map.is_free(hull(from).swept(to - from));
-    let corners = [from.with_x(to.x), from.with_z(to.z)];
-    from.y == to.y && corners.into_iter().any(|corner| is_free(from, corner) && is_free(corner, to))
+    let is_open = |corner| can_pass(map, from, corner) && can_pass(map, corner, to);
+    from.y == to.y && (is_open(from.with_x(to.x)) || is_open(from.with_z(to.z)))
 }

@@ -93,7 +93,8 @@ fn the_grid_finds_the_same_hit_as_testing_every_box() {
 fn a_level_names_the_content_and_never_a_path() {
     let map = Map::parse("../up", SMALL).unwrap();
     assert_eq!(map.name(), "___up");
-    assert_eq!(map.level().to_string().parse().as_ref(), Ok(map.level()));
+    let told = format!("../up@{}", hex::encode(map.level().hash));
+    assert_eq!(Level::parse(&told).as_ref(), Some(map.level()));
     assert_eq!(Map::parse("../up", SMALL.replace('\n', "\r\n")).unwrap().level(), map.level());
     assert_ne!(Map::parse("../up", SMALL.replace('4', "5")).unwrap().level(), map.level());
 }

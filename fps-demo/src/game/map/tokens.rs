@@ -78,8 +78,7 @@ impl<'a> Tokens<'a> {
 }
 
 fn hex_colour(word: &str) -> Option<Colour> {
-    let mut colour = [0; 3];
-    hex::decode_to_slice(word.strip_prefix('#')?, &mut colour).ok().map(|()| colour)
+    hex::FromHex::from_hex(word.strip_prefix('#')?).ok()
 }
 
 fn quoted(word: &str) -> String {

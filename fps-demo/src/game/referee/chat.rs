@@ -27,10 +27,6 @@ impl Match {
         };
     }
 
-    pub fn is_muted(&self, player: PlayerId) -> bool {
-        self.key_of(player).is_some_and(|key| self.muted.contains(&key))
-    }
-
     /// Shows these leaders, best first, to everyone who is here or comes later.
     pub fn set_leaderboard(&mut self, server: &mut Server<Arena>, mut leaders: Vec<Leader>) {
         leaders.truncate(MAX_LEADERS);
@@ -69,11 +65,11 @@ impl Match {
         if !member.chat.admit(server.now(), BURST_LINES, interval) {
             return self.tell(server, player, "Not sent: you are chatting too fast.");
         }
-        let speaker = Speaker { player, name: member.name.clone(), team: member.team };
-        if self.is_muted(player) {
+        if member.key.is_some_and(|key| self.muted.contains(&key)) {
             return self.tell(server, player, "Not sent: you are muted.");
         }
 
+        let speaker = Speaker { player, name: member.name.clone(), team: member.team };
         // Observers see everything, so during a match they must not talk to those who fight.
         let is_confined = speaker.team == Team::Observers && !self.is_over(server);
         let hears = |listener: Option<PlayerId>| {

@@ -89,9 +89,8 @@ impl Match {
     }
 
     pub(super) fn dismiss(&mut self, server: &mut Server<Arena>, player: PlayerId) {
-        if let Some(result) =
-            score_of(server.world(), player).and_then(|score| self.standing(score))
-        {
+        let score = score_of(server.world(), player);
+        if let Some(result) = score.and_then(|score| self.standing(score)) {
             remember(&mut self.leavers, MAX_LEAVERS, result);
         }
         self.members.remove(&player);

@@ -167,11 +167,8 @@ impl Match {
 
     fn publish_settings(&mut self, server: &mut Server<Arena>) {
         let MatchSettings { maps, rules, withhold, .. } = &self.settings;
-        server.set_interest(Perception::new(
-            self.map.clone(),
-            server.config().tick_rate,
-            *withhold,
-        ));
+        let tick_rate = server.config().tick_rate;
+        server.set_interest(Perception::new(self.map.clone(), tick_rate, *withhold));
         let next_map = maps[self.next_map % maps.len()].name().to_owned();
         self.command(server, Command::Configure { rules: *rules, next_map });
     }

@@ -11,15 +11,16 @@ const MAX_EFFECTS: usize = 512;
 
 /// What the server has told this client. A server is not trusted to send printable or short text.
 #[derive(Default)]
-pub(super) struct Inbox {
+pub struct Inbox {
+    /// The last lines that have not been taken, oldest first.
     pub chat: VecDeque<ChatLine>,
-    pub effects: VecDeque<Event>,
+    pub(super) effects: VecDeque<Event>,
     pub motd: String,
     pub leaders: Vec<Leader>,
 }
 
 impl Inbox {
-    pub fn read(&mut self, message: Message) {
+    pub(super) fn read(&mut self, message: Message) {
         match message {
             Message::Chat(mut line) => {
                 line.text = printable(&line.text, MAX_CHAT_BYTES);
@@ -38,11 +39,11 @@ impl Inbox {
     }
 
     /// Puts a line in this client's own chat.
-    pub fn notice(&mut self, text: &str) {
+    pub(super) fn notice(&mut self, text: &str) {
         self.read(Message::Chat(ChatLine { from: None, to: Scope::All, text: text.into() }));
     }
 
-    pub fn show(&mut self, effect: Event) {
+    pub(super) fn show(&mut self, effect: Event) {
         remember(&mut self.effects, MAX_EFFECTS, effect);
     }
 }

@@ -3,13 +3,9 @@
 mod inbox;
 mod tracers;
 
-use super::{
-    Arena, Body, ChatLine, Entity, Event, Input, Leader, Level, MAX_CHAT_BYTES, Map, Message,
-    Scope, Team,
-};
+use super::{Arena, Body, Entity, Event, Input, Level, MAX_CHAT_BYTES, Map, Message, Scope, Team};
 use fragwire::{Client, ClientEvent, Delivery, DisconnectReason, Outcome, PlayerId, printable};
 use inbox::Inbox;
-use std::collections::VecDeque;
 use std::sync::Arc;
 use tracers::Tracers;
 
@@ -26,10 +22,11 @@ pub struct Seat {
     map: Option<Arc<Map>>,
     /// The map of the world before, which saves a download when it is played again.
     last_map: Option<Arc<Map>>,
+    /// The map that the server plays, while this client lacks it.
     missing_level: Option<Level>,
     unsent: Vec<Message>,
     following: Option<PlayerId>,
-    inbox: Inbox,
+    pub inbox: Inbox,
     /// `None` until someone asks for effects, so that a bot spends nothing on them.
     tracers: Option<Tracers>,
     disconnect_reason: Option<DisconnectReason>,
@@ -108,8 +105,7 @@ impl Seat {
     /// The line shows in the chat when the server has passed it on.
     pub fn say(&mut self, client: &mut Client<Arena>, to: Scope, text: &str) {
         if text.len() > MAX_CHAT_BYTES {
-            let notice = format!("Your line was cut to {MAX_CHAT_BYTES} bytes.");
-            self.inbox.notice(&notice);
+            self.inbox.notice(&format!("Your line was cut to {MAX_CHAT_BYTES} bytes."));
         }
         let text = printable(text, MAX_CHAT_BYTES);
         self.send(client, Message::Say { to, text });
@@ -119,11 +115,6 @@ impl Seat {
     pub fn follow(&mut self, client: &mut Client<Arena>, player: Option<PlayerId>) {
         self.following = player;
         self.send(client, Message::Follow(player));
-    }
-
-    /// The map that the server plays, if this client lacks it. Fetch it, then [`load`](Self::load).
-    pub fn missing_level(&self) -> Option<&Level> {
-        self.missing_level.as_ref()
     }
 
     /// Enters the world. Returns false, and does nothing, if this is not the missing map.
@@ -160,23 +151,6 @@ impl Seat {
         self.inbox.effects.drain(..)
     }
 
-    /// The last lines that have not been drained, oldest first.
-    pub fn chat(&self) -> &VecDeque<ChatLine> {
-        &self.inbox.chat
-    }
-
-    pub fn drain_chat(&mut self) -> impl Iterator<Item = ChatLine> {
-        self.inbox.chat.drain(..)
-    }
-
-    pub fn motd(&self) -> &str {
-        &self.inbox.motd
-    }
-
-    pub fn leaderboard(&self) -> &[Leader] {
-        &self.inbox.leaders
-    }
-
     /// Whether the server has ever let this client in.
     pub fn has_joined(&self) -> bool {
         self.player.is_some()
@@ -199,7 +173,7 @@ impl Seat {
 
     fn start_world(&mut self, client: &mut Client<Arena>, level: &str) {
         self.last_map = self.map.take().or(self.last_map.take());
-        self.missing_level = level.parse().ok();
+        self.missing_level = Level::parse(level);
         if self.missing_level.is_none() {
             self.disconnect_reason = Some(DisconnectReason::Malformed);
             return client.disconnect();

@@ -34,7 +34,7 @@ impl Session {
                 .as_ref()
                 .is_none_or(|hosted| invitation::show(&mut app.ui, &hosted.invitation())),
             Some(Menu::Leaderboard) => {
-                let leaders = self.link.seat().leaderboard();
+                let leaders = &self.link.seat().inbox.leaders;
                 let height = 156.0 + scoreboard::ROW_HEIGHT * (leaders.len().max(3) + 1) as f32;
                 let mut rows = app.ui.panel("Best on this server", 700.0, height.min(710.0));
                 let [button] = rows.footer();
@@ -102,34 +102,27 @@ impl Session {
     fn show_teams(&mut self, ui: &mut Ui, scene: &Scene) -> bool {
         const WIDTH: f32 = 800.0;
         let (seat, client) = self.link.parts();
-        let size = Style::NOTE.size;
-        let motd_height = ui.canvas.wrap(seat.motd(), WIDTH - 48.0, size).len().min(10) as f32
-            * (size * 1.75 + 0.1);
+        let (motd, size) = (&seat.inbox.motd, Style::NOTE.size);
+        let motd_height =
+            ui.canvas.wrap(motd, WIDTH - 48.0, size).len().min(10) as f32 * (size * 1.75 + 0.1);
         let height = 140.0 + motd_height;
         let area =
             Rect { y: ui.canvas.size.y - height - 100.0, ..ui.canvas.centred(WIDTH, height) };
         ui.canvas.plate(area, theme::PANEL);
         let mut rows = Rows(Rect::new(area.x + 24.0, area.y + 18.0, area.w - 48.0, area.h - 36.0));
         let heading = rows.take(32.0);
-        ui.canvas.text_in(
-            &scene.map.title,
-            Rect { w: 500.0, ..heading },
-            Style::display(19.0, theme::TEXT),
-        );
+        let title = Style::display(19.0, theme::TEXT);
+        ui.canvas.text_in(&scene.map.title, Rect { w: 500.0, ..heading }, title);
         let mode = scoreboard::mode_name(scene.globals.rules.mode);
         ui.canvas.text_in(mode, heading, Style::BODY.colour(theme::DIM).right());
-        ui.canvas.paragraph(seat.motd(), rows.take(motd_height), Style::NOTE.colour(theme::ACCENT));
+        ui.canvas.paragraph(motd, rows.take(motd_height), Style::NOTE.colour(theme::ACCENT));
 
-        let choices: Vec<(Rect, Team)> = if scene.has_teams() {
-            rows.footer::<4>()
-                .into_iter()
-                .zip([Team::Free, Team::A, Team::B, Team::Observers])
-                .collect()
-        } else {
-            rows.footer::<2>().into_iter().zip([Team::Free, Team::Observers]).collect()
+        let (areas, teams): (&[Rect], &[Team]) = match scene.has_teams() {
+            true => (&rows.footer::<4>(), &[Team::Free, Team::A, Team::B, Team::Observers]),
+            false => (&rows.footer::<2>(), &[Team::Free, Team::Observers]),
         };
         let mut chosen = false;
-        for (area, team) in choices {
+        for (&area, &team) in areas.iter().zip(teams) {
             let members = scene.fighters().filter(|score| score.team == team).count();
             let label = match team {
                 Team::Free if scene.has_teams() => "Either team".into(),

@@ -25,21 +25,15 @@ impl Session {
         if active {
             view.aim.turn(app.mouse.capture(), &app.settings);
         }
-        match (seat.body(client), seat.map().cloned()) {
-            (Some(body), _) => {
-                let input = if active {
-                    self.controls.read(view.aim, &body)
-                } else {
-                    self.controls.idle(view.aim)
-                };
-                seat.set_input(client, input);
-            }
-            (None, map) => {
-                seat.set_input(client, self.controls.idle(view.aim));
-                if let Some(map) = map.filter(|_| active && view.subject.is_none()) {
-                    view.fly(&map, app.dt);
-                }
-            }
+        let body = seat.body(client);
+        let input = match body {
+            Some(body) if active => self.controls.read(view.aim, &body),
+            _ => self.controls.idle(view.aim),
+        };
+        seat.set_input(client, input);
+        let is_flying = active && body.is_none() && view.subject.is_none();
+        if let Some(map) = seat.map().filter(|_| is_flying) {
+            view.fly(map, app.dt);
         }
     }
 
@@ -166,11 +160,11 @@ impl Session {
             self.chat.add_notice(&answer);
         }
         let (seat, _) = self.link.parts();
-        if seat.motd() != self.motd_shown {
-            self.motd_shown = seat.motd().into();
-            self.chat.add_notice(seat.motd());
+        if seat.inbox.motd != self.motd_shown {
+            self.motd_shown.clone_from(&seat.inbox.motd);
+            self.chat.add_notice(&self.motd_shown);
         }
-        for line in seat.drain_chat() {
+        for line in seat.inbox.chat.drain(..) {
             self.chat.add(&line, |player| scene.name(player).into());
             if line.from.is_some() {
                 app.audio.play(Sound::Chat);
