@@ -132,10 +132,7 @@ fn claim(path: &Path) -> Option<File> {
 }
 
 fn remove(path: &Path) {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() != ErrorKind::NotFound => {
-            tracing::warn!("cannot remove {}: {error}", path.display());
-        }
-        _ => {}
+    if let Some(error) = fs::remove_file(path).err().filter(|it| it.kind() != ErrorKind::NotFound) {
+        tracing::warn!("cannot remove {}: {error}", path.display());
     }
 }

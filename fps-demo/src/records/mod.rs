@@ -12,7 +12,7 @@ mod verdict;
 
 pub use archive::Archive;
 pub use leaderboard::Leaderboard;
-pub use playback::{Playback, RecordError};
+pub use playback::Playback;
 pub use recording::Records;
 pub use rules::Placing;
 pub use verdict::{Outcome, Verdict, verify};

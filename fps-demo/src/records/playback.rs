@@ -21,32 +21,30 @@ pub struct Playback {
 }
 
 impl Playback {
-    pub fn open(path: &Path) -> Result<Self, RecordError> {
-        let file = File::open(path).map_err(RecordError::at(path))?;
-        let snapshots = Snapshots::open(BufReader::new(file)).map_err(RecordError::at(path))?;
-        let map = load_map(&snapshots).map_err(RecordError::at(path))?;
+    pub fn open(path: &Path) -> Result<Self, String> {
+        let file = File::open(path).map_err(naming(path))?;
+        let snapshots = Snapshots::open(BufReader::new(file)).map_err(naming(path))?;
+        let map = load_map(&snapshots).map_err(naming(path))?;
         Ok(Self { level_number: snapshots.level_number(), snapshots, path: path.to_owned(), map })
     }
 
-    pub fn advance(&mut self, elapsed: Duration) -> Result<(), RecordError> {
-        self.moved(|snapshots| snapshots.advance(elapsed))
+    pub fn advance(&mut self, elapsed: Duration) -> Result<(), String> {
+        self.snapshots.advance(elapsed).map_err(naming(&self.path))?;
+        self.follow_level()
     }
 
-    pub fn seek(&mut self, to: Duration) -> Result<(), RecordError> {
-        self.moved(|snapshots| snapshots.seek(to))
+    pub fn seek(&mut self, to: Duration) -> Result<(), String> {
+        self.snapshots.seek(to).map_err(naming(&self.path))?;
+        self.follow_level()
     }
 
     pub fn map(&self) -> &Arc<Map> {
         &self.map
     }
 
-    fn moved(
-        &mut self,
-        go: impl FnOnce(&mut Snapshots) -> Result<(), ReplayError>,
-    ) -> Result<(), RecordError> {
-        go(&mut self.snapshots).map_err(RecordError::at(&self.path))?;
+    fn follow_level(&mut self) -> Result<(), String> {
         if self.level_number != self.snapshots.level_number() {
-            self.map = load_map(&self.snapshots).map_err(RecordError::at(&self.path))?;
+            self.map = load_map(&self.snapshots).map_err(naming(&self.path))?;
             self.level_number = self.snapshots.level_number();
         }
         Ok(())
@@ -71,16 +69,7 @@ impl DerefMut for Playback {
     }
 }
 
-/// A recording cannot be read.
-#[derive(Debug, thiserror::Error)]
-#[error("{}: {cause}", path.display())]
-pub struct RecordError {
-    pub path: PathBuf,
-    pub cause: ReplayError,
-}
-
-impl RecordError {
-    fn at<E: Into<ReplayError>>(path: &Path) -> impl Fn(E) -> Self {
-        move |cause| Self { path: path.to_owned(), cause: cause.into() }
-    }
+/// Makes an error name the recording.
+fn naming<E: Into<ReplayError>>(path: &Path) -> impl Fn(E) -> String {
+    move |cause| format!("{}: {}", path.display(), cause.into())
 }

@@ -14,7 +14,7 @@ use std::path::Path;
 const VERSION: u32 = 1;
 
 /// What running a recording again showed. It prints as text and serialises as the JSON report.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Verdict {
     version: u32,
     pub valid: bool,
@@ -83,14 +83,7 @@ impl Verdict {
             scores: rerun.placings(),
             map: rerun.map_name,
         };
-        Self {
-            version: VERSION,
-            valid: true,
-            error: None,
-            first_differing_tick: None,
-            is_empty: false,
-            outcome,
-        }
+        Self { version: VERSION, valid: true, outcome, ..Self::default() }
     }
 
     fn refusing(error: &ReplayError) -> Self {
@@ -119,11 +112,8 @@ impl fmt::Display for Verdict {
         if self.outcome.cut_short {
             writeln!(f, "the recording was cut short; it is verified up to its last whole second")?;
         }
-        writeln!(
-            f,
-            "last match: {map}, {}",
-            if self.outcome.finished { "finished" } else { "unfinished" }
-        )?;
+        let state = if self.outcome.finished { "finished" } else { "unfinished" };
+        writeln!(f, "last match: {map}, {state}")?;
         write!(f, "frags deaths  name")?;
         scores.iter().try_for_each(|score| {
             write!(f, "\n{:5} {:6}  {}", score.frags, score.deaths, score.name)

@@ -3,7 +3,8 @@
 use super::session::Failure;
 use super::{Go, Screen};
 use crate::game::Message;
-use crate::records::{Playback, RecordError};
+use crate::game::movement::key_axis;
+use crate::records::Playback;
 use crate::view::app::App;
 use crate::view::hud::{self, Chat, scoreboard};
 use crate::view::play::{Scene, Stage};
@@ -34,9 +35,8 @@ pub struct Replay {
 
 impl Replay {
     pub fn open(path: &Path) -> Result<Self, String> {
-        let playback = Playback::open(path).map_err(|error| error.to_string())?;
         Ok(Self {
-            playback,
+            playback: Playback::open(path)?,
             stage: Stage::default(),
             chat: Chat::default(),
             speed: NORMAL_SPEED,
@@ -66,7 +66,7 @@ impl Replay {
         !self.playback.is_paused() && !self.has_ended()
     }
 
-    fn play(&mut self, app: &mut App) -> Result<(), RecordError> {
+    fn play(&mut self, app: &mut App) -> Result<(), String> {
         let real_time = app.dt.min(0.25);
         self.playback.advance(Duration::from_secs_f32(real_time))?;
         let dt = if self.is_running() { real_time * SPEEDS[self.speed] } else { 0.0 };
@@ -117,14 +117,13 @@ impl Replay {
     }
 
     /// Applies the keys, and the controls, which hide while the player only watches.
-    fn control(&mut self, app: &mut App, scene: &Scene) -> Result<(), RecordError> {
+    fn control(&mut self, app: &mut App, scene: &Scene) -> Result<(), String> {
         let ui = &mut app.ui;
         let position = self.playback.position().as_secs_f32();
         let before = PlaybackRequest { position, playing: self.is_running() };
         let (mut request, speed) = (before, self.speed);
         // Keys come first, so that no control takes them for itself.
-        request.position +=
-            SKIP_SECONDS * (f32::from(ui.take(Key::Right)) - f32::from(ui.take(Key::Left)));
+        request.position += SKIP_SECONDS * key_axis(ui.take(Key::Right), ui.take(Key::Left));
         if ui.take(Key::Home) {
             request.position = 0.0;
         }
@@ -191,11 +190,8 @@ struct PlaybackRequest {
 impl Screen for Replay {
     fn frame(&mut self, app: &mut App) -> Go {
         if let Err(error) = self.play(app) {
-            app.outcome.failure = Some(error.to_string());
-            return Go::Replace(Box::new(Failure::new(
-                "The recording cannot be played",
-                error.to_string(),
-            )));
+            app.outcome.failure = Some(error.clone());
+            return Go::Replace(Box::new(Failure::new("The recording cannot be played", error)));
         }
         if app.ui.take(Key::Escape) { Go::Quit } else { Go::Stay }
     }
