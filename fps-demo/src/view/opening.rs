@@ -47,10 +47,8 @@ pub fn open(
         Ok(()) => result.take().unwrap_or_else(|| Err(Error::NoWindow("it closed at once".into()))),
         Err(bug) if was_open => panic::resume_unwind(bug),
         Err(panic) => {
-            let message = panic
-                .downcast_ref::<String>()
-                .map(String::as_str)
-                .or(panic.downcast_ref().copied());
+            let formatted = panic.downcast_ref::<String>().map(String::as_str);
+            let message = formatted.or(panic.downcast_ref().copied());
             Err(Error::NoWindow(explain(message.unwrap_or("no cause is known"))))
         }
     }

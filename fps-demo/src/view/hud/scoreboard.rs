@@ -3,7 +3,7 @@
 use crate::game::{Leader, Mode, Score, Team};
 use crate::view::play::Scene;
 use crate::view::render::colours;
-use crate::view::ui::{Canvas, Rows, Style, theme};
+use crate::view::ui::{Canvas, Cell, Rows, Style, theme};
 use fragwire::PlayerId;
 use macroquad::prelude::{Color, Rect};
 
@@ -32,12 +32,12 @@ pub fn draw(canvas: &mut Canvas, scene: &Scene, me: Option<PlayerId>) {
         let (title, colour) = result(scene);
         (title, colour, format!("Next: {} in {wait} s", fragwire::printable(next, 32)))
     } else {
-        let limit = if rules.frag_limit > 0 {
-            format!(" to {} frags", rules.frag_limit)
-        } else {
-            String::new()
+        let mode = mode_name(rules.mode);
+        let detail = match rules.frag_limit {
+            0 => mode.into(),
+            limit => format!("{mode} to {limit} frags"),
         };
-        (scene.map.title.clone(), theme::TEXT, format!("{}{limit}", mode_name(rules.mode)))
+        (scene.map.title.clone(), theme::TEXT, detail)
     };
     canvas.text_in(&title, rows.take(36.0), Style::display(26.0, colour).centred());
     canvas.text_in(&detail, rows.take(24.0), Style::BODY.colour(theme::DIM).centred());
@@ -79,34 +79,22 @@ pub fn draw(canvas: &mut Canvas, scene: &Scene, me: Option<PlayerId>) {
         (hidden > 0).then(|| format!("{hidden} more playing")),
         (!observers.is_empty()).then(|| format!("Observing: {}", observers.join(", "))),
     ];
-    canvas.text_in(
-        &notes.into_iter().flatten().collect::<Vec<_>>().join(".  "),
-        footer,
-        Style::NOTE,
-    );
+    let notes: Vec<_> = notes.into_iter().flatten().collect();
+    canvas.text_in(&notes.join(".  "), footer, Style::NOTE);
 }
 
 pub fn leaderboard(canvas: &mut Canvas, area: Rect, leaders: &[Leader]) {
     let row = start_table(canvas, area, ("Player", theme::DIM), ["Frags", "Wins", "Played"]);
     if leaders.is_empty() {
-        canvas.text_in(
-            "No match has been finished and verified here yet.",
-            row(2),
-            Style::NOTE.centred(),
-        );
+        let note = "No match has been finished and verified here yet.";
+        canvas.text_in(note, row(2), Style::NOTE.centred());
     }
-    for (index, leader) in
-        leaders.iter().take(((area.h / ROW_HEIGHT) as usize).saturating_sub(1)).enumerate()
-    {
+    let room = ((area.h / ROW_HEIGHT) as usize).saturating_sub(1);
+    for (rank, leader) in (1..=room).zip(leaders) {
         let figures = [leader.frags, leader.wins.into(), leader.matches.into()];
-        let (rank, name) = ((index + 1).to_string(), fragwire::printable(&leader.name, 64));
-        line(
-            canvas,
-            row(index + 1),
-            &rank,
-            (&name, theme::TEXT),
-            figures.map(|n| (n.to_string(), theme::TEXT)),
-        );
+        let figures = figures.map(|figure| (figure.to_string(), theme::TEXT));
+        let name = fragwire::printable(&leader.name, 64);
+        line(canvas, row(rank), &rank.to_string(), (&name, theme::TEXT), figures);
     }
 }
 
@@ -124,23 +112,14 @@ fn start_table(
     row
 }
 
-fn line(
-    canvas: &mut Canvas,
-    row: Rect,
-    rank: &str,
-    name: (&str, Color),
-    figures: [(String, Color); 3],
-) {
+fn line(canvas: &mut Canvas, row: Rect, rank: &str, name: (&str, Color), figures: [Cell; 3]) {
     const FIGURE_WIDTH: f32 = 76.0;
     canvas.text_in(rank, Rect { w: 34.0, ..row }, Style::NOTE.right());
     let name_room = Rect { x: row.x + 48.0, w: row.w - 56.0 - 3.0 * FIGURE_WIDTH, ..row };
     canvas.text_in(name.0, name_room, Style::new(13.0, name.1));
     for (place, (text, colour)) in figures.into_iter().enumerate() {
-        let cell = Rect {
-            x: name_room.right() + place as f32 * FIGURE_WIDTH,
-            w: FIGURE_WIDTH - 4.0,
-            ..row
-        };
+        let x = name_room.right() + place as f32 * FIGURE_WIDTH;
+        let cell = Rect { x, w: FIGURE_WIDTH - 4.0, ..row };
         canvas.text_in(&text, cell, Style::new(12.5, colour).right());
     }
 }
@@ -172,11 +151,8 @@ fn result(scene: &Scene) -> (String, Color) {
     if scene.has_teams() {
         let [a, b] = scene.globals.team_frags;
         let team = if a > b { Team::A } else { Team::B };
-        return if a == b {
-            draw
-        } else {
-            (format!("Team {team:?} wins"), colours::flat(colours::team(team)))
-        };
+        let wins = (format!("Team {team:?} wins"), colours::flat(colours::team(team)));
+        return if a == b { draw } else { wins };
     }
     let mut fighters = scene.fighters();
     match (fighters.next(), fighters.next()) {

@@ -16,12 +16,8 @@ pub fn crosshair(canvas: &mut Canvas, scene: &Scene, feedback: &Feedback, body: 
     let middle = canvas.size / 2.0;
     for (width, colour) in [(4.0, theme::faded(theme::INK, 0.55)), (2.0, theme::TEXT)] {
         for way in WAYS {
-            canvas.line(
-                middle + way * (6.0 - width / 2.0),
-                middle + way * (11.0 + width / 2.0),
-                width,
-                colour,
-            );
+            let (inner, outer) = (6.0 - width / 2.0, 11.0 + width / 2.0);
+            canvas.line(middle + way * inner, middle + way * outer, width, colour);
         }
     }
     let reloading = scene.seconds_between(scene.tick, body.ready_at) / body.weapon.reload_seconds();
@@ -47,12 +43,8 @@ pub fn wounds(canvas: &mut Canvas, feedback: &Feedback, camera: &Camera) {
     let red = theme::faded(WOUND, 0.34 * newest.opacity(1.0).powi(2));
     for way in WAYS {
         let [a, b] = [way + way.perp(), way - way.perp()].map(|corner| corner * middle);
-        canvas.shaded([
-            (middle + a, red),
-            (middle + b, red),
-            (middle + b * 0.7, clear),
-            (middle + a * 0.7, clear),
-        ]);
+        let corners = [(a, red), (b, red), (b * 0.7, clear), (a * 0.7, clear)];
+        canvas.shaded(corners.map(|(offset, colour)| (middle + offset, colour)));
     }
     for wound in &feedback.wounds {
         let turn = wound.value - camera.yaw;
@@ -90,12 +82,8 @@ pub fn announcements(canvas: &mut Canvas, feedback: &Feedback) {
             Item::Launcher => Weapon::Launcher.name(),
         };
         let colour = theme::faded(colours::flat(colours::item(item.value)), item.opacity(0.5));
-        canvas.text(
-            &format!("+ {name}"),
-            x,
-            y + 36.0,
-            Style::display(15.0, colour).centred().shadowed(),
-        );
+        let style = Style::display(15.0, colour).centred().shadowed();
+        canvas.text(&format!("+ {name}"), x, y + 36.0, style);
     }
 }
 
@@ -114,18 +102,11 @@ pub fn name_tags(canvas: &mut Canvas, scene: &Scene, view: &Viewpoint, camera: &
         let (at, colour) = (canvas.size / 2.0 + offset * canvas.size.y, scene.colour(body.player));
         if ally {
             canvas.polygon([at, at + vec2(-6.0, -8.0), at + vec2(6.0, -8.0)], colour);
-            canvas.meter(
-                Rect::new(at.x - 15.0, at.y - 14.0, 30.0, 3.0),
-                f32::from(body.health) / 100.0,
-                theme::GOOD,
-            );
+            let bar = Rect::new(at.x - 15.0, at.y - 14.0, 30.0, 3.0);
+            canvas.meter(bar, f32::from(body.health) / 100.0, theme::GOOD);
         }
         let y = at.y - if ally { 26.0 } else { 10.0 };
-        canvas.text(
-            scene.name(body.player),
-            at.x,
-            y,
-            Style::new(11.0, colour).centred().shadowed(),
-        );
+        let style = Style::new(11.0, colour).centred().shadowed();
+        canvas.text(scene.name(body.player), at.x, y, style);
     }
 }

@@ -32,13 +32,8 @@ pub fn vitals(canvas: &mut Canvas, body: &Body) {
             let shield = [(-11.0, -11.0), (11.0, -11.0), (11.0, 2.0), (0.0, 13.0), (-11.0, 2.0)];
             canvas.polygon(shield.map(|corner| icon + Vec2::from(corner)), colour);
         }
-        let ink = if low { theme::BAD } else { theme::TEXT };
-        canvas.text(
-            &amount.to_string(),
-            area.right() - 18.0,
-            icon.y,
-            Style::display(26.0, ink).right(),
-        );
+        let style = Style::display(26.0, if low { theme::BAD } else { theme::TEXT }).right();
+        canvas.text(&amount.to_string(), area.right() - 18.0, icon.y, style);
         let bar = Rect::new(area.x + 16.0, area.bottom() - 14.0, area.w - 32.0, 4.0);
         canvas.meter(bar, f32::from(amount) / 100.0, colour);
     }
@@ -102,10 +97,8 @@ pub fn clock_and_scores(canvas: &mut Canvas, scene: &Scene, subject: Option<Play
         [(a, Team::A, "Team A"), (b, Team::B, "Team B")]
             .map(|(frags, team, name)| Some((frags, colours::flat(colours::team(team)), name)))
     } else {
-        let first = scene
-            .fighters()
-            .find(|score| Some(score.player) == subject)
-            .or(scene.fighters().next());
+        let own = scene.fighters().find(|score| Some(score.player) == subject);
+        let first = own.or(scene.fighters().next());
         let rival = scene.fighters().find(|&score| Some(score) != first);
         [first, rival]
             .map(|score| score.map(|s| (s.frags, scene.colour(s.player), scene.name(s.player))))
@@ -132,14 +125,12 @@ pub fn kill_feed(canvas: &mut Canvas, feedback: &Feedback) {
         let backing = if kill.involves_subject { theme::CONTROL_HOT } else { BACKING };
         canvas.plate(area, theme::faded(backing, opacity));
         let icon = area.x + 10.0 + killer_width;
-        for (party, x) in
-            [(kill.killer.as_ref(), area.x + 10.0), (Some(&kill.victim), icon + ICON_ROOM)]
-        {
-            if let Some((name, colour)) = party {
-                let style = Style::new(SIZE, theme::faded(*colour, opacity));
-                canvas.text_in(name, Rect { x, w: room(canvas, name), ..area }, style);
-            }
-        }
+        let mut write = |(name, colour): &(String, Color), x: f32| {
+            let style = Style::new(SIZE, theme::faded(*colour, opacity));
+            canvas.text_in(name, Rect { x, w: room(canvas, name), ..area }, style);
+        };
+        kill.killer.iter().for_each(|killer| write(killer, area.x + 10.0));
+        write(&kill.victim, icon + ICON_ROOM);
         let middle = vec2(icon + ICON_ROOM / 2.0 - 2.0, area.center().y);
         weapon_icon(canvas, kill.weapon, middle, 1.0, theme::faded(theme::TEXT, opacity));
     }

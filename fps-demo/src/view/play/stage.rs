@@ -2,7 +2,7 @@
 
 use super::{Feedback, Scene, Viewpoint};
 use crate::game::movement::{RUN_SPEED, angles};
-use crate::game::{Body, Entity, Event, Map, Weapon};
+use crate::game::{Body, Entity, Event, Map, Pickup, Weapon};
 use crate::view::app::App;
 use crate::view::audio::{Audio, Sound};
 use crate::view::render::models::{self, Animation};
@@ -79,10 +79,8 @@ impl Stage {
         for entity in &scene.entities {
             match entity {
                 Entity::Body(body) if body.alive => {
-                    let animation = self
-                        .actors
-                        .get(&body.player)
-                        .map_or_else(Animation::default, |actor| actor.animation);
+                    // `animate` has given each body an actor.
+                    let animation = self.actors[&body.player].animation;
                     if self.is_inside(scene, body.player) {
                         models::weapon_in_hand(renderer, &camera, body, animation);
                     } else {
@@ -102,14 +100,8 @@ impl Stage {
                         .filter(|puff| puff.distance(camera.eye) > 2.5)
                         .for_each(|puff| self.particles.exhaust(puff));
                 }
-                Entity::Pickup(pickup) => {
-                    models::pickup(
-                        renderer,
-                        pickup.item,
-                        pickup.position,
-                        pickup.available,
-                        app.seconds,
-                    );
+                &Entity::Pickup(Pickup { item, position, available, .. }) => {
+                    models::pickup(renderer, item, position, available, app.seconds);
                 }
                 _ => {}
             }
@@ -127,17 +119,12 @@ impl Stage {
     fn animate(&mut self, scene: &Scene, listener: &AudioListener, dt: f32) {
         self.actors.retain(|&player, _| scene.body(player).is_some());
         for body in scene.bodies() {
-            let Actor { last, animation } = self
-                .actors
-                .entry(body.player)
-                .or_insert(Actor { last: *body, animation: Animation::default() });
+            let new = Actor { last: *body, animation: Animation::default() };
+            let Actor { last, animation } = self.actors.entry(body.player).or_insert(new);
             let feet = body.position;
             let grounded = !scene.map.is_clear(feet + Vec3::Y * 0.1, feet - Vec3::Y * 0.55);
-            let walked = if grounded && last.alive {
-                (feet - last.position).with_y(0.0)
-            } else {
-                Vec3::ZERO
-            };
+            let is_walking = grounded && last.alive;
+            let walked = if is_walking { (feet - last.position).with_y(0.0) } else { Vec3::ZERO };
             let pace = (walked.length() / (RUN_SPEED * dt.max(1e-4))).min(1.0);
             animation.pace += (pace - animation.pace) * (1.0 - (-12.0 * dt).exp());
             let stride = animation.stride + walked.length().min(1.5) * STRIDE;
@@ -163,21 +150,19 @@ impl Stage {
     }
 
     fn enact(&mut self, event: Event, scene: &Scene, listener: &AudioListener) {
-        // What happens to a body that the server withholds has no place to be shown.
-        let (Event::Shot { shooter: player, .. }
-        | Event::Hit { victim: player, .. }
-        | Event::PickedUp { player, .. }
-        | Event::Jumped { player, .. }
-        | Event::Spawned { player, .. }
-        | Event::Frag { victim: player, .. }) = event
-        else {
-            if let Event::Explosion { position } = event {
+        let player = match event {
+            Event::Explosion { position } => {
                 self.particles.explosion(position);
-                listener.hear(Sound::Explosion, position, 1.6);
+                return listener.hear(Sound::Explosion, position, 1.6);
             }
-            return;
+            Event::Shot { shooter, .. } => shooter,
+            Event::Hit { victim, .. } | Event::Frag { victim, .. } => victim,
+            Event::PickedUp { player, .. }
+            | Event::Jumped { player, .. }
+            | Event::Spawned { player, .. } => player,
         };
         let inside = self.is_inside(scene, player);
+        // What happens to a body that the server withholds has no place to be shown.
         let Some(Actor { last: body, animation }) = self.actors.get_mut(&player) else { return };
         let (feet, colour) = (body.position, colours::player(player, body.team));
         match event {

@@ -2,7 +2,7 @@
 
 use super::{Aim, Scene, controls};
 use crate::game::map::{Aabb, STEP_HEIGHT, hull};
-use crate::game::movement::{self, angles, direction};
+use crate::game::movement::{self, angles, direction, key_axis};
 use crate::game::{Body, Map};
 use crate::view::render::Camera;
 use fragwire::PlayerId;
@@ -44,10 +44,9 @@ impl Viewpoint {
     /// Flies by the keys. It passes through solids, but stays in the room.
     pub fn fly(&mut self, map: &Map, dt: f32) {
         let keys = controls::movement(self.aim);
-        let axis = |plus: bool, minus: bool| f32::from(plus) - f32::from(minus);
-        let ahead = direction(self.aim.yaw, self.aim.pitch) * axis(keys.forward, keys.back);
-        let across = direction(self.aim.yaw - TAU / 4.0, 0.0) * axis(keys.right, keys.left);
-        let up = axis(controls::held(KeyCode::E), controls::held(KeyCode::Q));
+        let ahead = direction(self.aim.yaw, self.aim.pitch) * key_axis(keys.forward, keys.back);
+        let across = direction(self.aim.yaw - TAU / 4.0, 0.0) * key_axis(keys.right, keys.left);
+        let up = key_axis(controls::held(KeyCode::E), controls::held(KeyCode::Q));
         let boost = if controls::held(KeyCode::LeftShift) { 2.5 } else { 1.0 };
         let way = (ahead + across + Vec3::Y * up).normalize_or_zero();
         let room = map.room.grown(Vec3::splat(-CLEARANCE));

@@ -17,7 +17,6 @@ pub use batch::MeshBatch;
 pub use camera::{Camera, FixedCamera};
 pub use glow::Glow;
 pub use particles::Particles;
-pub use solids::SolidBatch;
 
 use crate::game::Map;
 use fragwire::glam::Vec4;
@@ -29,7 +28,7 @@ use std::sync::Arc;
 
 /// Gathers one frame's models and glows, and draws them in a map.
 pub struct Renderer {
-    pub solids: SolidBatch,
+    pub solids: MeshBatch,
     pub glow: Glow,
     /// Passing lights on the map: position and radius. The nearest two are drawn.
     pub flashes: Vec<Vec4>,
@@ -42,7 +41,7 @@ pub struct Renderer {
 impl Renderer {
     pub fn new() -> Result<Self, macroquad::Error> {
         Ok(Self {
-            solids: SolidBatch::default(),
+            solids: MeshBatch::default(),
             glow: Glow::default(),
             flashes: Vec::new(),
             map_mesh: None,
@@ -62,7 +61,7 @@ impl Renderer {
         clear_background(colours::flat(sky::horizon(map)));
 
         gl_use_material(&self.solid_material);
-        self.solids.batch.draw();
+        self.solids.draw();
 
         let distance = |flash: &Vec4| flash.truncate().distance(camera.eye) - flash.w;
         self.flashes.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
@@ -84,7 +83,7 @@ impl Renderer {
         self.glow.draw(camera);
         gl_use_default_material();
 
-        self.solids.batch.clear();
+        self.solids.clear();
         self.flashes.clear();
     }
 }

@@ -115,10 +115,7 @@ impl Particle {
         }
         let next = self.position + self.velocity * dt;
         match matches!(self.look, Look::Debris).then(|| map.trace(self.position, next)).flatten() {
-            Some(hit) => {
-                self.velocity =
-                    (self.velocity - 2.0 * hit.normal * hit.normal.dot(self.velocity)) * 0.45
-            }
+            Some(hit) => self.velocity = self.velocity.reflect(hit.normal) * 0.45,
             None => self.position = next,
         }
     }

@@ -115,10 +115,8 @@ fn opaque() -> PipelineParams {
 
 fn blended(base: PipelineParams) -> PipelineParams {
     let rest = BlendFactor::OneMinusValue(BlendValue::SourceAlpha);
-    PipelineParams {
-        color_blend: Some(BlendState::new(Equation::Add, BlendFactor::One, rest)),
-        ..base
-    }
+    let color_blend = Some(BlendState::new(Equation::Add, BlendFactor::One, rest));
+    PipelineParams { color_blend, ..base }
 }
 
 fn material(

@@ -1,7 +1,7 @@
 //! What is seen over the walls.
 
 use super::batch::{MeshBatch, plain};
-use super::{Glow, SolidBatch, colours};
+use super::{Glow, colours};
 use crate::game::Map;
 use crate::game::movement::direction;
 use crate::view::fast_rng::FastRng;
@@ -16,7 +16,7 @@ pub fn horizon(map: &Map) -> Vec3 {
 
 /// Towers around the room, which tell a player which way is which, and the dome behind them.
 pub fn dome(map: &Map) -> MeshBatch {
-    let (mut solids, mut rng) = (SolidBatch::default(), FastRng::default());
+    let (mut solids, mut rng) = (MeshBatch::default(), FastRng::default());
     let reach = map.room.size().with_y(0.0).length() / 2.0;
     for tower in 0..22 {
         let way = direction((tower as f32 + rng.unit() * 0.7) / 22.0 * TAU, 0.0);
@@ -33,19 +33,15 @@ pub fn dome(map: &Map) -> MeshBatch {
     }
 
     let (zenith, horizon) = (colours::of_map(map.sky) * vec3(0.55, 0.68, 0.88), horizon(map));
-    let corner = |around: i32, up: i32| {
+    let corner = |(around, up): (i32, i32)| {
         let way = direction(around as f32 / 16.0 * TAU, up as f32 / 8.0 * FRAC_PI_2);
         plain(way * RADIUS, horizon.lerp(zenith, way.y.max(0.0).powf(0.9)))
     };
     for (x, y) in (0..16).flat_map(|x| (-2..8).map(move |y| (x, y))) {
-        solids.batch.polygon([
-            corner(x, y),
-            corner(x, y + 1),
-            corner(x + 1, y + 1),
-            corner(x + 1, y),
-        ]);
+        let quad = [(x, y), (x, y + 1), (x + 1, y + 1), (x + 1, y)];
+        solids.polygon(quad.map(corner));
     }
-    solids.batch
+    solids
 }
 
 pub fn add_sun_and_clouds(glow: &mut Glow, map: &Map, seconds: f32) {
@@ -53,17 +49,12 @@ pub fn add_sun_and_clouds(glow: &mut Glow, map: &Map, seconds: f32) {
     glow.light(sun, 190.0, sunlight * 0.4);
     glow.light(sun, 36.0, sunlight);
     glow.light(sun, 28.0, Vec3::ONE);
-    let mut rng = FastRng::default();
+    let (mut rng, cloud) = (FastRng::default(), horizon(map).lerp(sunlight, 0.5));
     for _ in 0..12 {
         let (yaw, pitch) = (rng.unit() * TAU + seconds * 0.003, 0.42 + rng.unit() * 0.55);
         for puff in 0..5 {
             let way = direction(yaw + puff as f32 * 0.07, pitch + rng.unit() * 0.03);
-            glow.smoke(
-                way * 760.0,
-                38.0 + rng.unit() * 36.0,
-                horizon(map).lerp(sunlight, 0.5),
-                0.3,
-            );
+            glow.smoke(way * 760.0, 38.0 + rng.unit() * 36.0, cloud, 0.3);
         }
     }
 }

@@ -7,14 +7,9 @@ use std::f32::consts::TAU;
 /// Models have a light of their own, so that a player reads as well in the shade as in the sun.
 const KEY_LIGHT: Vec3 = vec3(0.42, 0.84, 0.34);
 
-#[derive(Default)]
-pub struct SolidBatch {
-    pub(super) batch: MeshBatch,
-}
-
-impl SolidBatch {
+impl MeshBatch {
     pub fn at(&mut self, frame: Affine3A) -> Part<'_> {
-        Part { batch: &mut self.batch, frame }
+        Part { batch: self, frame }
     }
 }
 
@@ -27,10 +22,7 @@ pub struct Part<'a> {
 impl Part<'_> {
     /// A part that is hinged on this one at `pivot`.
     pub fn joint(&mut self, pivot: Vec3, turn: Quat) -> Part<'_> {
-        Part {
-            batch: self.batch,
-            frame: self.frame * Affine3A::from_rotation_translation(turn, pivot),
-        }
+        self.batch.at(self.frame * Affine3A::from_rotation_translation(turn, pivot))
     }
 
     pub fn block(&mut self, centre: Vec3, size: Vec3, colour: Vec3) {
@@ -39,8 +31,7 @@ impl Part<'_> {
 
     /// A block whose bottom is `taper` times as wide and deep as its top.
     pub fn wedge(&mut self, centre: Vec3, size: Vec3, taper: f32, colour: Vec3) {
-        let ends = block_ends(centre, size, taper);
-        self.prism(ends, colour, true);
+        self.prism(block_ends(centre, size, taper), colour, true);
     }
 
     /// A block that shines by itself.

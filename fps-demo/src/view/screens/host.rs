@@ -12,6 +12,7 @@ use std::net::Ipv4Addr;
 
 const MAX_NAME_BYTES: usize = 64;
 
+#[derive(Default)]
 pub struct HostForm {
     map: usize,
     mode: usize,
@@ -32,15 +33,7 @@ struct NetworkForm {
 
 impl HostForm {
     pub fn against_bots() -> Self {
-        Self {
-            map: 0,
-            mode: 0,
-            bots: 5.0,
-            frag_limit: 20.0,
-            minutes: 10.0,
-            network: None,
-            problem: String::new(),
-        }
+        Self { bots: 5.0, frag_limit: 20.0, minutes: 10.0, ..Self::default() }
     }
 
     pub fn for_friends(app: &App) -> Self {
@@ -100,10 +93,8 @@ impl NetworkForm {
     fn show(&mut self, ui: &mut Ui, rows: &mut Rows) {
         let area = ui.labelled(rows, "Server name");
         ui.field(area, &mut self.name, MAX_NAME_BYTES, "");
-        let area = ui.labelled(rows, "Open to");
-        ui.toggle(area, ["Anyone", "Those with the code"], &mut self.private);
-        let area = ui.labelled(rows, "Router (UPnP)");
-        ui.toggle(area, ["Leave it alone", "Ask for a port"], &mut self.upnp);
+        ui.toggle(rows, "Open to", ["Anyone", "Those with the code"], &mut self.private);
+        ui.toggle(rows, "Router (UPnP)", ["Leave it alone", "Ask for a port"], &mut self.upnp);
         let area = ui.labelled(rows, "Hub");
         ui.field(area, &mut self.hub, MAX_ADDRESS_BYTES, HUB_HINT);
         let note =
@@ -116,10 +107,9 @@ impl Screen for HostForm {
     fn frame(&mut self, app: &mut App) -> Go {
         app.draw_backdrop();
         let ui = &mut app.ui;
-        let (title, width) = if self.network.is_some() {
-            ("Host a game", 1056.0)
-        } else {
-            ("Play against bots", 620.0)
+        let (title, width) = match self.network {
+            Some(_) => ("Host a game", 1056.0),
+            None => ("Play against bots", 620.0),
         };
         let mut rows = ui.panel(title, width, if self.problem.is_empty() { 424.0 } else { 490.0 });
         let [back, start] = rows.footer();

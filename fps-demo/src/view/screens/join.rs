@@ -5,6 +5,7 @@ use crate::hosting::ClientSettings;
 use crate::view::app::App;
 use crate::view::ui::{Key, Rows};
 
+#[derive(Default)]
 pub struct JoinForm {
     target: String,
     /// A host name can look like a code, so the player says which it is.
@@ -16,8 +17,7 @@ pub struct JoinForm {
 
 impl JoinForm {
     pub fn new(app: &App) -> Self {
-        let (target, join_code, problem) = Default::default();
-        Self { target, through_hub: false, hub: app.first_hub(), join_code, problem }
+        Self { hub: app.first_hub(), ..Self::default() }
     }
 
     fn join(&self, app: &mut App) -> Result<Session, String> {
@@ -51,8 +51,8 @@ impl Screen for JoinForm {
         let mut go = ui.field(area, &mut self.target, MAX_ADDRESS_BYTES, hint);
         let area = ui.labelled(&mut rows, "Join code");
         go |= ui.field(area, &mut self.join_code, MAX_JOIN_CODE_BYTES, "only for a private game");
-        let area = ui.labelled(&mut rows, "Find it by");
-        ui.toggle(area, ["Address", "Game code, through a hub"], &mut self.through_hub);
+        let ways = ["Address", "Game code, through a hub"];
+        ui.toggle(&mut rows, "Find it by", ways, &mut self.through_hub);
         if self.through_hub {
             let area = ui.labelled(&mut rows, "Hub");
             go |= ui.field(area, &mut self.hub, MAX_ADDRESS_BYTES, HUB_HINT);

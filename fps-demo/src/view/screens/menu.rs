@@ -21,19 +21,12 @@ impl Screen for MainMenu {
         let canvas = &mut app.ui.canvas;
         let (shade, top) = (theme::faded(theme::INK, 0.88), canvas.size.y / 2.0 - 210.0);
         canvas.rect(Rect { w: 300.0, ..canvas.whole() }, shade);
-        canvas.gradient(
-            Rect { x: 300.0, w: 480.0, ..canvas.whole() },
-            shade,
-            theme::faded(shade, 0.0),
-        );
+        let edge = Rect { x: 300.0, w: 480.0, ..canvas.whole() };
+        canvas.gradient(edge, shade, theme::faded(shade, 0.0));
         let end = canvas.text("FRAG", LEFT, top, Style::display(56.0, theme::TEXT));
         canvas.text("WIRE", end, top, Style::display(56.0, theme::ACCENT));
-        canvas.text(
-            "An arena shooter on snapshot netcode",
-            LEFT,
-            top + 62.0,
-            Style::BODY.colour(theme::DIM),
-        );
+        let motto = "An arena shooter on snapshot netcode";
+        canvas.text(motto, LEFT, top + 62.0, Style::BODY.colour(theme::DIM));
         let footer =
             format!("Playing as {}   |   version {}", app.settings.name, env!("CARGO_PKG_VERSION"));
         canvas.text(&footer, LEFT, canvas.size.y - 44.0, Style::NOTE);

@@ -34,14 +34,9 @@ impl SettingsForm {
             let (area, caption) = (ui.labelled(&mut rows, label), format!("{value}{unit}"));
             ui.slider(area, value, range, step, &caption);
         }
-        for (label, value) in [
-            ("Invert mouse", &mut draft.invert_mouse),
-            ("Smooth edges", &mut draft.smooth_edges),
-            ("Net graph", &mut draft.net_graph),
-        ] {
-            let area = ui.labelled(&mut rows, label);
-            ui.toggle(area, OFF_ON, value);
-        }
+        ui.toggle(&mut rows, "Invert mouse", OFF_ON, &mut draft.invert_mouse);
+        ui.toggle(&mut rows, "Smooth edges", OFF_ON, &mut draft.smooth_edges);
+        ui.toggle(&mut rows, "Net graph", OFF_ON, &mut draft.net_graph);
         let [button] = rows.footer();
         let mut notes =
             "A name applies from the next game, smooth edges from the next start.".to_owned();

@@ -1,7 +1,7 @@
 //! Flat shapes and text, gathered into few draw calls.
 
 use super::fallback::Fallback;
-use super::font::{self, CAP_HEIGHT, CELL, Font, Glyph};
+use super::font::{self, CAP_HEIGHT, CELL, Glyph};
 use super::theme;
 use crate::view::render::{FixedCamera, MeshBatch, shaders};
 use macroquad::prelude::*;
@@ -58,7 +58,6 @@ pub struct Canvas {
     pub size: Vec2,
     /// Window points a canvas unit.
     pub scale: f32,
-    font: Font,
     fallback: Fallback,
     material: Material,
     batch: MeshBatch,
@@ -70,7 +69,6 @@ impl Canvas {
         Ok(Self {
             size: LEAST_SIZE,
             scale: 1.0,
-            font: Font::new(),
             fallback: Fallback::default(),
             material: shaders::canvas(font::REACH)?,
             batch: MeshBatch::textured(Texture2D::from_rgba8(width, height, &font::atlas())),
@@ -145,10 +143,11 @@ impl Canvas {
     }
 
     fn advance(&self, character: char) -> f32 {
-        match self.font.glyph(character) {
+        match font::glyph(character) {
             Some(glyph) => glyph.advance / CAP_HEIGHT,
-            None => (self.fallback.advance(character))
-                .unwrap_or(self.font.missing().advance / CAP_HEIGHT),
+            None => {
+                self.fallback.advance(character).unwrap_or(font::missing().advance / CAP_HEIGHT)
+            }
         }
     }
 
@@ -174,16 +173,14 @@ impl Canvas {
         self.text(&format!("{}...", &text[..kept]), x, y, style)
     }
 
-    /// Draws as many wrapped lines as `area` holds, and returns their height.
-    pub fn paragraph(&mut self, text: &str, area: Rect, style: Style) -> f32 {
+    /// Draws as many wrapped lines as `area` holds.
+    pub fn paragraph(&mut self, text: &str, area: Rect, style: Style) {
         let pitch = style.size * 1.75;
         let lines = self.wrap(text, area.w, style.size);
-        let shown = lines.len().min((area.h / pitch).max(1.0) as usize);
-        for (row, line) in lines[..shown].iter().enumerate() {
+        for (row, line) in lines.iter().take((area.h / pitch).max(1.0) as usize).enumerate() {
             let y = area.y + (row as f32 + 0.5) * pitch;
             self.text(line, area.x + area.w * style.align, y, style);
         }
-        shown as f32 * pitch
     }
 
     pub fn wrap<'a>(&self, text: &'a str, width: f32, size: f32) -> Vec<&'a str> {
@@ -202,14 +199,14 @@ impl Canvas {
 
     fn run(&mut self, text: &str, mut pen: Vec2, style: Style, softness: f32) -> f32 {
         for character in text.chars() {
-            match self.font.glyph(character) {
+            match font::glyph(character) {
                 Some(_) if character == ' ' => {}
                 Some(glyph) => self.glyph(glyph, pen, style, softness),
                 None if self.fallback.advance(character).is_some() => {
                     self.flush();
                     self.fallback.draw(character, pen, style.size, style.colour);
                 }
-                None => self.glyph(self.font.missing(), pen, style, softness),
+                None => self.glyph(font::missing(), pen, style, softness),
             }
             pen.x += self.advance(character) * style.size;
         }

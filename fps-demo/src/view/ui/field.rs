@@ -9,8 +9,7 @@ use macroquad::prelude::{Rect, get_time, vec2};
 impl Ui {
     /// One line to type in, which shows `hint` while empty. Returns whether Enter was pressed.
     pub fn field(&mut self, area: Rect, text: &mut String, max_bytes: usize, hint: &str) -> bool {
-        let touch = self.touch(area);
-        self.well(area, &touch);
+        let touch = self.well(area);
         let (inner, size) = (inset(area, PADDING), Style::BODY.size);
         if text.is_empty() {
             self.canvas.text_in(hint, inner, Style::BODY.colour(theme::faded(theme::DIM, 0.6)));

@@ -1,6 +1,7 @@
 //! The typeface: strokes on a grid, turned into a distance field that is sharp at any size.
 
 use macroquad::math::{Rect, Vec2, vec2};
+use std::sync::LazyLock;
 
 /// The height of a capital, in grid units.
 pub const CAP_HEIGHT: f32 = 10.0;
@@ -52,31 +53,22 @@ pub struct Glyph {
     pub advance: f32,
 }
 
-pub struct Font {
-    glyphs: Vec<Glyph>,
+static GLYPHS: LazyLock<[Glyph; STROKES.len()]> = LazyLock::new(|| {
+    let size = vec2(1.0 / COLUMNS as f32, CELL_HEIGHT as f32 / ATLAS_HEIGHT as f32);
+    std::array::from_fn(|index| {
+        let corner = vec2((index % COLUMNS) as f32, (index / COLUMNS) as f32) * size;
+        let source = Rect::new(corner.x, corner.y, size.x, size.y);
+        let width = segments(STROKES[index]).iter().map(|(a, b)| a.x.max(b.x)).reduce(f32::max);
+        Glyph { source, advance: width.unwrap_or(1.5) + GAP }
+    })
+});
+
+pub fn glyph(character: char) -> Option<Glyph> {
+    (' '..='~').contains(&character).then(|| GLYPHS[character as usize - ' ' as usize])
 }
 
-impl Font {
-    pub fn new() -> Self {
-        let size = vec2(1.0 / COLUMNS as f32, CELL_HEIGHT as f32 / ATLAS_HEIGHT as f32);
-        let glyph = |(index, strokes): (usize, &&str)| {
-            let corner = vec2((index % COLUMNS) as f32, (index / COLUMNS) as f32) * size;
-            let width = segments(strokes).iter().map(|(a, b)| a.x.max(b.x)).reduce(f32::max);
-            Glyph {
-                source: Rect::new(corner.x, corner.y, size.x, size.y),
-                advance: width.unwrap_or(1.5) + GAP,
-            }
-        };
-        Self { glyphs: STROKES.iter().enumerate().map(glyph).collect() }
-    }
-
-    pub fn glyph(&self, character: char) -> Option<Glyph> {
-        (' '..='~').contains(&character).then(|| self.glyphs[character as usize - ' ' as usize])
-    }
-
-    pub fn missing(&self) -> Glyph {
-        self.glyphs[STROKES.len() - 1]
-    }
+pub fn missing() -> Glyph {
+    GLYPHS[STROKES.len() - 1]
 }
 
 /// RGBA texels that hold the distance to the nearest stroke.
@@ -129,8 +121,7 @@ mod tests {
 
     #[test]
     fn digits_share_a_width_so_that_a_clock_stands_still() {
-        let font = Font::new();
-        let advance = |digit| font.glyph(digit).unwrap().advance;
+        let advance = |digit| glyph(digit).unwrap().advance;
         assert!(('1'..='9').all(|digit| advance(digit) == advance('0')));
     }
 }

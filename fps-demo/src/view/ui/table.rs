@@ -82,10 +82,8 @@ impl Table {
             let y = area.y + (index - self.first_shown + 1) as f32 * ROW_HEIGHT;
             let line = Rect { y, h: ROW_HEIGHT, ..area };
             if index == self.chosen {
-                ui.canvas.rect(
-                    line,
-                    theme::faded(theme::ACCENT, if touch.focused { 0.3 } else { 0.14 }),
-                );
+                let opacity = if touch.focused { 0.3 } else { 0.14 };
+                ui.canvas.rect(line, theme::faded(theme::ACCENT, opacity));
             } else if pointed == Some(index) {
                 ui.canvas.rect(line, theme::CONTROL);
             }
@@ -96,10 +94,8 @@ impl Table {
         if rows > room {
             let pitch = (area.h - ROW_HEIGHT - 12.0) / rows as f32;
             let top = area.y + ROW_HEIGHT + self.first_shown as f32 * pitch;
-            ui.canvas.rect(
-                Rect::new(area.right() - 4.0, top, 4.0, room as f32 * pitch + 12.0),
-                theme::DIM,
-            );
+            let thumb = Rect::new(area.right() - 4.0, top, 4.0, room as f32 * pitch + 12.0);
+            ui.canvas.rect(thumb, theme::DIM);
         }
         opened && rows > 0
     }

@@ -136,11 +136,10 @@ impl Ui {
         pressed
     }
 
-    /// Picks one of `options` with the arrows. Returns whether the choice changed.
-    pub fn choice(&mut self, area: Rect, options: &[impl AsRef<str>], chosen: &mut usize) -> bool {
-        let touch = self.touch(area);
-        self.well(area, &touch);
-        let Some(last) = options.len().checked_sub(1) else { return false };
+    /// Picks one of `options` with the arrows.
+    pub fn choice(&mut self, area: Rect, options: &[impl AsRef<str>], chosen: &mut usize) {
+        let touch = self.well(area);
+        let Some(last) = options.len().checked_sub(1) else { return };
         let click_left = touch.clicked && self.pointer.x < area.x + area.w * 0.3;
         let back = click_left || (touch.focused && self.take(Key::Left));
         let forth = (touch.clicked && !click_left)
@@ -153,7 +152,6 @@ impl Ui {
             self.canvas.polygon(arrow, if touch.focused { theme::ACCENT } else { theme::DIM });
         }
         self.used |= back || forth;
-        back || forth
     }
 
     /// Picks one of `labels`, all in view. Returns whether one was picked.
@@ -185,14 +183,14 @@ impl Ui {
         touch.clicked || *chosen != before
     }
 
-    pub fn toggle(&mut self, area: Rect, off_and_on: [&str; 2], on: &mut bool) -> bool {
-        let mut chosen = usize::from(*on);
-        let changed = self.choice(area, &off_and_on, &mut chosen);
+    /// A labelled row that switches something off and on.
+    pub fn toggle(&mut self, rows: &mut Rows, label: &str, off_and_on: [&str; 2], on: &mut bool) {
+        let (area, mut chosen) = (self.labelled(rows, label), usize::from(*on));
+        self.choice(area, &off_and_on, &mut chosen);
         *on = chosen == 1;
-        changed
     }
 
-    /// Sets `value` in multiples of `step`, with `caption` beside it. Returns whether it changed.
+    /// Sets `value` in multiples of `step`, with `caption` beside it.
     pub fn slider(
         &mut self,
         area: Rect,
@@ -200,37 +198,35 @@ impl Ui {
         range: RangeInclusive<f32>,
         step: f32,
         caption: &str,
-    ) -> bool {
-        let touch = self.touch(area);
-        self.well(area, &touch);
+    ) {
+        let touch = self.well(area);
         let room = self.canvas.width(caption, Style::BODY.size).max(56.0) + 3.0 * PADDING;
         let track = Rect::new(area.x + PADDING, area.center().y - 2.0, area.w - room, 4.0);
-        let (least, span, before) = (*range.start(), range.end() - range.start(), *value);
-        let mut wanted = None;
+        let (least, span) = (*range.start(), range.end() - range.start());
+        let stepped = |to: f32| ((to / step).round() / step.recip()).clamp(least, *range.end());
         if touch.dragged {
-            wanted = Some(least + span * (self.pointer.x - track.x) / track.w);
+            *value = stepped(least + span * (self.pointer.x - track.x) / track.w);
         } else if touch.focused && self.take(Key::Left) {
-            wanted = Some(before - step);
+            *value = stepped(*value - step);
         } else if touch.focused && self.take(Key::Right) {
-            wanted = Some(before + step);
-        }
-        if let Some(wanted) = wanted {
-            *value = ((wanted / step).round() / step.recip()).clamp(least, *range.end());
+            *value = stepped(*value + step);
         }
         let share = ((*value - least) / span.max(f32::EPSILON)).clamp(0.0, 1.0);
         self.canvas.meter(track, share, theme::ACCENT);
         let knob = Rect::new(track.x + track.w * share - 4.0, track.y - 8.0, 8.0, 20.0);
         self.canvas.rect(knob, theme::TEXT);
         self.canvas.text_in(caption, inset(area, PADDING), Style::BODY.right());
-        *value != before
     }
 
-    pub(super) fn well(&mut self, area: Rect, touch: &Touch) {
+    /// Starts a control that sits in a well.
+    pub(super) fn well(&mut self, area: Rect) -> Touch {
+        let touch = self.touch(area);
         let lit = touch.hovered || touch.focused;
         self.canvas.rect(area, if lit { theme::CONTROL_HOT } else { theme::CONTROL });
         if touch.focused {
             self.canvas.rect(Rect { y: area.bottom() - 2.0, h: 2.0, ..area }, theme::ACCENT);
         }
+        touch
     }
 }
 

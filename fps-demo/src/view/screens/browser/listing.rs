@@ -34,9 +34,10 @@ impl ServerRow {
     pub fn cells(&self, favourites: &Favourites) -> [Cell; 6] {
         let info = &self.info;
         let described = !info.game.is_empty();
+        let dim = |text: &str| (text.to_owned(), theme::DIM);
         let ping = match self.ping_ms() {
             Some(ping) => (ping.to_string(), theme::ping(ping)),
-            None => (if self.awaited { "..." } else { "-" }.into(), theme::DIM),
+            None => dim(if self.awaited { "..." } else { "-" }),
         };
         let notes = [
             (self.has_changed_key(favourites), "key changed", theme::BAD),
@@ -45,8 +46,8 @@ impl ServerRow {
             (described && info.players >= info.max_players, "full", theme::ACCENT),
             (info.locked, "needs a code", theme::ACCENT),
         ];
-        let note =
-            notes.into_iter().find(|note| note.0).map_or(("", theme::DIM), |note| (note.1, note.2));
+        let note = notes.into_iter().find(|note| note.0);
+        let note = note.map_or(dim(""), |(_, text, colour)| (text.into(), colour));
         let name = match favourites.at(&self.address) {
             Some(_) => (format!("* {}", info.name), theme::ACCENT),
             None => (info.name.clone(), theme::TEXT),
@@ -56,14 +57,7 @@ impl ServerRow {
             0 => format!("{} / {}", info.players, info.max_players),
             bots => format!("{} / {}  +{bots} bots", info.players, info.max_players),
         };
-        [
-            name,
-            (info.map.clone(), theme::DIM),
-            (info.mode.clone(), theme::DIM),
-            (players, theme::TEXT),
-            ping,
-            (note.0.into(), note.1),
-        ]
+        [name, dim(&info.map), dim(&info.mode), (players, theme::TEXT), ping, note]
     }
 
     pub fn compare(&self, other: &Self, column: usize) -> Ordering {
@@ -71,14 +65,13 @@ impl ServerRow {
         let text = |a: &str, b: &str| {
             a.bytes().map(|c| c.to_ascii_lowercase()).cmp(b.bytes().map(|c| c.to_ascii_lowercase()))
         };
+        let ping = |row: &Self| row.ping_ms().unwrap_or(u32::MAX);
         match column {
             0 => text(&a.name, &b.name),
             1 => text(&a.map, &b.map),
             2 => text(&a.mode, &b.mode),
             3 => b.players.cmp(&a.players),
-            PING_COLUMN => {
-                self.ping_ms().unwrap_or(u32::MAX).cmp(&other.ping_ms().unwrap_or(u32::MAX))
-            }
+            PING_COLUMN => ping(self).cmp(&ping(other)),
             _ => a.locked.cmp(&b.locked),
         }
     }

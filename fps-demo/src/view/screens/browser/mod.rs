@@ -14,6 +14,7 @@ const TABS: [&str; 3] = ["Local network", "Hub", "Favourites"];
 const HUB_TAB: usize = 1;
 const FAVOURITES_TAB: usize = 2;
 
+#[derive(Default)]
 pub struct ServerBrowser {
     tab: usize,
     hub: String,
@@ -28,13 +29,7 @@ impl ServerBrowser {
     pub fn new(app: &App) -> Self {
         let (hub, mut table) = (app.first_hub(), Table::default());
         table.sorted_by = PING_COLUMN;
-        Self {
-            tab: if hub.is_empty() { 0 } else { HUB_TAB },
-            hub,
-            search: None,
-            order: Vec::new(),
-            table,
-        }
+        Self { tab: if hub.is_empty() { 0 } else { HUB_TAB }, hub, table, ..Self::default() }
     }
 
     fn start_search(&mut self, app: &mut App) -> Search {
@@ -66,12 +61,8 @@ impl ServerBrowser {
         let [tabs, hub] = Rows::split(row);
         let mut again = app.ui.tabs(tabs, TABS, &mut self.tab);
         if self.tab == HUB_TAB {
-            again |= app.ui.field(
-                hub,
-                &mut self.hub,
-                MAX_ADDRESS_BYTES,
-                &format!("The hub's {HUB_HINT}"),
-            );
+            let hint = format!("The hub's {HUB_HINT}");
+            again |= app.ui.field(hub, &mut self.hub, MAX_ADDRESS_BYTES, &hint);
         }
         again
     }
@@ -107,11 +98,8 @@ impl Screen for ServerBrowser {
         if let Some(problem) = search.problems.last() {
             show_problem(canvas, problem, status);
         } else if chosen.as_ref().is_some_and(|server| server.has_changed_key(&app.favourites)) {
-            show_problem(
-                canvas,
-                "This is not the key that you saved. Join to see both and to decide.",
-                status,
-            );
+            let warning = "This is not the key that you saved. Join to see both and to decide.";
+            show_problem(canvas, warning, status);
         }
 
         let mut go = Go::Stay;

@@ -103,15 +103,8 @@ struct Worker {
 impl Worker {
     fn new(updates: Sender<Update>) -> Self {
         let (listed, lists, queries, resolving) = Default::default();
-        Self {
-            browser: Browser::new(io::os_rng()),
-            updates,
-            found: 0,
-            listed,
-            lists,
-            queries,
-            resolving,
-        }
+        let browser = Browser::new(io::os_rng());
+        Self { browser, updates, found: 0, listed, lists, queries, resolving }
     }
 
     fn run(&mut self, source: Source, wanted: &Weak<()>) -> Result<(), Box<dyn Error>> {
@@ -128,11 +121,8 @@ impl Worker {
             }
             Source::Hubs(_) | Source::Lan => {
                 socket.set_broadcast(true)?;
-                self.browser.search_lan(
-                    &io::lan_targets()?,
-                    Arena::BASE_PORT,
-                    Filter::game(Arena::NAME),
-                );
+                let filter = Filter::game(Arena::NAME);
+                self.browser.search_lan(&io::lan_targets()?, Arena::BASE_PORT, filter);
             }
             Source::Favourites(favourites) => {
                 for Favourite { address, name, key, hub } in favourites {
@@ -159,9 +149,8 @@ impl Worker {
                 None => self.resolving.push((number, resolving)),
                 Some(Err(_)) => self.tell(Update::Answered(number, None)),
                 Some(Ok(addresses)) => {
-                    self.queries.extend(
-                        addresses.into_iter().map(|address| (self.browser.query(address), number)),
-                    );
+                    let query = |address| (self.browser.query(address), number);
+                    self.queries.extend(addresses.into_iter().map(query));
                 }
             }
         }
@@ -172,17 +161,14 @@ impl Worker {
             BrowserEvent::Listed { search, result, .. } => {
                 let hub = self.lists.remove(&search).unwrap_or_default();
                 match result {
-                    Ok(listings) => {
-                        listings.into_iter().for_each(|listing| self.add_listing(listing, &hub))
-                    }
+                    Ok(listings) => listings.into_iter().for_each(|it| self.add_listing(it, &hub)),
                     Err(error) => self.tell(Update::Problem(format!("{hub}: {error}"))),
                 }
             }
             BrowserEvent::SearchedLan { report, .. } if wants_hubs => {
                 if report.hubs.is_empty() {
-                    self.tell(Update::Problem(
-                        "No hub is on your network. Type the address of one above.".into(),
-                    ));
+                    let problem = "No hub is on your network. Type the address of one above.";
+                    self.tell(Update::Problem(problem.into()));
                 }
                 report.hubs.into_iter().for_each(|hub| self.list(hub.clone(), hub.to_string()));
             }

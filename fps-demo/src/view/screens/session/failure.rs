@@ -55,13 +55,13 @@ impl Failure {
     }
 
     /// For a host whose own player was put out, or timed out in a frozen window.
-    pub fn still_hosting(self, hosted: Hosted, request: ClientSettings) -> Self {
+    fn still_hosting(self, hosted: Hosted, request: ClientSettings) -> Self {
         let explanation = format!("{}\nYour server is still running.", sentence(&self.explanation));
         Self { explanation, request: Some(request), hosted: Some(hosted), ..self }
     }
 
     /// Offers to try `request` again, in the way that `reason` calls for.
-    pub fn with_retry(self, request: ClientSettings, reason: Option<&DisconnectReason>) -> Self {
+    fn with_retry(self, request: ClientSettings, reason: Option<&DisconnectReason>) -> Self {
         let (title, explanation, remedy) = match reason {
             Some(DisconnectReason::WrongJoinCode) => {
                 let text = match request.join_code {
@@ -87,10 +87,9 @@ impl Failure {
     fn retry(&mut self, app: &mut App, mut request: ClientSettings) -> Result<Session, String> {
         if let Some(hosted) = &self.hosted {
             let session = Session::join_own(hosted, request, &app.settings)?;
-            let session = session.hosting(self.hosted.take());
             // Only a session that the command line asked for leaves a failure behind.
-            let was_asked_for = app.outcome.failure.is_some();
-            return Ok(if was_asked_for { session.decides_exit_code() } else { session });
+            let decides_exit_code = app.outcome.failure.is_some();
+            return Ok(Session { hosted: self.hosted.take(), decides_exit_code, ..session });
         }
         match &self.remedy {
             Remedy::TryAgain => {}
@@ -102,9 +101,8 @@ impl Failure {
                     false => app.favourites.with_key(expected),
                 };
                 if let Some(known) = known.cloned() {
-                    app.change_favourites(|all| {
-                        all.keep(Favourite { key: offered, ..known.clone() })
-                    });
+                    let trusted = Favourite { key: offered, ..known };
+                    app.change_favourites(|all| all.keep(trusted.clone()));
                 }
             }
         }
@@ -134,14 +132,11 @@ impl Screen for Failure {
                 ("Join", ui.field(area, code, MAX_JOIN_CODE_BYTES, ""))
             }
             Remedy::Trust { expected, offered } => {
-                for (label, key, colour) in
-                    [("Expected", expected, theme::DIM), ("Offered", offered, theme::ACCENT)]
-                {
-                    ui.canvas.paragraph(
-                        &format!("{label}\n{key}"),
-                        rows.take(46.0),
-                        Style::NOTE.colour(colour),
-                    );
+                let keys =
+                    [("Expected", expected, theme::DIM), ("Offered", offered, theme::ACCENT)];
+                for (label, key, colour) in keys {
+                    let text = format!("{label}\n{key}");
+                    ui.canvas.paragraph(&text, rows.take(46.0), Style::NOTE.colour(colour));
                 }
                 ("Trust the new key and join", false)
             }

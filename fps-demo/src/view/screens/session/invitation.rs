@@ -1,7 +1,7 @@
 //! What a host tells others so that they can join.
 
 use crate::view::screens::sentence;
-use crate::view::ui::{Rows, Style, Ui, theme};
+use crate::view::ui::{Style, Ui, theme};
 use macroquad::miniquad::window::clipboard_set;
 use macroquad::prelude::Rect;
 
@@ -38,23 +38,18 @@ pub fn show(ui: &mut Ui, info: &fragwire::runtime::Invitation) -> bool {
 
     let height: f32 = facts.iter().map(|fact| fact.3 + 9.0).sum();
     let mut rows = ui.panel("Invite players", WIDTH, height + 170.0);
-    let [copy, play] = Rows::footer(&mut rows);
+    let [copy, play] = rows.footer();
     for (label, text, style, height) in &facts {
         let row = rows.take(*height);
         ui.canvas.text(label, row.x, row.y + style.size * 0.875, Style::BODY.colour(theme::DIM));
-        ui.canvas.paragraph(
-            text,
-            Rect { x: row.x + LABEL_WIDTH, w: row.w - LABEL_WIDTH, ..row },
-            *style,
-        );
+        let room = Rect { x: row.x + LABEL_WIDTH, w: row.w - LABEL_WIDTH, ..row };
+        ui.canvas.paragraph(text, room, *style);
     }
     let done = ui.button(play, "Play");
     if ui.button(copy, "Copy to the clipboard") {
         let shared = facts.iter().filter(|fact| !matches!(fact.0, "Hub" | "Router"));
-        let lines: Vec<_> = shared
-            .map(|(label, text, ..)| format!("{label}: {}", text.replace('\n', " ")))
-            .collect();
-        clipboard_set(&lines.join("\n"));
+        let lines = shared.map(|(label, text, ..)| format!("{label}: {}", text.replace('\n', " ")));
+        clipboard_set(&lines.collect::<Vec<_>>().join("\n"));
     }
     done
 }

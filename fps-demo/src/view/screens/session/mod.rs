@@ -21,6 +21,7 @@ use std::sync::Arc;
 
 pub struct Session {
     link: Link,
+    /// The player's own server, which stops when this session is closed.
     hosted: Option<Hosted>,
     request: ClientSettings,
     decides_exit_code: bool,
@@ -65,22 +66,18 @@ impl Session {
         client: ClientSettings,
         settings: &Settings,
     ) -> Result<Self, String> {
-        Ok(Self::join_own(&hosted, client, settings)?.hosting(Some(hosted)))
+        let session = Self::join_own(&hosted, client, settings)?;
+        Ok(Self { hosted: Some(hosted), ..session })
     }
 
     /// Joins the player's own server, without taking charge of it.
-    pub fn join_own(
+    fn join_own(
         hosted: &Hosted,
         client: ClientSettings,
         settings: &Settings,
     ) -> Result<Self, String> {
         let client = ClientSettings { team: Team::Free, ..client.joining_own(hosted) };
         Self::join(client, settings, &Favourites::default())
-    }
-
-    /// The server then stops when this session is closed.
-    pub fn hosting(self, hosted: Option<Hosted>) -> Self {
-        Self { hosted, ..self }
     }
 
     pub fn showing_invitation(self) -> Self {
@@ -94,14 +91,10 @@ impl Session {
 
     /// Tells a host who starts straight in the game where others can join.
     pub fn saying_where(mut self) -> Self {
-        let Some(info) = self.hosted.as_ref().map(|hosted| hosted.invitation()) else {
-            return self;
-        };
-        if let Some(address) = info.addresses.first() {
-            self.chat.add_notice(&format!("Hosting at {address}"));
-        }
-        if let Some(code) = info.short_code {
-            self.chat.add_notice(&format!("The game code is {code}"));
+        if let Some(info) = self.hosted.as_ref().map(|hosted| hosted.invitation()) {
+            let address = info.addresses.first().map(|address| format!("Hosting at {address}"));
+            let code = info.short_code.map(|code| format!("The game code is {code}"));
+            address.into_iter().chain(code).for_each(|notice| self.chat.add_notice(&notice));
         }
         self
     }

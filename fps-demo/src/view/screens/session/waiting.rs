@@ -23,11 +23,8 @@ impl Session {
             Phase::Connecting => ("Connecting", format!("Waiting for {target}"), None),
             Phase::Downloading { done, total } => {
                 let [done, total] = [done, total].map(|bytes| bytes as f32 / 1000.0);
-                (
-                    "Downloading the map",
-                    format!("{done:.0} of {total:.0} kB"),
-                    Some(done / total.max(0.001)),
-                )
+                let detail = format!("{done:.0} of {total:.0} kB");
+                ("Downloading the map", detail, Some(done / total.max(0.001)))
             }
             _ => ("Loading", "Waiting for the world".into(), None),
         };
