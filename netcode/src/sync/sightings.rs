@@ -5,6 +5,7 @@
 
 use super::{GameLayout, Sight, View};
 use crate::base::{EntityId, PlayerId};
+use std::panic::RefUnwindSafe;
 
 /// How one entity was drawn. `T` says from which snapshots.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,15 +33,15 @@ impl<T> Sighting<T> {
     }
 }
 
-/// What the server knows of one client's picture.
-pub(crate) trait SightingSource: Sync {
+/// What the server knows of one client's picture. `Step` holds it, and so needs its bounds.
+pub(crate) trait SightingSource: Sync + RefUnwindSafe {
     /// `predictor` is the player who predicts the entity.
     fn sighting(&self, id: EntityId, predictor: Option<PlayerId>, sight: &Sight)
     -> Sighting<Sight>;
 }
 
 /// The server's clients.
-pub(crate) trait SightingSources: Sync {
+pub(crate) trait SightingSources: Sync + RefUnwindSafe {
     fn of(&self, player: PlayerId) -> Option<&dyn SightingSource>;
 }
 
