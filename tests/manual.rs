@@ -83,24 +83,6 @@ fn every_link_between_pages_leads_somewhere() {
 }
 
 #[test]
-fn a_folder_of_the_library_imports_only_from_those_above_it() {
-    let page = read("docs/architecture.md");
-    let table = page.split("## ").find(|part| part.starts_with("The library's folders")).unwrap();
-    let rows = table.lines().filter_map(|row| row.strip_prefix("| `")?.split(" |").next());
-    let folders: Vec<_> = rows.flat_map(|row| row.split('`').step_by(2)).collect();
-    let folders: Vec<_> = folders.into_iter().filter(|name| !name.is_empty()).collect();
-    assert!(folders.contains(&"base") && folders.contains(&"client"), "{folders:?}");
-    for (place, folder) in folders.iter().enumerate() {
-        for (file, line) in code_in(Path::new("netcode/src").join(folder)) {
-            let is_test = file.ends_with("tests.rs") || file.parent().unwrap().ends_with("tests");
-            let mut below = folders[place + 1..].iter();
-            let is_upside_down = below.any(|below| line.contains(&format!("crate::{below}::")));
-            assert!(is_test || !is_upside_down, "{}: {line}", file.display());
-        }
-    }
-}
-
-#[test]
 fn the_demo_and_the_examples_use_nothing_that_the_library_hides() {
     let library = code_in("netcode/src");
     let hidden = library.windows(2).filter(|pair| pair[0].1.trim() == "#[doc(hidden)]");

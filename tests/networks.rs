@@ -5,7 +5,7 @@
 mod common;
 
 use common::namespaces::{Namespace, behind, internet, public, router};
-use common::{Listening, eventually};
+use common::{DEMO, Listening, Process, eventually};
 use serde_json::Value;
 use std::time::{Duration, Instant};
 
@@ -173,4 +173,80 @@ fn two_symmetric_routers_need_the_relay_and_the_player_is_told_if_there_is_none(
 
     let mut bot = player.demo(&format!("bots {} --hub 203.0.113.2 --count 1", id_of(&server)));
     assert!(bot.exits_with(1).log().contains("relayed: the hub has no relay"), "{}", bot.log());
+}
+
+#[test]
+#[ignore = "needs root and iproute2"]
+fn a_private_server_is_in_no_lan_list_and_is_joined_by_its_address() {
+    let lan = internet();
+    let (host, player) = (public(&lan, 5), public(&lan, 6));
+    let _servers = [host.serve("--private"), host.serve("--name Open")];
+    assert_eq!(column(&list(&player, "--lan"), "name"), ["Open"]);
+    assert_eq!(join(&player, "203.0.113.5"), "direct");
+}
+
+#[test]
+#[ignore = "needs root, iproute2 and nftables"]
+fn a_send_that_a_firewall_refuses_is_logged_and_named_when_the_join_fails() {
+    let machine = public(&internet(), 5);
+    machine.sh("nft add table ip wall
+        nft add chain ip wall out '{ type filter hook output priority filter; policy drop; }'");
+    let server = machine.serve(HUB);
+    let logged = server.process.logged("this machine cannot send to 203.0.113.1:27790");
+    assert!(logged.contains("firewall"), "{logged}");
+    let log = machine.demo("bots 203.0.113.9").exits_with(1).log();
+    let last = log.lines().last().unwrap();
+    assert!(
+        last.contains("cannot send to 203.0.113.9:27800") && last.contains("firewall"),
+        "{log}"
+    );
+}
+
+#[test]
+#[ignore = "needs root and iproute2"]
+fn a_tunnels_address_is_offered_but_not_before_a_cable_that_works() {
+    let (lan, host) = (internet(), Namespace::new());
+    host.sh("ip tuntap add vpn mode tun; ip address add 10.8.0.2/24 dev vpn; ip link set vpn up");
+    host.plug("eth0", &["192.168.1.5/24"], &lan);
+    let _hub = host.hub("");
+    let _server = listed_server(&host, "--hub localhost");
+    let local = &column(&list(&host, "--hub localhost"), "local_addresses")[0];
+    assert_eq!([&local[0], &local[1]], ["192.168.1.5:27800", "10.8.0.2:27800"]);
+}
+
+#[test]
+#[ignore = "needs root, iproute2, nftables and tayga"]
+fn a_player_with_only_ipv6_joins_through_nat64_by_name_and_through_a_hub() {
+    // NAT64's own prefix carries no address that is set aside for documentation.
+    let (internet, [host, gateway, player]) = (internet(), [(); 3].map(|()| Namespace::new()));
+    host.plug("eth0", &["11.22.33.1/24"], &internet);
+    gateway.plug("wan", &["11.22.33.64/24"], &internet);
+    gateway.add_switch();
+    player.plug("eth0", &["2001:db8::2/64"], &gateway);
+    let settings = "tun-device nat64\nipv4-addr 192.168.255.1\nipv6-addr 2001:db8:1::1\n\
+        prefix 64:ff9b::/96\nmap 192.168.255.2 2001:db8::2\n";
+    gateway.machine.write("tayga.conf", settings);
+    gateway.sh("tayga -c tayga.conf --mktun; ip link set nat64 up
+        ip address add 2001:db8::1/64 dev lan nodad
+        ip route add 64:ff9b::/96 dev nat64; ip route add 192.168.255.0/24 dev nat64
+        echo 1 > /proc/sys/net/ipv4/ip_forward; echo 1 > /proc/sys/net/ipv6/conf/all/forwarding
+        nft add table ip nat
+        nft add chain ip nat out '{ type nat hook postrouting priority srcnat; }'
+        nft add rule ip nat out oifname wan masquerade");
+    let mut tayga = gateway.command("tayga");
+    tayga.args(["-c", "tayga.conf", "--nodetach"]);
+    let _tayga = Process::start(tayga);
+    player.sh("ip -6 route add default via 2001:db8::1");
+    let _hub = host.hub("");
+    let server = listed_server(&host, "--hub 11.22.33.1");
+
+    // What DNS64 answers: the real address, which is out of reach, and a made one.
+    player.machine.write("hosts", "11.22.33.1 games.test\n64:ff9b::11.22.33.1 games.test\n");
+    for target in ["games.test".to_owned(), format!("{} --hub games.test", id_of(&server))] {
+        let script =
+            format!("mount --bind hosts /etc/hosts && exec \"$0\" bots {target} --data-dir data");
+        let mut command = player.command("unshare");
+        command.args(["--mount", "sh", "-c", &script, DEMO]);
+        Process::start(command).logged("playing");
+    }
 }

@@ -19,8 +19,11 @@
 #![warn(missing_docs)]
 
 mod callers;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod config;
 mod directory;
+mod flags;
 mod hub;
 mod leases;
 mod limiters;
@@ -35,15 +38,18 @@ mod store;
 mod subnet;
 mod web;
 
+#[cfg(feature = "cluster")]
+pub use cluster::{Cluster, ClusterError, ClusterReport};
 pub use config::{HubConfig, RelayConfig};
 pub use hub::Hub;
 pub use service::{Service, ServiceConfig, ServiceError};
 pub use store::StoreError;
 pub use subnet::{ParseSubnetError, Subnet};
 
-/// What only the fuzzers need. No part of the API: it changes freely.
+/// What only the program and the fuzzers need. No part of the API: it changes freely.
 #[doc(hidden)]
 pub mod internals {
+    pub use crate::flags::HubFlags;
     pub use crate::leases::restore;
     pub use crate::store::row::{decode, encode};
 }

@@ -25,17 +25,22 @@ fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-fn row(listing: &Listing) -> String {
+fn row(listing: &Listing, join_command: Option<&str>) -> String {
     let info = &listing.info;
     let [name, game, version, map, mode, tag] =
         [&info.name, &info.game, &info.version, &info.map, &info.mode, &info.tag]
             .map(|text| Escaped(text));
     let lock = if info.locked { " <small>locked</small>" } else { "" };
     let bots = if info.bots > 0 { counted(info.bots.into(), "bot") } else { String::new() };
+    let command = join_command.map(|it| format!("{} ", Escaped(it))).unwrap_or_default();
+    let way = if join_command.is_some() { "Run" } else { "Join at" };
+    let needs = if info.locked { " It needs a join code or a ticket." } else { "" };
     format!(
-        "<tr><th scope=row><bdi>{name}</bdi>{lock}<td class=count>{} / {} <small>{bots}</small>\
-         <td>{map}<td>{mode}<td>{game} <small>{version}</small><td>{tag}\
-         <td><code>{}</code><td><code>{}</code>\n",
+        "<li><h2><bdi>{name}</bdi>{lock}</h2><p class=count>{} / {} <small>{bots}</small>\
+         <p class=about><span>{map}</span><span>{mode}</span><span>{tag}</span>\
+         <span><small>{game} {version}</small></span>\
+         <p class=join>{way} <code>{command}{}</code> \
+         <small>Through this hub, its id is <code>{}</code>.{needs}</small>\n",
         info.players,
         info.max_players,
         listing.address,
@@ -48,6 +53,7 @@ pub(crate) fn render(
     servers: usize,
     players: usize,
     key: PublicKey,
+    join_command: Option<&str>,
 ) -> String {
     let mut listings: Vec<_> = busiest_first.into_iter().take(MAX_ROWS).collect();
     listings
@@ -56,14 +62,11 @@ pub(crate) fn render(
     if servers > MAX_ROWS {
         summary += &format!(" The {MAX_ROWS} busiest are shown.");
     }
-    let rows: String = listings.iter().map(row).collect();
+    let rows: String = listings.iter().map(|listing| row(listing, join_command)).collect();
     let list = if rows.is_empty() {
         "<p>A server appears here once it is started with this hub's address.</p>".to_owned()
     } else {
-        format!(
-            "<div class=scroll><table>\n<thead><tr><th>Name<th class=count>Players<th>Map<th>Mode\
-             <th>Game<th>Tag<th>Address<th>Id\n<tbody>\n{rows}</table></div>"
-        )
+        format!("<ul>\n{rows}</ul>")
     };
     format!(
         "{HEAD}<p>{summary}</p>\n{list}\n<footer><a href=servers.json>servers.json</a> · \
@@ -82,8 +85,9 @@ mod tests {
         let ServerInfo { name, game, version, map, mode, tag, .. } = &mut info;
         [name, game, version, map, mode, tag].into_iter().for_each(|text| *text = "<img>&".into());
         let key = PublicKey([1; 32]);
-        let page = render([Listing::new(key, ([10, 0, 0, 1], 1).into(), info)], 1, 0, key);
-        assert_eq!(page.matches("&#60;img&#62;&#38;").count(), 6);
+        let page =
+            render([Listing::new(key, ([10, 0, 0, 1], 1).into(), info)], 1, 0, key, Some("<img>&"));
+        assert_eq!(page.matches("&#60;img&#62;&#38;").count(), 7);
         assert!(!page.contains("<img") && page.contains("1 server, 0 players."));
     }
 }

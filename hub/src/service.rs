@@ -31,6 +31,8 @@ pub struct ServiceConfig {
     /// The host name or address, with an optional port, that the hub file gives to games. With
     /// `None` it gives one of this machine's addresses.
     pub public_address: Option<String>,
+    /// What the page puts before a server's address, to make the command that joins it.
+    pub join_command: Option<String>,
     /// Rules and limits.
     pub hub: HubConfig,
 }
@@ -38,7 +40,13 @@ pub struct ServiceConfig {
 impl ServiceConfig {
     /// The default rules, at this address and in this folder.
     pub fn new(address: SocketAddr, data_dir: impl Into<PathBuf>) -> Self {
-        Self { address, data_dir: data_dir.into(), public_address: None, hub: HubConfig::default() }
+        Self {
+            address,
+            data_dir: data_dir.into(),
+            public_address: None,
+            join_command: None,
+            hub: HubConfig::default(),
+        }
     }
 }
 
@@ -85,7 +93,8 @@ impl Service {
         let hub = Arc::new(Mutex::new(hub));
 
         let failures = Arc::new(AtomicU64::new(0));
-        let site = Arc::new(Site::new(hub.clone(), failures.clone(), public_ip));
+        let site =
+            Arc::new(Site::new(hub.clone(), failures.clone(), public_ip, config.join_command));
         let (socket, web) = bind(config.address, site)?;
 
         let bound = socket.local_addr();
@@ -94,7 +103,12 @@ impl Service {
             None => io::local_addresses(bound).first().unwrap_or(&bound).to_string(),
         };
         let hub_file = config.data_dir.join("hub.toml");
-        io::write_file(&hub_file, HubFile::new(address, key).to_string().as_bytes())?;
+        io::remove_leftovers(&config.data_dir);
+        if let Err(error) =
+            io::write_file(&hub_file, HubFile::new(address, key).to_string().as_bytes())
+        {
+            tracing::warn!("the hub file is left as it was, and may be out of date: {error}");
+        }
         Ok(Self { hub, socket, saver: Saver::start(store, failures)?, hub_file, _web: web })
     }
 

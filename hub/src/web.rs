@@ -33,6 +33,7 @@ pub(crate) struct Site {
     hub: Arc<Mutex<Hub>>,
     store_failures: Arc<AtomicU64>,
     public_ip: Option<IpAddr>,
+    join_command: Option<String>,
     page: Cache,
     json: Cache,
 }
@@ -42,8 +43,16 @@ impl Site {
         hub: Arc<Mutex<Hub>>,
         store_failures: Arc<AtomicU64>,
         public_ip: Option<IpAddr>,
+        join_command: Option<String>,
     ) -> Self {
-        Self { hub, store_failures, public_ip, page: Cache::default(), json: Cache::default() }
+        Self {
+            hub,
+            store_failures,
+            public_ip,
+            join_command,
+            page: Cache::default(),
+            json: Cache::default(),
+        }
     }
 
     pub(crate) fn respond(&self, path: &str) -> HttpResponse {
@@ -102,7 +111,7 @@ impl Site {
         let key = lock(&self.hub).key();
         HttpResponse::ok(
             "text/html; charset=utf-8",
-            page::render(busiest, records.len(), players, key),
+            page::render(busiest, records.len(), players, key, self.join_command.as_deref()),
         )
     }
 
@@ -114,6 +123,6 @@ impl Site {
             return HttpResponse::text(500, &error.to_string());
         }
         body.push(b'}');
-        HttpResponse::ok("application/json", body)
+        HttpResponse::ok("application/json", body).for_any_site()
     }
 }

@@ -5,16 +5,17 @@
 
 #[cfg(target_os = "linux")]
 pub mod namespaces;
-mod process;
+pub mod process;
 pub mod proxy;
 
 pub use process::Process;
 
 use std::io::{Read, Write};
-use std::net::{SocketAddr, TcpStream};
+use std::net::{Ipv4Addr, SocketAddr, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU8, Ordering};
 use std::time::{Duration, Instant};
 
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -128,13 +129,26 @@ fn within_patience<T>(mut found: impl FnMut() -> Option<T>) -> Option<T> {
     }
 }
 
+/// A loopback address that no other test uses, so that all its slots are free. Only Linux has such.
+pub fn own_loopback() -> Ipv4Addr {
+    static TAKEN: AtomicU8 = AtomicU8::new(1);
+    let [low, high, ..] = std::process::id().to_le_bytes();
+    Ipv4Addr::new(127, high | 128, low, TAKEN.fetch_add(1, Ordering::Relaxed))
+}
+
 /// The status and body of a `GET`.
 pub fn http_get(address: SocketAddr, path: &str) -> (u16, String) {
+    let (head, body) = http_response(address, path);
+    (head.split(' ').nth(1).unwrap().parse().unwrap(), body)
+}
+
+/// The head and body of a `GET`.
+pub fn http_response(address: SocketAddr, path: &str) -> (String, String) {
     let mut stream = TcpStream::connect(address).unwrap();
     stream.set_read_timeout(Some(PATIENCE)).unwrap();
     write!(stream, "GET {path} HTTP/1.1\r\nHost: {address}\r\nConnection: close\r\n\r\n").unwrap();
     let mut response = String::new();
     stream.read_to_string(&mut response).unwrap();
     let (head, body) = response.split_once("\r\n\r\n").unwrap();
-    (head.split(' ').nth(1).unwrap().parse().unwrap(), body.to_owned())
+    (head.to_owned(), body.to_owned())
 }

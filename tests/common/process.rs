@@ -49,6 +49,14 @@ impl Process {
         self.expect(prefix, || self.output().lines().find_map(rest))
     }
 
+    /// Waits for a line of output that contains `text`.
+    #[track_caller]
+    pub fn printed(&self, text: &str) -> String {
+        self.expect(text, || {
+            self.output().lines().find(|line| line.contains(text)).map(str::to_owned)
+        })
+    }
+
     /// Waits for the log's `nth` line (from 0) that contains `text`.
     #[track_caller]
     pub fn logged_nth(&self, nth: usize, text: &str) -> String {
@@ -73,8 +81,7 @@ impl Process {
     /// Sends a signal, named as in `TERM`.
     #[cfg(unix)]
     pub fn signal(&self, name: &str) {
-        let script = format!("kill -s {name} {}", self.id());
-        assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
+        send_signal(self.id(), name);
     }
 
     /// Ends the program with no chance to tidy up.
@@ -116,6 +123,12 @@ impl Drop for Process {
     fn drop(&mut self) {
         self.kill();
     }
+}
+
+#[cfg(unix)]
+pub fn send_signal(process: u32, name: &str) {
+    let script = format!("kill -s {name} {process}");
+    assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
 }
 
 fn collect(stream: impl Read + Send + 'static, text: Text) -> JoinHandle<()> {

@@ -2,6 +2,7 @@
 
 use crate::assert_has;
 use crate::common::{DEMO, Listening, Machine, Process, eventually, http_get};
+use serde_json::json;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::process::Command;
@@ -26,13 +27,15 @@ fn start_sidecar(listener: TcpListener) -> Arc<Mutex<Vec<String>>> {
                 .read_to_string(&mut body)
                 .unwrap();
             let call = head[0].replace("HTTP/1.1", &body).trim().to_owned();
-            let answer = match &*call {
-                "GET /gameserver" => {
-                    r#"{"status":{"address":"127.0.0.9","ports":[{"name":"default","port":7654}]}}"#
-                }
-                _ => "{}",
-            };
             noted.lock().unwrap().push(call);
+            let calls = noted.lock().unwrap().clone();
+            let last = calls.iter().rfind(|it| it.contains("ready") || it.contains("allocate"));
+            let state =
+                if last.is_some_and(|it| it.contains("allocate")) { "Allocated" } else { "Ready" };
+            let ports = [json!({ "name": "default", "port": 7654 })];
+            let answer =
+                json!({ "status": { "state": state, "address": "127.0.0.9", "ports": ports } })
+                    .to_string();
             let _ = write!(
                 stream,
                 "HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{answer}",
@@ -41,6 +44,44 @@ fn start_sidecar(listener: TcpListener) -> Arc<Mutex<Vec<String>>> {
         }
     });
     calls
+}
+
+/// Waits until the calls that change the server's state are these.
+#[track_caller]
+fn changes_become(calls: &Mutex<Vec<String>>, expected: &str) {
+    eventually(expected, || {
+        let calls = calls.lock().unwrap();
+        let posts =
+            calls.iter().filter_map(|call| call.strip_prefix("POST /")?.strip_suffix(" {}"));
+        posts.filter(|path| *path != "health").eq(expected.split(' ')).then_some(())
+    });
+}
+
+#[test]
+fn a_server_allocates_itself_for_players_and_ends_only_its_own_allocation() {
+    let (machine, listener) = (Machine::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let mut command = machine.command(DEMO, "serve --bind 127.0.0.1 --port 0 --bots 2");
+    command.env("AGONES_SDK_HTTP_PORT", listener.local_addr().unwrap().port().to_string());
+    let calls = start_sidecar(listener);
+    let mut server = Listening::from(Process::start(command));
+    changes_become(&calls, "ready");
+    let (mut ann, _) = machine.player(&server, "Ann");
+    changes_become(&calls, "ready allocate");
+    ann.stops_cleanly();
+    changes_become(&calls, "ready allocate ready");
+
+    calls.lock().unwrap().push("a matchmaker allocates it".into());
+    let await_one_more = |call: &str| {
+        let count = || calls.lock().unwrap().iter().filter(|it| it.contains(call)).count();
+        let before = count();
+        eventually(call, || (count() > before + 1).then_some(()));
+    };
+    let (mut ann, _) = machine.player(&server, "Ann");
+    await_one_more("gameserver");
+    ann.stops_cleanly();
+    await_one_more("health");
+    server.process.stops_cleanly();
+    changes_become(&calls, "ready allocate ready shutdown");
 }
 
 #[test]
@@ -59,12 +100,12 @@ fn a_server_reports_to_a_late_sidecar_and_closes_everything_on_sigterm() {
     let calls = start_sidecar(TcpListener::bind(sidecar).unwrap());
     eventually("health reports", || (calls.lock().unwrap().len() >= 4).then_some(()));
     eventually("the advertised address", || listed().contains("127.0.0.9:7654").then_some(()));
+    assert!(calls.lock().unwrap().starts_with(&WHOLE_LIFE.map(String::from)[..3]));
+    changes_become(&calls, "ready allocate");
     server.process.stops_cleanly();
 
     assert_has(&ann.exits_with(1).log(), "the server stopped");
-    let mut calls = calls.lock().unwrap().clone();
-    calls.dedup();
-    assert_eq!(calls, WHOLE_LIFE);
+    changes_become(&calls, "ready allocate shutdown");
     eventually("the listing to go", || (!listed().contains(&server.key)).then_some(()));
     let verdict = machine.demo("replay verify match.replay").exits_with(0).output();
     assert!(verdict.contains("Ann") && !verdict.contains("cut short"), "{verdict}");

@@ -6,6 +6,8 @@
 mod common;
 
 mod administration;
+#[cfg(target_os = "linux")]
+mod cluster;
 mod command_line;
 mod content;
 mod fleet;
@@ -13,6 +15,8 @@ mod play;
 #[cfg(target_os = "linux")]
 mod port_mapping;
 mod recovery;
+mod slips;
+mod systems;
 
 use common::{Listening, Machine, Process};
 

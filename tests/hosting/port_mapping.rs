@@ -58,3 +58,17 @@ fn a_host_is_told_of_a_router_with_no_public_address_or_no_upnp() {
     let _daemon = start_upnp(&router, "");
     home.serve("--upnp").process.logged("The router has no public address");
 }
+
+#[test]
+#[ignore = "needs root, iproute2, nftables and miniupnpd-nftables"]
+fn a_router_that_takes_five_seconds_to_answer_is_still_found() {
+    let internet = internet();
+    let router = router(&internet, 7, "masquerade");
+    let (daemon, home) = (start_upnp(&router, REPORTED), behind(&router, 20));
+    daemon.signal("STOP");
+    let server = home.serve("--upnp");
+    std::thread::sleep(std::time::Duration::from_secs(5));
+    daemon.signal("CONT");
+    server.process.logged("The router forwards");
+    assert!(!server.process.log().contains("No router"));
+}

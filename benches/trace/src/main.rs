@@ -2,13 +2,11 @@
 
 use clap::{Parser, Subcommand};
 use fragwire_trace::{Error, Report};
-use signal_hook::consts::{SIGINT, SIGTERM};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::time::Duration;
 
 const EXAMPLES: &str = "\
@@ -60,16 +58,8 @@ enum Command {
 
 /// Without this a signal still ends the program, and only leaves a temporary file behind.
 fn watch_signals() -> std::io::Result<()> {
-    let interrupted = Arc::<AtomicBool>::default();
-    for signal in [
-        SIGINT,
-        SIGTERM,
-        #[cfg(unix)]
-        signal_hook::consts::SIGHUP,
-    ] {
-        signal_hook::flag::register(signal, interrupted.clone())?;
-    }
-    while !interrupted.load(Ordering::Relaxed) {
+    let signal = fragwire::io::StopSignal::catch()?;
+    while !signal.has_come() {
         std::thread::sleep(Duration::from_millis(20));
     }
     discard_unfinished();

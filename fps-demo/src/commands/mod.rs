@@ -2,6 +2,7 @@
 
 mod bots;
 mod client_flags;
+mod cluster;
 mod list;
 mod rcon;
 mod replay;
@@ -24,6 +25,7 @@ Examples:
   fragwire-demo host --bots 3
   fragwire-demo join 192.168.1.20
   fragwire-demo serve --name Friday --hub hub.example.org
+  fragwire-demo cluster
   fragwire-demo bots localhost --count 8 --seconds 20"
 )]
 struct Cli {
@@ -56,6 +58,15 @@ Examples:
   fragwire-demo serve --name Friday --bots 4
   fragwire-demo serve --config server.toml --metrics 127.0.0.1:9100")]
     Serve(run::ServerFlags),
+    /// Run a hub and several servers; type `help` at its console
+    #[command(after_help = "\
+The server flags hold for every server.
+
+Examples:
+  fragwire-demo cluster
+  fragwire-demo cluster --servers 4 --bots 2
+  fragwire-demo cluster --config cluster.toml")]
+    Cluster(cluster::ClusterArgs),
     /// Join a server with windowless clients that move and fight
     #[command(after_help = "\
 Example:
@@ -95,6 +106,7 @@ fn dispatch(Cli { command, hubs, window, common }: Cli) -> Outcome {
         Some(Command::Host(args)) => window::host(args, common),
         Some(Command::Join(args)) => window::join(args, &Run::begin(common)?),
         Some(Command::Serve(flags)) => serve::run(flags, common),
+        Some(Command::Cluster(args)) => cluster::run(args, common),
         Some(Command::Bots(args)) => bots::run(&args, &Run::begin(common)?),
         Some(Command::List(args)) => list::run(&args, &Run::begin(common)?),
         Some(Command::Rcon(args)) => rcon::run(args, &Run::begin(common)?),

@@ -3,6 +3,7 @@
 use super::run::{Outcome, Run, print};
 use crate::game::Arena;
 use fragwire::runtime::{ConnectionSettings, rcon};
+use fragwire::services::admin::command_line;
 use fragwire::{PublicKey, printable};
 
 #[derive(clap::Args)]
@@ -28,19 +29,10 @@ pub struct RconArgs {
 pub fn run(args: RconArgs, run: &Run) -> Outcome {
     let mut settings = ConnectionSettings::new(&run.data_dir, args.target);
     (settings.client.server_key, settings.client.version) = (args.server_key, args.game_version);
-    let answer = rcon::<Arena>(settings, &args.password, &line(&args.words), || run.should_stop());
+    let line = command_line(&args.words);
+    let answer = rcon::<Arena>(settings, &args.password, &line, || run.should_stop());
     let error = answer.as_ref().err().map(ToString::to_string);
     run.report(&serde_json::json!({ "answer": answer.as_ref().ok(), "error": error }))?;
     answer?.lines().for_each(|line| print(printable(line, line.len())));
     Ok(())
-}
-
-/// The shell has taken the quotes off a name with spaces, and the server needs them back.
-fn line(words: &[String]) -> String {
-    let names_player = ["kick", "mute", "unmute", "ban", "allow"].contains(&&*words[0]);
-    let quoted = words.iter().enumerate().map(|(place, word)| {
-        let is_split = names_player && place == 1 && word.contains(' ') && !word.contains('"');
-        if is_split || word.is_empty() { format!("\"{word}\"") } else { word.clone() }
-    });
-    quoted.collect::<Vec<_>>().join(" ")
 }

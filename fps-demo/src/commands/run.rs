@@ -2,7 +2,8 @@
 
 use crate::hosting::{ArenaSettings, ServerSettings};
 use fragwire::Time;
-use fragwire::runtime::{Flags, ReportFile, StopSignal, Value, default_data_dir, start_log};
+use fragwire::io::{StopSignal, remove_leftovers};
+use fragwire::runtime::{Flags, ReportFile, Value, default_data_dir, start_log};
 use std::error::Error;
 use std::io::Write;
 use std::path::PathBuf;
@@ -55,6 +56,7 @@ impl Run {
         std::fs::create_dir_all(&data_dir).map_err(|error| {
             format!("cannot make the data folder {}: {error}", data_dir.display())
         })?;
+        remove_leftovers(&data_dir);
         let report = common.report.map(ReportFile::prepare).transpose()?;
         let (started, signal) = (fragwire::io::now(), StopSignal::catch()?);
         Ok(Self { data_dir, report, seconds: common.seconds, started, signal })
@@ -65,8 +67,24 @@ impl Run {
         server: ServerFlags,
         common: Common,
     ) -> Result<(Self, ServerSettings), Box<dyn Error>> {
-        let mut settings =
-            ServerSettings::new(default_data_dir(FOLDER_NAME)).with_flags(server.flags)?;
+        Self::begin_with(
+            ServerSettings::new(default_data_dir(FOLDER_NAME)).with_flags(server.flags)?,
+            common,
+        )
+    }
+
+    pub fn begin_cluster(
+        server: ServerFlags,
+        common: Common,
+    ) -> Result<(Self, ServerSettings), Box<dyn Error>> {
+        let defaults = ServerSettings::new(default_data_dir(FOLDER_NAME));
+        Self::begin_with(defaults.with_cluster_flags(server.flags)?, common)
+    }
+
+    fn begin_with(
+        mut settings: ServerSettings,
+        common: Common,
+    ) -> Result<(Self, ServerSettings), Box<dyn Error>> {
         settings.seconds = common.seconds.or(settings.seconds);
         settings.log_json |= common.log_json;
         settings.data_dir = common.data_dir.unwrap_or(settings.data_dir);

@@ -84,8 +84,8 @@ impl ArenaServer {
         if let Some(leaders) = self.records.poll_leaders() {
             self.game.set_leaderboard(server, leaders);
         }
-        if server.is_draining() && self.game.is_over(server) {
-            server.stop();
+        if self.game.is_over(server) {
+            server.end_match();
         }
     }
 }

@@ -49,7 +49,8 @@ impl Store {
         fs::create_dir_all(folder)
             .map_err(|cause| StoreError::Io { path: folder.into(), cause })?;
         let open = || {
-            let lock = File::create(folder.join(".hub.lock"))?;
+            let lock = folder.join(".hub.lock");
+            let lock = File::create(&lock).or_else(|error| File::open(lock).map_err(|_| error))?;
             if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
                 return Err(DatabaseError::DatabaseAlreadyOpen.into());
             }
@@ -62,8 +63,17 @@ impl Store {
                 Err(DatabaseError::RepairAborted) => read(&repaired_copy(&path)?)?,
                 opened => read(&opened?)?,
             };
-            let database = builder().open(&path)?;
-            Ok((Self { path: path.clone(), database: Some(database), _lock: lock }, contents))
+            let database = match builder().open(&path).map_err(|error| Fault::from(error).at(&path))
+            {
+                Ok(database) => Some(database),
+                Err(error) => {
+                    tracing::error!(
+                        "serving what the store holds, but listings are not being saved: {error}"
+                    );
+                    None
+                }
+            };
+            Ok((Self { path: path.clone(), database, _lock: lock }, contents))
         };
         without_panic(open).map_err(|fault| fault.at(&path))
     }

@@ -3,6 +3,7 @@
 mod codec;
 mod control;
 mod limited;
+mod names;
 mod rates;
 mod roster;
 mod types;
@@ -11,9 +12,11 @@ pub(crate) use codec::{
     decode, decode_control, decode_with_ids, encode, encode_control, take_value,
 };
 pub(crate) use control::{CALLS_LANE, Hello, ToClient, ToServer, Welcome};
+pub use names::MAX_NAME_BYTES;
+pub(crate) use names::{Looks, distinct_name, player_name};
 pub use rates::Rates;
-pub(crate) use roster::{MAX_LOCAL_PLAYERS, player_name};
-pub use roster::{MAX_NAME_BYTES, PlayerInfo, Roster};
+pub(crate) use roster::MAX_LOCAL_PLAYERS;
+pub use roster::{PlayerInfo, Roster};
 pub use types::{
     Answer, CallError, Caller, Delivery, MAX_CALL_BYTES, Outcome, Recipients, Request, RequestId,
 };

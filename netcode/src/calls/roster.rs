@@ -1,26 +1,20 @@
 //! Who is playing.
 
-use crate::base::{PlayerId, printable};
+use super::player_name;
+use crate::base::PlayerId;
 use std::collections::BTreeMap;
 
-/// A longer name is cut.
-pub const MAX_NAME_BYTES: usize = 32;
 /// The most players on one connection, whose names and inputs must fit in one datagram.
 pub(crate) const MAX_LOCAL_PLAYERS: usize = 16;
 /// What a client keeps, whatever a server sends.
 const MAX_PLAYERS: usize = 1 << 16;
 
-/// A name that is safe to print, and never empty.
-pub(crate) fn player_name(given: &str) -> String {
-    let name = printable(given.trim(), MAX_NAME_BYTES);
-    if name.is_empty() { "player".to_owned() } else { name }
-}
-
 /// One player in the roster.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PlayerInfo {
-    /// Chosen by the player, so not unique. It holds no control characters.
+    /// What the player chose, without control characters, and with a number after it if it looks
+    /// like another's. Nobody is called `server` or `console`.
     pub name: String,
     /// Whether the server gives its inputs.
     pub is_bot: bool,

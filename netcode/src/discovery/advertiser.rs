@@ -9,7 +9,7 @@ use super::registration::Registration;
 use super::relay::RelayEnds;
 use super::responder::Responder;
 use super::{
-    HubAddress, ListingId, PlayerStatus, PrivateCode, RegistrationStatus, ServerInfo, valve,
+    HubAddress, ListingId, PrivateCode, QueriedPlayer, RegistrationStatus, ServerInfo, valve,
 };
 use crate::base::{Node, Outbox, PacketKind, Rng, Route, Time, canonical};
 use crate::session::SecretKey;
@@ -35,7 +35,8 @@ pub struct HostConfig {
     /// The address to list instead of the one that a hub sees, such as a forwarded port. A hub
     /// takes another IP than it sees only from its own machine and the networks that it trusts.
     pub advertise: Option<SocketAddr>,
-    /// Keeps the server out of hubs' lists. Players join with this code instead.
+    /// Keeps the server out of hubs' lists, LAN searches and Valve's queries. Players find it by this
+    /// code or by its address; only a join code keeps others out.
     pub private_code: Option<PrivateCode>,
     /// Whether to answer LAN searches and queries. On by default.
     pub answers_queries: bool,
@@ -98,13 +99,20 @@ impl Advertiser {
 
     /// Registers with one more hub, unless it is in use already.
     pub fn add_hub(&mut self, hub: HubAddress) {
-        let is_same = |known: &HubAddress| {
-            hub.addresses.iter().any(|&address| known.addresses.contains(&canonical(address)))
-        };
-        if !self.registrations().any(|(known, _)| is_same(known)) {
+        if self.status_with(&hub).is_none() {
             let link = HubLink::new(hub, self.key.clone(), self.rng.fork());
             self.registrations.push(Registration::new(link));
         }
+    }
+
+    /// Stops calling a hub, without a word to it.
+    pub fn forget_hub(&mut self, hub: &HubAddress) {
+        self.registrations.retain(|registration| !registration.status().0.overlaps(hub));
+    }
+
+    /// How the server stands with the hub at any of these addresses.
+    pub fn status_with(&self, hub: &HubAddress) -> Option<&RegistrationStatus> {
+        self.registrations().find(|(known, _)| known.overlaps(hub)).map(|(_, status)| status)
     }
 
     /// The listing's id.
@@ -151,7 +159,7 @@ impl Advertiser {
         now: Time,
         from: Route,
         datagram: &'a [u8],
-        players: impl FnOnce() -> Vec<PlayerStatus>,
+        players: impl FnOnce() -> Vec<QueriedPlayer>,
         out: &mut Outbox,
     ) -> Option<(Route, &'a [u8])> {
         let handled = match (PacketKind::of(datagram), &mut self.responder) {
@@ -167,6 +175,8 @@ impl Advertiser {
             (Some(PacketKind::Query), Some(responder)) => {
                 responder.query(now, from, datagram, &self.details, players, out)
             }
+            // Valve's search of a LAN is this query, broadcast.
+            (Some(PacketKind::Valve), Some(_)) if self.details.code.is_some() => true,
             (Some(PacketKind::Valve), Some(responder)) => {
                 let (info, port, dedicated) = (&self.details.info, self.port, self.dedicated);
                 let server = valve::Server { info, port, dedicated };

@@ -1,6 +1,6 @@
 //! A hub's address and key, and the file that holds them.
 
-use crate::base::{PublicKey, printable};
+use crate::base::{PublicKey, canonical, printable};
 use std::fmt;
 use std::net::SocketAddr;
 use std::str::FromStr;
@@ -20,6 +20,10 @@ impl HubAddress {
     /// One hub, at any of these addresses.
     pub fn new(addresses: impl IntoIterator<Item = SocketAddr>, key: Option<PublicKey>) -> Self {
         Self { addresses: addresses.into_iter().collect(), key }
+    }
+
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
+        other.addresses.iter().any(|&address| self.addresses.contains(&canonical(address)))
     }
 }
 

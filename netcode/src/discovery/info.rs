@@ -159,6 +159,12 @@ impl PlayerStatus {
     }
 }
 
+/// What a server knows of a player when it answers a query.
+pub(crate) struct QueriedPlayer {
+    pub status: PlayerStatus,
+    pub is_bot: bool,
+}
+
 /// A server's answer to a query. Nothing in it is authenticated: only joining proves the key.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

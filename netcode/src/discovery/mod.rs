@@ -47,6 +47,7 @@ mod valve;
 pub use advertiser::HostConfig;
 pub use browser::{Browser, BrowserEvent, SearchId};
 pub use hub_address::{HubAddress, HubFile, HubFileError};
+pub(crate) use info::QueriedPlayer;
 pub use info::{GameKeyError, GameKeys, PlayerStatus, ServerInfo, ServerStatus};
 pub use lan::{LanReport, LanServer};
 pub use link::HubError;

@@ -33,6 +33,17 @@ pub fn udp_source(from: Route) -> Option<SocketAddr> {
 
 /// An address that a hub saw, for someone who reaches that hub at `hub`.
 pub(super) fn seen_through(address: SocketAddr, hub: IpAddr) -> SocketAddr {
-    let elsewhere = address.ip().is_loopback() && !hub.is_loopback();
-    if elsewhere { SocketAddr::new(hub, address.port()) } else { address }
+    /// RFC 6052's prefix. Whoever reaches a hub by it has no IPv4 but through NAT64.
+    const NAT64: u128 = 0x64_FF9B << 96;
+
+    let ip = match (address.ip(), hub) {
+        (ip, _) if ip.is_loopback() && !hub.is_loopback() => hub,
+        (IpAddr::V4(ip), IpAddr::V6(hub))
+            if hub.to_bits() >> 32 << 32 == NAT64 && !is_local(ip.into()) =>
+        {
+            Ipv6Addr::from_bits(NAT64 | u128::from(ip.to_bits())).into()
+        }
+        _ => return address,
+    };
+    SocketAddr::new(ip, address.port())
 }

@@ -4,7 +4,7 @@ use super::fields::Value;
 use super::messages::{
     Details, QUERY_VERSION_REFUSAL, QueryPacket, Room, VERSION, has_other_version,
 };
-use super::{PlayerStatus, valve};
+use super::{PlayerStatus, QueriedPlayer, valve};
 use crate::base::{Outbox, PublicKey, Rng, Route, Time};
 use crate::session::{AddressLimiter, Cookies};
 use std::time::Duration;
@@ -43,10 +43,11 @@ impl Responder {
         from: Route,
         datagram: &[u8],
         details: &Details,
-        players: impl FnOnce() -> Vec<PlayerStatus>,
+        players: impl FnOnce() -> Vec<QueriedPlayer>,
         out: &mut Outbox,
     ) -> bool {
         match QueryPacket::take(datagram) {
+            Some(QueryPacket::Probe { .. }) if details.code.is_some() => {}
             Some(QueryPacket::Probe { nonce }) => {
                 // The address that was asked may be a broadcast one, which nothing can leave from.
                 let here = QueryPacket::ServerHere { nonce }.encoded();
@@ -65,7 +66,7 @@ impl Responder {
                     };
                     let mut room = Room::after(status(vec![PlayerStatus::default()], true).len());
                     let rest = players().into_iter().skip(first_player.into());
-                    let mut rest = rest.map(PlayerStatus::bounded).peekable();
+                    let mut rest = rest.map(|player| player.status.bounded()).peekable();
                     let page = std::iter::from_fn(|| rest.next_if(|p| room.admit(p))).collect();
                     out.push(from, &status(page, rest.peek().is_some()));
                 }
@@ -85,7 +86,7 @@ impl Responder {
         from: Route,
         datagram: &[u8],
         server: &valve::Server<'_>,
-        players: impl FnOnce() -> Vec<PlayerStatus>,
+        players: impl FnOnce() -> Vec<QueriedPlayer>,
         out: &mut Outbox,
     ) -> bool {
         let Some((question, offered)) = valve::question(datagram) else { return false };

@@ -1,7 +1,8 @@
 //! Valve's server queries (A2S_INFO, A2S_PLAYER and A2S_RULES), which existing monitors speak.
 
+use super::ServerInfo;
+use super::info::QueriedPlayer;
 use super::messages::Cookie;
-use super::{PlayerStatus, ServerInfo};
 use crate::base::{MAX_DATAGRAM_BYTES, Outbox, Route};
 
 const WHOLE: [u8; 4] = [0xFF; 4];
@@ -72,7 +73,7 @@ fn seat_counts(info: &ServerInfo) -> [u8; 3] {
 pub(super) fn answer(
     question: Question,
     server: &Server<'_>,
-    players: impl FnOnce() -> Vec<PlayerStatus>,
+    players: impl FnOnce() -> Vec<QueriedPlayer>,
 ) -> Vec<u8> {
     let info = server.info;
     let mut out = WHOLE.to_vec();
@@ -101,12 +102,13 @@ pub(super) fn answer(
         Question::Players => {
             let players = players();
             out.extend([b'D', count(players.len())]);
-            for (index, player) in (0..u8::MAX).zip(players.into_iter().map(PlayerStatus::bounded))
-            {
+            for (index, QueriedPlayer { status, is_bot }) in (0..u8::MAX).zip(players) {
+                let player = status.bounded();
                 out.push(index);
                 put_text(&player.name, &mut out);
                 out.extend(player.score.to_le_bytes());
-                out.extend((player.seconds as f32).to_le_bytes());
+                // Monitors know a bot by this duration.
+                out.extend(if is_bot { -1.0 } else { player.seconds as f32 }.to_le_bytes());
             }
         }
         Question::Rules => {
@@ -126,8 +128,8 @@ pub(super) fn send(to: Route, answer: &[u8], id: u32, out: &mut Outbox) {
         return out.push(to, answer);
     }
     let size = MAX_DATAGRAM_BYTES - SPLIT_HEADER_BYTES;
-    // The id's top bit would mean that the pieces are compressed.
-    let id = (id >> 1).to_le_bytes();
+    // The id's top bit would mean that the pieces are compressed, and `python-a2s` reads bit 15 so.
+    let id = (id & !(1 << 31 | 1 << 15)).to_le_bytes();
     for (index, piece) in answer.chunks(size).enumerate() {
         let place = [answer.len().div_ceil(size), index].map(count);
         out.push(to, &[&SPLIT[..], &id, &place, &(size as u16).to_le_bytes(), piece].concat());
@@ -137,6 +139,20 @@ pub(super) fn send(to: Route, answer: &[u8], id: u32, out: &mut Outbox) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_bot_has_a_duration_of_minus_one_and_no_split_answer_passes_for_compressed() {
+        let server = Server { info: &ServerInfo::default(), port: 1, dedicated: true };
+        let player = |is_bot| QueriedPlayer { status: Default::default(), is_bot };
+        let players = answer(Question::Players, &server, || [false, true].map(player).into());
+        let durations = [&players[12..16], &players[22..]];
+        assert_eq!(durations, [0f32.to_le_bytes(), (-1f32).to_le_bytes()]);
+
+        let mut out = Outbox::default();
+        send(std::net::SocketAddr::from(([10, 0, 0, 1], 1)).into(), &[0; 2000], u32::MAX, &mut out);
+        let ids = Vec::from_iter(out.iter().map(|(_, piece)| &piece[4..8]));
+        assert_eq!(ids, [[0xFF, 0x7F, 0xFF, 0x7F]; 2]);
+    }
 
     #[test]
     fn a_server_looks_full_only_if_it_is_whatever_its_bots_and_its_size() {

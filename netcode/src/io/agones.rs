@@ -23,19 +23,25 @@ const MAX_RESPONSE_BYTES: usize = 1 << 20;
 #[derive(Debug, Default)]
 struct Shared {
     ticked: AtomicBool,
+    is_occupied: AtomicBool,
     address: OnceLock<SocketAddr>,
 }
 
 /// Reports a server's life to Agones, from a thread, and retries while the sidecar is starting.
 ///
 /// It asks for the public address, says `ready` after the first tick, and says `health` every
-/// second in which a tick has run.
+/// second in which a tick has run. A server that is [occupied](Self::set_occupied) is allocated.
 #[derive(Debug)]
 #[must_use = "the reports stop when it is dropped"]
 pub struct Agones {
     shared: Arc<Shared>,
-    stop: Sender<()>,
+    orders: Sender<Order>,
     thread: JoinHandle<()>,
+}
+
+enum Order {
+    Look,
+    ShutDown,
 }
 
 impl Agones {
@@ -55,15 +61,25 @@ impl Agones {
     /// Starts, for a sidecar on this TCP port of loopback.
     pub fn start(port: u16) -> io::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let (shared, (stop, stopped)) = (Arc::<Shared>::default(), mpsc::channel());
-        let sidecar = Sidecar { port, runtime, shared: shared.clone(), failing: false };
+        let (shared, (orders, inbox)) = (Arc::<Shared>::default(), mpsc::channel());
+        let sidecar =
+            Sidecar { port, runtime, shared: shared.clone(), failing: false, has_allocated: false };
         let thread = std::thread::Builder::new().name("agones".into());
-        Ok(Self { shared, stop, thread: thread.spawn(move || sidecar.run(&stopped))? })
+        Ok(Self { shared, orders, thread: thread.spawn(move || sidecar.run(&inbox))? })
     }
 
     /// Notes that a tick has run. A server that stops calling this is reported unhealthy.
     pub fn tick(&self) {
         self.shared.ticked.store(true, Ordering::Relaxed);
+    }
+
+    /// Says whether anyone is playing. Agones may remove a `Ready` server at any time, so one that
+    /// players have found by themselves allocates itself, and is `Ready` again once they have left.
+    /// An allocation that someone else made is left as it is.
+    pub fn set_occupied(&self, is_occupied: bool) {
+        if self.shared.is_occupied.swap(is_occupied, Ordering::Relaxed) != is_occupied {
+            let _ = self.orders.send(Order::Look);
+        }
     }
 
     /// The address and first port that Agones gives to players, once it is known.
@@ -73,7 +89,7 @@ impl Agones {
 
     /// Tells Agones to remove this server. Blocks, for a few seconds if the sidecar is silent.
     pub fn shut_down(self) {
-        let _ = self.stop.send(());
+        let _ = self.orders.send(Order::ShutDown);
         let _ = self.thread.join();
     }
 }
@@ -83,10 +99,11 @@ struct Sidecar {
     runtime: Runtime,
     shared: Arc<Shared>,
     failing: bool,
+    has_allocated: bool,
 }
 
 impl Sidecar {
-    fn run(mut self, stopped: &Receiver<()>) {
+    fn run(mut self, orders: &Receiver<Order>) {
         let (mut ready, mut answered) = (false, false);
         loop {
             // The address can be empty until the server is ready, so it is asked for until it comes.
@@ -102,9 +119,12 @@ impl Sidecar {
                 ready = ready || self.call(Method::POST, "/ready").is_some();
                 self.call(Method::POST, "/health");
             }
-            match stopped.recv_timeout(if ready { HEALTH_PERIOD } else { RETRY_PAUSE }) {
-                Ok(()) => break,
-                Err(RecvTimeoutError::Timeout) => {}
+            if ready {
+                self.follow_players();
+            }
+            match orders.recv_timeout(if ready { HEALTH_PERIOD } else { RETRY_PAUSE }) {
+                Ok(Order::ShutDown) => break,
+                Ok(Order::Look) | Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return,
             }
         }
@@ -112,6 +132,21 @@ impl Sidecar {
         while self.call(Method::POST, "/shutdown").is_none() && start.elapsed() < SHUTDOWN_PATIENCE
         {
             std::thread::sleep(RETRY_PAUSE);
+        }
+    }
+
+    /// The state is read in every round: it lags, and may still show an allocation that has ended.
+    fn follow_players(&mut self) {
+        match (self.shared.is_occupied.load(Ordering::Relaxed), self.has_allocated) {
+            (true, false) => {
+                let status = self.call(Method::GET, "/gameserver").and_then(|it| status_in(&it));
+                let is_free = status.is_some_and(|it| {
+                    !matches!(it["state"].as_str(), Some("Allocated" | "Shutdown"))
+                });
+                self.has_allocated = is_free && self.call(Method::POST, "/allocate").is_some();
+            }
+            (false, true) => self.has_allocated = self.call(Method::POST, "/ready").is_none(),
+            _ => {}
         }
     }
 
@@ -149,8 +184,12 @@ async fn request(port: u16, method: Method, path: &str) -> Result<Bytes, Failure
     Ok(Limited::new(response.into_body(), MAX_RESPONSE_BYTES).collect().await?.to_bytes())
 }
 
+fn status_in(description: &[u8]) -> Option<serde_json::Value> {
+    Some(serde_json::from_slice::<serde_json::Value>(description).ok()?.get_mut("status")?.take())
+}
+
 fn address_in(description: &[u8]) -> Option<SocketAddr> {
-    let status = &serde_json::from_slice::<serde_json::Value>(description).ok()?["status"];
+    let status = status_in(description)?;
     let port = u16::try_from(status["ports"][0]["port"].as_u64()?).ok()?;
     // A node's address may be a name.
     super::resolve(status["address"].as_str()?, port).wait().ok()?.first().copied()

@@ -141,7 +141,6 @@ pub(super) fn open_lock(path: &Path) -> Result<File, FileError> {
 }
 
 pub(super) fn replace(path: &Path, bytes: &[u8], private: bool) -> Result<(), FileError> {
-    static WRITES: AtomicU64 = AtomicU64::new(0);
     // Writing through a link keeps the link.
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let old = fs::metadata(&target).ok();
@@ -151,29 +150,68 @@ pub(super) fn replace(path: &Path, bytes: &[u8], private: bool) -> Result<(), Fi
         return opened.and_then(|mut file| file.write_all(bytes)).map_err(FileError::at(path));
     }
     let folder = make_folder_of(&target)?;
-    let unique = format!("{}-{}.tmp", std::process::id(), WRITES.fetch_add(1, Ordering::Relaxed));
-    let temporary = hidden_sibling(&target, &unique);
-    let mut options = OpenOptions::new();
-    options.write(true).create(true).truncate(true);
-    if private {
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    }
-    let written = options.open(&temporary).and_then(|mut file| {
-        if let Some(old) = old.filter(|_| !private) {
-            file.set_permissions(old.permissions())?;
-        }
-        file.write_all(bytes)?;
-        file.sync_all()?;
-        drop(file);
-        fs::rename(&temporary, &target)
-    });
+    let name = target.file_name().unwrap_or_default().to_string_lossy();
+    remove_leftovers_of(folder, |replaced| replaced == name);
+    let (temporary, mut file) = create_temporary(&target, private).map_err(FileError::at(path))?;
+    let permissions = old.filter(|_| !private).map(|old| old.permissions());
+    let written = (permissions.map_or(Ok(()), |it| file.set_permissions(it)))
+        .and_then(|()| file.write_all(bytes))
+        .and_then(|()| file.sync_all())
+        .and_then(|()| fs::rename(&temporary, &target));
+    drop(file);
     if written.is_err() {
         let _ = fs::remove_file(&temporary);
     }
     // This makes the rename last through a power cut. Not every system can open a folder.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
     written.map_err(FileError::at(path))
+}
+
+/// The file is locked while it is open, which tells it from one that a crash has left.
+fn create_temporary(target: &Path, private: bool) -> io::Result<(PathBuf, File)> {
+    static WRITES: AtomicU64 = AtomicU64::new(0);
+    let mut options = OpenOptions::new();
+    options.write(true).create(true).truncate(true);
+    if private {
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    }
+    loop {
+        let write = WRITES.fetch_add(1, Ordering::Relaxed);
+        let path = hidden_sibling(target, &format!("{}-{write}.tmp", std::process::id()));
+        let file = options.open(&path)?;
+        // Where there are no locks, nothing is taken for a leftover either.
+        if file.lock().is_err() || path.try_exists()? {
+            return Ok((path, file));
+        }
+    }
+}
+
+/// Removes the temporary files that a crash during [`write_file`] has left in `folder`, and in the
+/// folders directly inside it. Those that a running program is writing stay.
+pub fn remove_leftovers(folder: &Path) {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let inner = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+    for folder in inner.map(|entry| entry.path()).chain([folder.to_owned()]) {
+        remove_leftovers_of(&folder, |_| true);
+    }
+}
+
+fn remove_leftovers_of(folder: &Path, is_wanted: impl Fn(&str) -> bool) {
+    let replaced = |name: &str| {
+        let (replaced, unique) = name.strip_prefix('.')?.strip_suffix(".tmp")?.rsplit_once('.')?;
+        let (process, write) = unique.split_once('-')?;
+        process.parse::<u32>().and(write.parse::<u64>()).ok().map(|_| replaced.to_owned())
+    };
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if replaced(&entry.file_name().to_string_lossy()).is_some_and(|name| is_wanted(&name))
+            && entry.file_type().is_ok_and(|kind| kind.is_file())
+            && let Ok(file) = File::open(entry.path())
+            && file.try_lock().is_ok()
+        {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
 }
 
 fn make_folder_of(path: &Path) -> Result<&Path, FileError> {
@@ -203,6 +241,21 @@ mod tests {
             }
         });
         assert_eq!(file.read().unwrap(), format!("\n{}", "x\n".repeat(20)));
+    }
+
+    #[test]
+    fn what_a_crash_has_left_is_removed_and_a_write_in_progress_is_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |name| folder.path().join(name);
+        fs::create_dir(path("keys")).unwrap();
+        let names = [".a.json.77-0.tmp", "keys/.server.key.9-12.tmp", ".notes.tmp", "b.1-2.tmp"];
+        names.iter().for_each(|name| fs::write(path(name), "half").unwrap());
+        let (in_progress, _held) = create_temporary(&path("a.json"), false).unwrap();
+        write_file(&path("a.json"), b"whole").unwrap();
+        assert_eq!(names.map(|name| path(name).exists()), [false, true, true, true]);
+        remove_leftovers(folder.path());
+        assert_eq!(names.map(|name| path(name).exists()), [false, false, true, true]);
+        assert!(in_progress.exists());
     }
 
     #[test]

@@ -11,6 +11,7 @@ pub struct FilterFile {
     file: TextFile,
     filters: Filters,
     read_at: Option<Stamp>,
+    is_required: bool,
 }
 
 type Stamp = (SystemTime, u64);
@@ -18,8 +19,17 @@ type Stamp = (SystemTime, u64);
 impl FilterFile {
     /// Reads the file. A missing one is an empty list; a damaged one is an error.
     pub fn open(path: impl Into<PathBuf>) -> Result<Self, FileError> {
+        Self::open_as(path.into(), false)
+    }
+
+    /// The same, but a missing file is an error, now and later.
+    pub fn open_required(path: impl Into<PathBuf>) -> Result<Self, FileError> {
+        Self::open_as(path.into(), true)
+    }
+
+    fn open_as(path: PathBuf, is_required: bool) -> Result<Self, FileError> {
         let file = TextFile::new(path, "fragwire-filters", 1);
-        let mut opened = Self { file, filters: Filters::default(), read_at: None };
+        let mut opened = Self { file, filters: Filters::default(), read_at: None, is_required };
         opened.reload()?;
         Ok(opened)
     }
@@ -36,14 +46,21 @@ impl FilterFile {
 
     /// Reads the file again. After an error, the old rules still hold.
     pub fn reload(&mut self) -> Result<(), FileError> {
-        self.read_at = stamp(self.file.path());
+        let path = self.file.path();
+        let existed = std::mem::replace(&mut self.read_at, stamp(path)).is_some();
         let parsed = self.file.read()?.parse();
-        self.filters = parsed.map_err(|problem| FileError::invalid(self.file.path(), problem))?;
+        self.check_presence()?;
+        self.filters = parsed.map_err(|problem| FileError::invalid(path, problem))?;
+        self.filters.doubts().for_each(|doubt| tracing::warn!("{}: {doubt}", path.display()));
+        if existed {
+            self.warn_if_missing();
+        }
         Ok(())
     }
 
     /// Applies `change` to the rules that are in the file now, and returns once that is on disk.
     pub fn update(&mut self, change: impl FnOnce(&mut Filters)) -> Result<(), FileError> {
+        self.check_presence()?;
         self.file.update(|text| {
             let mut filters = text.parse::<Filters>().map_err(|problem| problem.to_string())?;
             filters.remove_expired(super::unix_seconds());
@@ -51,6 +68,24 @@ impl FilterFile {
             Ok(filters.to_string())
         })?;
         self.reload()
+    }
+
+    pub(crate) fn warn_if_missing(&self) {
+        if self.read_at.is_none() {
+            let path = self.file.path().display();
+            tracing::warn!("the filter file {path} does not exist, so nobody is banned");
+        }
+    }
+
+    fn check_presence(&self) -> Result<(), FileError> {
+        let path = self.file.path();
+        if self.is_required && !path.exists() {
+            return Err(FileError::invalid(
+                path,
+                "the filter file is required, and does not exist",
+            ));
+        }
+        Ok(())
     }
 }
 

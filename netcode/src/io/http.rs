@@ -30,17 +30,24 @@ pub struct HttpResponse {
     status: u16,
     content_type: &'static str,
     body: Bytes,
+    is_for_any_site: bool,
 }
 
 impl HttpResponse {
     /// A response with status 200.
     pub fn ok(content_type: &'static str, body: impl Into<Vec<u8>>) -> Self {
-        Self { status: 200, content_type, body: body.into().into() }
+        Self { status: 200, content_type, body: body.into().into(), is_for_any_site: false }
     }
 
     /// A line of plain text with any status.
     pub fn text(status: u16, line: &str) -> Self {
         Self { status, ..Self::ok("text/plain; charset=utf-8", format!("{line}\n")) }
+    }
+
+    /// Lets the scripts of other sites read it.
+    #[must_use]
+    pub fn for_any_site(self) -> Self {
+        Self { is_for_any_site: true, ..self }
     }
 
     /// Status 404.
@@ -146,7 +153,11 @@ fn respond(handler: &Handler, request: &Request<Incoming>) -> Response<Full<Byte
     } else {
         HttpResponse::text(405, "only GET and HEAD are served")
     };
-    let built = Response::builder()
+    let mut built = Response::builder();
+    if answer.is_for_any_site {
+        built = built.header(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*");
+    }
+    let built = built
         .status(answer.status)
         .header(header::CONTENT_TYPE, answer.content_type)
         .header(header::ALLOW, "GET, HEAD")

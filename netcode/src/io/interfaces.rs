@@ -15,9 +15,14 @@ pub(super) struct Interface {
 }
 
 /// The addresses of all interfaces that are not down, loopback included, IPv4 first.
+///
+/// One of unknown state may be a tunnel that works, or on Unix one that is down. It comes after
+/// those that are known to be up.
 pub(super) fn interfaces() -> io::Result<Vec<Interface>> {
     let mut found = Vec::new();
-    for interface in if_addrs::get_if_addrs()? {
+    let mut all = if_addrs::get_if_addrs()?;
+    all.sort_by_key(|interface| !interface.is_oper_up());
+    for interface in all {
         if matches!(interface.oper_status, IfOperStatus::Down | IfOperStatus::LowerLayerDown) {
             continue;
         }

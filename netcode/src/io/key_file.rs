@@ -10,6 +10,7 @@ use zeroize::Zeroizing;
 
 const MAX_HOLDERS: u32 = 4096;
 const MAX_LABEL_BYTES: usize = 120;
+const MAX_PURPOSE_BYTES: u64 = 1 << 16;
 
 /// A saved identity, which no other process gets until this value is dropped.
 ///
@@ -39,11 +40,22 @@ impl KeyFile {
     /// else the first. So each program that restarts gets its old key, in whatever order they do.
     /// A damaged key is an error and is never replaced.
     pub fn claim(folder: &Path, label: &str, purpose: &str) -> Result<Self, FileError> {
+        Self::claim_nearest(folder, label, purpose, |_| Some(1))
+    }
+
+    /// The same, but `distance` ranks the keys that were last used for other purposes. The least is
+    /// taken, and one with none is spared.
+    pub(crate) fn claim_nearest(
+        folder: &Path,
+        label: &str,
+        purpose: &str,
+        distance: impl Fn(&str) -> Option<u8>,
+    ) -> Result<Self, FileError> {
         // Looking at a key locks it for a moment, which must not turn another claim away.
         let turn = open_lock(&folder.join("claims"))?;
         turn.lock().map_err(FileError::at(folder))?;
         let stem = file_stem(label);
-        let mut chosen = None;
+        let mut chosen = None::<(u8, _, _)>;
         for holder in 1..=MAX_HOLDERS {
             let number = if holder == 1 { String::new() } else { format!(".{holder}") };
             let path = folder.join(format!("{stem}{number}.key"));
@@ -52,15 +64,23 @@ impl KeyFile {
             }
             let lock = open_lock(&path)?;
             match lock.try_lock() {
-                Ok(()) if was_used_for(&lock, purpose) => {
-                    return Ok(Self { key: read_or_make(&path)?, _lock: lock });
+                Ok(()) => {
+                    let noted = last_purpose(&lock);
+                    if noted == purpose {
+                        return Ok(Self { key: read_or_make(&path)?, _lock: lock });
+                    }
+                    let distance = if path.exists() { distance(&noted) } else { Some(u8::MAX) };
+                    let is_nearer =
+                        |&it: &u8| chosen.as_ref().is_none_or(|(least, ..)| it < *least);
+                    if let Some(distance) = distance.filter(is_nearer) {
+                        chosen = Some((distance, path, lock));
+                    }
                 }
-                Ok(()) => chosen = chosen.or(Some((path, lock))),
                 Err(TryLockError::WouldBlock) => {}
                 Err(TryLockError::Error(error)) => return Err(FileError::at(&path)(error)),
             }
         }
-        let (path, mut lock) = chosen.ok_or_else(|| {
+        let (_, path, mut lock) = chosen.ok_or_else(|| {
             FileError::invalid(folder, format!("{MAX_HOLDERS} keys called {stem} are in use"))
         })?;
         let noted = lock.set_len(0).and(lock.rewind()).and(lock.write_all(purpose.as_bytes()));
@@ -74,14 +94,12 @@ impl KeyFile {
     }
 }
 
-fn was_used_for(lock: &File, purpose: &str) -> bool {
-    let mut noted = Vec::new();
-    lock.take(purpose.len() as u64 + 1).read_to_end(&mut noted).is_ok()
-        && noted == purpose.as_bytes()
+fn last_purpose(lock: &File) -> String {
+    std::io::read_to_string(lock.take(MAX_PURPOSE_BYTES)).unwrap_or_default()
 }
 
 /// Letters that mean the same on every file system stay; other bytes become `_` and hex.
-fn file_stem(label: &str) -> String {
+pub(crate) fn file_stem(label: &str) -> String {
     let mut stem = String::new();
     for byte in label.bytes() {
         match byte {

@@ -30,7 +30,11 @@ mod filter_file;
 mod http;
 mod interfaces;
 mod key_file;
+#[cfg(all(unix, feature = "signals"))]
+pub(crate) mod libc_calls;
 mod resolve;
+#[cfg(feature = "signals")]
+mod signals;
 mod socket;
 mod system;
 mod udp;
@@ -41,15 +45,19 @@ mod upnp;
 pub use agones::Agones;
 pub use cache::DownloadCache;
 pub use discovery::{LocateHubError, LocatingHub, lan_targets, locate_hub};
-pub use files::{FileError, TextFile, read_file, update_file, write_file};
+pub use files::{FileError, TextFile, read_file, remove_leftovers, update_file, write_file};
 pub use filter_file::FilterFile;
 #[cfg(feature = "http")]
 pub use http::{HttpResponse, HttpServer};
 use interfaces::interfaces;
 pub use interfaces::local_addresses;
 pub use key_file::KeyFile;
+#[cfg(feature = "runtime")]
+pub(crate) use key_file::file_stem;
 pub use resolve::{ResolveError, Resolving, resolve};
-pub use socket::{ALL_ADDRESSES, Socket, SocketTraffic};
+#[cfg(feature = "signals")]
+pub use signals::StopSignal;
+pub use socket::{ALL_ADDRESSES, SendFailure, Socket, SocketTraffic};
 pub use system::{now, os_rng, unix_seconds};
 #[cfg(feature = "upnp")]
 pub use upnp::{MappingStatus, PortMapping};

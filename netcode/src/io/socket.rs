@@ -1,7 +1,7 @@
 //! Drives a node over UDP.
 
 use super::udp::Udp;
-use crate::base::{Node, Outbox, SLOTS, Time};
+use crate::base::{Node, Outbox, RateLimiter, SLOTS, Time, canonical};
 use std::fmt;
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
@@ -12,6 +12,20 @@ pub const ALL_ADDRESSES: IpAddr = IpAddr::V6(Ipv6Addr::UNSPECIFIED);
 
 /// One call stops reading after about this many datagrams, so that a flood cannot hold up a tick.
 const MAX_RECEIVED_PER_CALL: usize = 2048;
+const SEND_WARNING_PERIOD: Duration = Duration::from_secs(30);
+
+/// This machine would not send a datagram.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("this machine cannot send to {to}: {cause}{}", if *kind == ErrorKind::PermissionDenied { "; a firewall may block it" } else { "" })]
+#[non_exhaustive]
+pub struct SendFailure {
+    /// Where it was to go.
+    pub to: SocketAddr,
+    /// What the system said.
+    pub cause: String,
+    /// The same, for a program.
+    pub kind: ErrorKind,
+}
 
 /// What a [`Socket`] has carried. Bytes are UDP payload.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,13 +49,17 @@ pub struct Socket {
     slot: Option<u8>,
     outbox: Outbox,
     traffic: SocketTraffic,
+    send_failure: Option<SendFailure>,
+    /// `None` while it broadcasts, since some interfaces always refuse that.
+    warnings: Option<RateLimiter>,
 }
 
 impl Socket {
     /// Listens on `address`. Port 0 takes a free port.
     pub fn bind(address: SocketAddr) -> io::Result<Self> {
-        let (outbox, traffic) = Default::default();
-        Ok(Self { udp: Udp::bind(address)?, slot: None, outbox, traffic })
+        let (slot, outbox, traffic, send_failure) = Default::default();
+        let warnings = Some(RateLimiter::default());
+        Ok(Self { udp: Udp::bind(address)?, slot, outbox, traffic, send_failure, warnings })
     }
 
     /// Listens on `base_port + slot`, or in the first free slot if none is given.
@@ -74,6 +92,7 @@ impl Socket {
 
     /// Lets datagrams go to broadcast addresses, which is off at first.
     pub fn set_broadcast(&mut self, allowed: bool) -> io::Result<()> {
+        self.warnings = (!allowed).then(RateLimiter::default);
         self.udp.set_broadcast(allowed)
     }
 
@@ -95,6 +114,12 @@ impl Socket {
     /// What the socket has carried so far.
     pub fn traffic(&self) -> SocketTraffic {
         self.traffic
+    }
+
+    /// The last send that was refused for another reason than a full buffer. Such failures are also
+    /// logged, at most one in 30 s.
+    pub fn send_failure(&self) -> Option<&SendFailure> {
+        self.send_failure.as_ref()
     }
 
     /// Sends what `node` has ready, hands it what has arrived, and sends its answers. Never blocks.
@@ -145,10 +170,25 @@ impl Socket {
     /// Updates `node` and sends what it has ready, without reading.
     pub fn flush(&mut self, node: &mut (impl Node + ?Sized)) {
         node.update(self.now(), &mut self.outbox);
-        self.udp.send_all(self.outbox.iter(), |datagram, is_sent| {
-            self.traffic.sent_datagrams += u64::from(is_sent);
-            self.traffic.sent_bytes += if is_sent { datagram.len() as u64 } else { 0 };
-            self.traffic.unsent_datagrams += u64::from(!is_sent);
+        self.udp.send_all(self.outbox.iter(), |datagram, outcome| {
+            let Err((to, cause)) = outcome else {
+                self.traffic.sent_datagrams += 1;
+                return self.traffic.sent_bytes += datagram.len() as u64;
+            };
+            self.traffic.unsent_datagrams += 1;
+            // Anyone can write port 0 into a datagram that is answered.
+            if cause.kind() != ErrorKind::WouldBlock && to.port() != 0 {
+                let failure =
+                    SendFailure { to: canonical(to), cause: cause.to_string(), kind: cause.kind() };
+                if self
+                    .warnings
+                    .as_mut()
+                    .is_some_and(|it| it.admit(super::now(), 1, SEND_WARNING_PERIOD))
+                {
+                    tracing::warn!("{failure}");
+                }
+                self.send_failure = Some(failure);
+            }
         });
         self.outbox.clear();
     }
@@ -277,6 +317,8 @@ mod tests {
             assert_eq!((peer.recv(&mut datagram).unwrap(), datagram), (1, [number]));
         }
         assert_eq!((socket.traffic().sent_datagrams, socket.traffic().unsent_datagrams), (50, 6));
+        let failure = socket.send_failure().unwrap().to_string();
+        assert!(failure.ends_with("to 192.0.2.1:9: this socket is bound to loopback"), "{failure}");
     }
 
     #[test]

@@ -74,41 +74,49 @@ impl Udp {
         Ok(count > 0)
     }
 
-    /// Sends the datagrams in order, and tells `each` of every one whether the system took it.
+    /// Sends the datagrams in order, and tells `each` what became of every one.
     pub fn send_all<'a>(
         &self,
         mut datagrams: impl Iterator<Item = (Route, &'a [u8])>,
-        mut each: impl FnMut(&[u8], bool),
+        mut each: impl FnMut(&[u8], Result<(), (SocketAddr, io::Error)>),
     ) {
         loop {
             let (mut batch, mut len) = ([Outgoing::EMPTY; SEND_BATCH], 0);
             for (route, contents) in datagrams.by_ref() {
                 match self.address(route, contents) {
-                    Some(outgoing) => (batch[len], len) = (outgoing, len + 1),
-                    None => each(contents, false),
+                    Ok(outgoing) => (batch[len], len) = (outgoing, len + 1),
+                    Err(refusal) => each(contents, Err(refusal)),
                 }
                 if len == SEND_BATCH {
                     break;
                 }
             }
             let (together, rest) = batch[..len].split_at(self.send_together(&batch[..len]));
-            together.iter().for_each(|outgoing| each(outgoing.contents, true));
-            rest.iter().for_each(|outgoing| each(outgoing.contents, self.send(outgoing).is_ok()));
+            together.iter().for_each(|outgoing| each(outgoing.contents, Ok(())));
+            for outgoing in rest {
+                each(outgoing.contents, self.send(outgoing).map_err(|error| (outgoing.to, error)));
+            }
             if len < SEND_BATCH {
                 return;
             }
         }
     }
 
-    fn address<'a>(&self, route: Route, contents: &'a [u8]) -> Option<Outgoing<'a>> {
-        let PeerAddr::Udp(to) = route.peer else { return None };
+    fn address<'a>(
+        &self,
+        route: Route,
+        contents: &'a [u8],
+    ) -> Result<Outgoing<'a>, (SocketAddr, io::Error)> {
+        let PeerAddr::Udp(to) = route.peer else {
+            return Err((self.local, ErrorKind::Unsupported.into()));
+        };
         let mut to = canonical(to);
         if self.local.ip().is_loopback() && !to.ip().is_loopback() {
-            return None;
+            return Err((to, io::Error::other("this socket is bound to loopback")));
         }
         let from = route.local_ip.filter(|ip| ip.is_ipv4() == to.is_ipv4());
         to.set_ip(self.in_own_family(to.ip()));
-        Some(Outgoing { to, from: from.map(|ip| self.in_own_family(ip)), contents })
+        Ok(Outgoing { to, from: from.map(|ip| self.in_own_family(ip)), contents })
     }
 
     /// Sends the first datagrams in one system call, and returns how many. No sound wrapper of that

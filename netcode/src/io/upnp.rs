@@ -9,7 +9,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-const SEARCH_TIME: Duration = Duration::from_secs(3);
+/// The search lets a router wait 3 s before it answers, and its description must come in this time too.
+const SEARCH_TIME: Duration = Duration::from_secs(10);
 const RETRY_PAUSE: Duration = Duration::from_secs(60);
 /// How long an exit waits for the router to remove the mapping. The lease ends it otherwise.
 const REMOVAL_PATIENCE: Duration = Duration::from_secs(2);

@@ -1,10 +1,11 @@
 //! A server that can be found.
 
 use crate::base::{Node, Outbox, PlayerId, Rng, Route, SLOTS, Time};
+use crate::calls::PlayerInfo;
 use crate::discovery::internals::Advertiser;
 use crate::discovery::{
-    GameKeys, HostConfig, HubAddress, ListingId, PlayerStatus, PrivateCode, RegistrationStatus,
-    ServerInfo,
+    GameKeys, HostConfig, HubAddress, ListingId, PlayerStatus, PrivateCode, QueriedPlayer,
+    RegistrationStatus, ServerInfo,
 };
 use crate::server::{Server, ServerConfig};
 use crate::session::SecretKey;
@@ -126,6 +127,16 @@ impl<G: Game> Host<G> {
         self.advertiser.add_hub(hub);
     }
 
+    /// Stops calling a hub, as one whose name has moved to another address.
+    pub fn forget_hub(&mut self, hub: &HubAddress) {
+        self.advertiser.forget_hub(hub);
+    }
+
+    /// How the server stands with one hub, if it uses that.
+    pub fn registration_with(&self, hub: &HubAddress) -> Option<&RegistrationStatus> {
+        self.advertiser.status_with(hub)
+    }
+
     /// Each hub, and how the server stands with it.
     pub fn registrations(&self) -> impl Iterator<Item = (&HubAddress, &RegistrationStatus)> {
         self.advertiser.registrations()
@@ -195,19 +206,20 @@ impl<G: Game> Host<G> {
 fn players<G: Game>(
     server: &Server<G>,
     standings: &BTreeMap<PlayerId, Standing>,
-) -> Vec<PlayerStatus> {
-    let status = |(player, name): (PlayerId, &String)| {
+) -> Vec<QueriedPlayer> {
+    let queried = |(player, info): (PlayerId, &PlayerInfo)| {
         let standing = standings.get(&player);
         let stats =
             server.connection_of(player).and_then(|connection| server.connection_stats(connection));
-        PlayerStatus {
-            name: name.clone(),
+        let status = PlayerStatus {
+            name: info.name.clone(),
             score: standing.map_or(0, |standing| standing.score),
             ping_ms: stats.map(|s| s.link.round_trip.as_millis().try_into().unwrap_or(u16::MAX)),
             seconds: standing.map_or(0, |s| server.now().since(s.since).as_secs() as u32),
-        }
+        };
+        QueriedPlayer { status, is_bot: info.is_bot }
     };
-    server.roster().iter().map(|(player, info)| (player, &info.name)).map(status).collect()
+    server.roster().iter().map(queried).collect()
 }
 
 impl<G: Game> Deref for Host<G> {

@@ -29,6 +29,8 @@ pub struct Invitation {
     pub game_version: Option<String>,
     /// How the server stands with its hubs, in words.
     pub listing: Option<String>,
+    /// Whether it is in no list.
+    pub is_private: bool,
     /// Joins a private game through its hub.
     pub short_code: Option<String>,
     /// What the router said, in words.
@@ -49,6 +51,15 @@ impl fmt::Display for Invitation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "listening on {}\nkey {}", self.bound, self.key)?;
         self.short_code.iter().try_for_each(|code| write!(f, "\ncode {code}"))?;
+        match (self.is_private, &self.join_code) {
+            (false, _) => {}
+            (true, Some(_)) => write!(f, "\nprivate: in no list, and a join code guards it")?,
+            (true, None) => write!(
+                f,
+                "\nprivate: in no list, but no join code guards it, so anyone who finds it can join; \
+                 set join-code"
+            )?,
+        }
         self.metrics.iter().try_for_each(|address| write!(f, "\nmetrics on {address}"))
     }
 }

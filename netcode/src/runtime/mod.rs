@@ -25,6 +25,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod cluster;
 mod connection;
 mod error;
 mod handle;
@@ -33,6 +34,8 @@ mod recording;
 mod report;
 mod server;
 mod settings;
+mod slots;
+mod supervised;
 mod terminal;
 
 pub use connection::{Connection, ConnectionSettings, ConnectionState, Failure, rcon};
@@ -43,4 +46,13 @@ pub use recording::{Recording, RecordingSink};
 pub use report::{Report, ReportFile};
 pub use server::DedicatedServer;
 pub use settings::{Flags, Form, GameSettings, Setting, Settings, Value};
-pub use terminal::{StopSignal, default_data_dir};
+pub use terminal::{columns, default_data_dir};
+
+/// What only the hub's cluster needs. No part of the API: it changes freely.
+#[doc(hidden)]
+pub mod internals {
+    pub use super::cluster::Member;
+    pub use super::settings::{Section, read_section};
+    pub use super::supervised::{Notice, STOP_TIME, Status};
+    pub use super::terminal::{print, read_lines};
+}

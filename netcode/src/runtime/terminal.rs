@@ -1,11 +1,8 @@
-//! What belongs to the whole process: signals, standard input and output, and the data folder.
+//! What belongs to the whole process: standard input and output, and the data folder.
 
 use super::ServerHandle;
-use signal_hook::consts::{SIGINT, SIGTERM};
 use std::io::{self, BufRead, Read, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 const MAX_LINE_BYTES: u64 = 4096;
@@ -15,33 +12,20 @@ pub fn default_data_dir(name: &str) -> PathBuf {
     dirs::data_dir().unwrap_or_default().join(name)
 }
 
-/// Notes SIGINT and SIGTERM, which then no longer end the process.
-#[derive(Clone, Debug)]
-pub struct StopSignal(Arc<AtomicBool>);
-
-impl StopSignal {
-    /// Starts to listen.
-    pub fn catch() -> io::Result<Self> {
-        let signal = Self(Arc::default());
-        for number in [SIGINT, SIGTERM] {
-            signal_hook::flag::register(number, signal.0.clone())?;
-        }
-        Ok(signal)
-    }
-
-    /// Whether one has come.
-    pub fn has_come(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
-}
-
 /// A reader that has gone, such as `head`, is no reason to stop a server.
-pub(super) fn print(line: impl std::fmt::Display) {
+pub fn print(line: impl std::fmt::Display) {
     let _ = writeln!(io::stdout(), "{line}");
 }
 
 /// Runs typed commands until the input ends. The server runs on after that.
 pub(super) fn read_console(server: &ServerHandle) {
+    read_lines(|line| {
+        print(server.run_command(line).wait().unwrap_or_else(|it| format!("error: {it}")))
+    });
+}
+
+/// Hands over each line of standard input that is not blank, until that ends.
+pub fn read_lines(mut take: impl FnMut(&str)) {
     // A background job that reads its terminal is suspended, ticks and all, unless it blocks this
     // signal. The read then fails until the job is in the foreground.
     #[cfg(unix)]
@@ -56,11 +40,19 @@ pub(super) fn read_console(server: &ServerHandle) {
                 let _ = input.skip_until(b'\n');
             }
             Ok(_) if line.trim_ascii().is_empty() => {}
-            Ok(_) => match server.run_command(&String::from_utf8_lossy(&line)).wait() {
-                Ok(answer) => print(answer),
-                Err(problem) => print(format_args!("error: {problem}")),
-            },
+            Ok(_) => take(&String::from_utf8_lossy(&line)),
             Err(_) => std::thread::sleep(Duration::from_secs(1)),
         }
     }
+}
+
+/// Rows as a table for a terminal. Put names last, since their width there is not known.
+pub fn columns<const N: usize>(rows: Vec<[String; N]>) -> String {
+    let widest = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let widths: [_; N] = std::array::from_fn(|column| widest(column).unwrap_or(0));
+    let line = |row: &[String; N]| {
+        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
+        cells.collect::<String>().trim_end().to_owned()
+    };
+    Vec::from_iter(rows.iter().map(line)).join("\n")
 }

@@ -155,8 +155,6 @@ impl<G: Game> Server<G> {
         held.iter().skip(hello.names.len()).for_each(|&player| self.unseat(player));
 
         if !hello.console {
-            let name = request.names.first().map_or(OBSERVER, String::as_str);
-            tracing::info!(name, %key, %address, "joined");
             self.events.push_back(ServerEvent::Connected { connection });
         }
         let mut players = Vec::new();
@@ -169,6 +167,10 @@ impl<G: Game> Server<G> {
                 None => ServerEvent::PlayerJoined { player },
             });
             players.push(player);
+        }
+        if !hello.console {
+            let first = players.first().and_then(|&player| self.roster().get(player));
+            tracing::info!(name = first.map_or(OBSERVER, |it| &it.name), %key, %address, "joined");
         }
         self.welcome(connection, Peer::new(key, hello, players));
     }

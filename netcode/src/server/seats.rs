@@ -3,7 +3,7 @@
 use super::peer::Peer;
 use super::{Server, ServerEvent};
 use crate::base::{ConnectionId, PlayerId, PublicKey, Time};
-use crate::calls::{Roster, ToClient};
+use crate::calls::{Looks, Roster, ToClient, distinct_name};
 use crate::session::DisconnectReason;
 use crate::sync::{Game, HeldInput, InputFormat};
 use std::collections::BTreeMap;
@@ -24,6 +24,7 @@ pub(super) struct Seat {
     pub holder: Holder,
     /// The input while no client gives one.
     pub input: HeldInput<()>,
+    looks: Looks,
 }
 
 #[derive(Default)]
@@ -114,14 +115,12 @@ impl<G: Game> Server<G> {
     /// Seats a player, new or returning, and tells the clients that are in.
     pub(super) fn seat(&mut self, player: PlayerId, name: &str, holder: Holder) {
         let input = HeldInput::new(&self.simulation.layout().input, &G::Input::default());
-        self.seats.by_player.insert(player, Seat { holder, input });
+        let others = self.seats.by_player.iter().filter(|(other, _)| **other != player);
+        let (name, looks) = distinct_name(name, others.map(|(_, seat)| &seat.looks));
+        self.seats.by_player.insert(player, Seat { holder, input, looks });
         let is_bot = holder == Holder::Bot;
-        self.seats.roster.insert(player, name, is_bot);
-        self.tell_all(&ToClient::Player {
-            id: player,
-            name: &crate::calls::player_name(name),
-            is_bot,
-        });
+        self.seats.roster.insert(player, &name, is_bot);
+        self.tell_all(&ToClient::Player { id: player, name: &name, is_bot });
     }
 
     pub(super) fn hold_seat(&mut self, player: PlayerId, key: PublicKey) {

@@ -27,7 +27,7 @@ pub(super) struct Found {
 
 /// The name comes last, since its width on a terminal is not known. The library has already
 /// replaced whatever could steer one.
-fn row(server: &Server) -> [String; 7] {
+fn row(server: &Server) -> [String; 8] {
     let (listing, info) = (&server.listing, &server.listing.info);
     let bots = if info.bots > 0 { format!(" +{} bots", info.bots) } else { String::new() };
     [
@@ -36,23 +36,19 @@ fn row(server: &Server) -> [String; 7] {
         server.ping_ms.map_or("-".into(), |ping| format!("{ping:.0} ms")),
         format!("{}/{}{bots}", info.players, info.max_players),
         info.map.clone(),
+        info.mode.clone(),
         if info.locked { "yes" } else { "no" }.into(),
         info.name.clone(),
     ]
 }
 
 pub fn table(found: &Found) -> String {
-    let heading = ["ID", "ADDRESS", "PING", "PLAYERS", "MAP", "LOCKED", "NAME"].map(String::from);
+    let heading =
+        ["ID", "ADDRESS", "PING", "PLAYERS", "MAP", "MODE", "LOCKED", "NAME"].map(String::from);
     let rows: Vec<_> = [heading].into_iter().chain(found.servers.iter().map(row)).collect();
-    let widest = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-    let widths: [_; 7] = std::array::from_fn(|column| widest(column).unwrap_or(0));
-    let line = |row: &[String; 7]| {
-        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
-        cells.collect::<String>().trim_end().to_owned()
-    };
     let mut lines: Vec<_> = match found.servers.len() {
         0 => vec!["no servers found".to_owned()],
-        _ => rows.iter().map(line).collect(),
+        _ => vec![fragwire::runtime::columns(rows)],
     };
     lines.extend(
         found.hubs.iter().map(|hub| format!("hub at {} with key {}", hub.address, hub.key)),

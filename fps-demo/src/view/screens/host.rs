@@ -78,7 +78,7 @@ impl HostForm {
             // A game's code is easy to read aloud.
             let code = || PrivateCode::generate(&mut fragwire::io::os_rng()).to_string();
             server.server.join_code = network.private.then(code);
-            server.private = network.private && !server.hubs.is_empty();
+            server.private = network.private;
             server.upnp = network.upnp;
         } else {
             (server.bind, server.port) = (Ipv4Addr::LOCALHOST.into(), Some(0));

@@ -1,7 +1,7 @@
 //! Why a visit to a server is over.
 
 use crate::discovery::JoinError;
-use crate::io::{LocateHubError, ResolveError};
+use crate::io::{LocateHubError, ResolveError, SendFailure};
 use crate::services::downloads::DownloadError;
 use crate::session::DisconnectReason;
 use std::sync::Arc;
@@ -25,6 +25,9 @@ pub enum Failure {
     /// The server has not answered, has said no, or the session has ended.
     #[error("{0}")]
     Disconnected(DisconnectReason),
+    /// The server was never reached, and this machine has refused to send.
+    #[error("{0}; {1}")]
+    Unsent(Box<Failure>, SendFailure),
     /// The level's file cannot be had.
     #[error("cannot get the server's map: {0}")]
     Download(DownloadError),

@@ -16,6 +16,7 @@ use crate::node::Guest;
 use crate::services::admin::{AdminClient, Answer};
 use crate::services::downloads::{ContentHash, DownloadEvent, Downloader};
 use crate::services::replays::Level;
+use crate::session::DisconnectReason;
 use crate::sim::Lagged;
 use crate::sync::Game;
 use resolving::LookUp;
@@ -186,10 +187,19 @@ impl<G: Game> Connection<G> {
     }
 
     fn ending(&self) -> Option<Failure> {
-        let unreachable = || self.join_error().cloned().map(Failure::Unreachable);
-        let ended =
-            |reason: &_| unreachable().unwrap_or(Failure::Disconnected(Clone::clone(reason)));
-        self.failure.clone().or_else(|| self.disconnect_reason().map(ended))
+        self.failure.clone().or_else(|| {
+            let failure = match (self.disconnect_reason()?, self.join_error()) {
+                (_, Some(error)) => Failure::Unreachable(error.clone()),
+                (DisconnectReason::NoAnswer, _) => {
+                    Failure::Disconnected(DisconnectReason::NoAnswer)
+                }
+                (reason, _) => return Some(Failure::Disconnected(reason.clone())),
+            };
+            Some(match self.socket.send_failure() {
+                Some(cause) => Failure::Unsent(Box::new(failure), cause.clone()),
+                None => failure,
+            })
+        })
     }
 
     fn exchange(&mut self) -> Result<(), Failure> {

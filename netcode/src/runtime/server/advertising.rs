@@ -1,7 +1,7 @@
 //! How others learn of the server: hubs, the home router, and what the host is shown.
 
 use crate::base::{PublicKey, RetryTimer};
-use crate::discovery::{HostConfig, PrivateCode};
+use crate::discovery::{HostConfig, HubAddress, HubError, PrivateCode, RegistrationStatus};
 use crate::io::{self, LocateHubError, LocatingHub, MappingStatus, PortMapping, ResolveError};
 use crate::node::Host;
 use crate::runtime::{Error, Invitation, Settings};
@@ -9,19 +9,21 @@ use crate::sync::Game;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-/// A hub's name that does not resolve, as during a machine's start, is tried again after this.
+/// A hub's name is looked up this often while it does not resolve, as during a machine's start, and
+/// while the hub does not answer.
 const LOOK_UP_PAUSE: Duration = Duration::from_secs(15);
 
 pub(super) struct Advertising {
     /// What the settings name, which beats what a fleet or the router says.
     address: Option<SocketAddr>,
     hub_key: Option<PublicKey>,
-    unfound_hubs: Vec<UnfoundHub>,
+    hubs: Vec<NamedHub>,
     mapping: Option<PortMapping>,
 }
 
-struct UnfoundHub {
+struct NamedHub {
     name: String,
+    found: Option<HubAddress>,
     locating: Option<LocatingHub>,
     retry: RetryTimer,
 }
@@ -36,25 +38,23 @@ impl Advertising {
         if let Some(address) = &settings.advertise {
             config.advertise = io::resolve(address, bound.port()).wait()?.first().copied();
         }
-        let mut unfound_hubs = Vec::new();
-        for name in &settings.hubs {
-            let mut locating = io::locate_hub(name, settings.hub_key)?;
-            match locating.poll() {
-                Some(Ok(hub)) => config.hubs.push(hub),
+        let mut hubs = Vec::new();
+        for name in settings.hubs.iter().cloned() {
+            let mut locating = io::locate_hub(&name, settings.hub_key)?;
+            let (found, locating) = match locating.poll() {
                 Some(Err(error @ LocateHubError::Resolve(ResolveError::Malformed(_)))) => {
                     return Err(error.into());
                 }
-                failed => unfound_hubs.push(UnfoundHub {
-                    name: name.clone(),
-                    locating: failed.is_none().then_some(locating),
-                    retry: RetryTimer::default(),
-                }),
-            }
+                Some(outcome) => (outcome.ok(), None),
+                None => (None, Some(locating)),
+            };
+            config.hubs.extend(found.clone());
+            hubs.push(NamedHub { name, found, locating, retry: RetryTimer::default() });
         }
         let mapping =
             settings.upnp.then(|| PortMapping::start(bound, "Fragwire", settings.upnp_lease));
         let (address, hub_key) = (config.advertise, settings.hub_key);
-        Ok((Self { address, hub_key, unfound_hubs, mapping }, config))
+        Ok((Self { address, hub_key, hubs, mapping }, config))
     }
 
     /// `assigned` is the address that a fleet has given this server.
@@ -64,7 +64,7 @@ impl Advertising {
         assigned: Option<SocketAddr>,
         invitation: &mut Invitation,
     ) {
-        self.find_hubs(host);
+        self.hubs.iter_mut().for_each(|hub| hub.follow(host, self.hub_key));
         let status = self.mapping.as_ref().map(PortMapping::status);
         let mapped = match status {
             Some(MappingStatus::Mapped(address)) => Some(address),
@@ -73,7 +73,8 @@ impl Advertising {
         host.set_advertised(self.address.or(assigned).or(mapped));
 
         let found = host.registrations().map(|(hub, status)| format!("Hub {hub}: {status}."));
-        let unfound = self.unfound_hubs.iter().map(|hub| format!("Looking for hub {}.", hub.name));
+        let unfound = self.hubs.iter().filter(|hub| hub.found.is_none());
+        let unfound = unfound.map(|hub| format!("Looking for hub {}.", hub.name));
         let listing = found.chain(unfound).reduce(|all, next| format!("{all} {next}"));
         announce(&mut invitation.listing, listing);
         announce(&mut invitation.upnp, status.map(|status| status.to_string()));
@@ -83,19 +84,34 @@ impl Advertising {
     pub fn close_port(&mut self) {
         self.mapping = None;
     }
+}
 
-    fn find_hubs<G: Game>(&mut self, host: &mut Host<G>) {
-        self.unfound_hubs.retain_mut(|hub| {
-            if hub.locating.is_none() && hub.retry.fire(host.now(), LOOK_UP_PAUSE) {
-                hub.locating = io::locate_hub(&hub.name, self.hub_key).ok();
+impl NamedHub {
+    fn follow<G: Game>(&mut self, host: &mut Host<G>, key: Option<PublicKey>) {
+        use HubError::{NoAnswer, WrongKey, WrongVersion};
+
+        let status = self.found.as_ref().and_then(|found| host.registration_with(found));
+        let is_missing = matches!(
+            status,
+            None | Some(RegistrationStatus::Failing(
+                NoAnswer | WrongKey { .. } | WrongVersion { .. }
+            ))
+        );
+        if is_missing && self.locating.is_none() && self.retry.fire(host.now(), LOOK_UP_PAUSE) {
+            let started = io::locate_hub(&self.name, key);
+            self.locating = started.inspect_err(|error| tracing::warn!("hub: {error}")).ok();
+        }
+        let Some(outcome) = self.locating.as_mut().and_then(LocatingHub::poll) else { return };
+        self.locating = None;
+        match outcome {
+            Ok(found) if is_missing => {
+                let old = self.found.replace(found.clone()).filter(|old| *old != found);
+                old.iter().for_each(|old| host.forget_hub(old));
+                host.add_hub(found);
             }
-            let Some(outcome) = hub.locating.as_mut().and_then(LocatingHub::poll) else {
-                return true;
-            };
-            hub.locating = None;
-            let added = outcome.map(|found| host.add_hub(found));
-            added.inspect_err(|error| tracing::warn!("hub: {error}")).is_err()
-        });
+            Ok(_) => {}
+            Err(error) => tracing::warn!("hub: {error}"),
+        }
     }
 }
 

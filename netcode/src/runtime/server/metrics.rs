@@ -39,22 +39,30 @@ impl Metrics {
         self.http.local_addr()
     }
 
-    pub fn publish<G: Game>(&self, host: &Host<G>, tick_times: &Histogram, traffic: SocketTraffic) {
-        let mut page = Exposition::default();
-        page.server(host);
-        page.histogram("fragwire_tick_seconds", "All work for one tick.", tick_times);
-        let listed = f64::from(u8::from(host.is_registered()));
-        page.gauge("fragwire_registered", "1 while a hub lists the server.", listed);
-        for (name, help, count) in [
-            ("sent_bytes", "UDP payload sent.", traffic.sent_bytes),
-            ("received_bytes", "UDP payload received.", traffic.received_bytes),
-            ("sent_datagrams", "Datagrams sent.", traffic.sent_datagrams),
-            ("received_datagrams", "Datagrams received.", traffic.received_datagrams),
-            ("unsent_datagrams", "Datagrams that could not leave.", traffic.unsent_datagrams),
-        ] {
-            page.counter(&format!("fragwire_{name}_total"), help, count);
-        }
-        let page = HttpResponse::ok(Exposition::CONTENT_TYPE, page.finish());
+    pub fn publish(&self, page: String) {
+        let page = HttpResponse::ok(Exposition::CONTENT_TYPE, page);
         *self.latest.lock().unwrap_or_else(PoisonError::into_inner) = (io::now(), page);
     }
+}
+
+pub(super) fn page<G: Game>(
+    host: &Host<G>,
+    tick_times: &Histogram,
+    traffic: SocketTraffic,
+) -> String {
+    let mut page = Exposition::default();
+    page.server(host);
+    page.histogram("fragwire_tick_seconds", "All work for one tick.", tick_times);
+    let listed = f64::from(u8::from(host.is_registered()));
+    page.gauge("fragwire_registered", "1 while a hub lists the server.", listed);
+    for (name, help, count) in [
+        ("sent_bytes", "UDP payload sent.", traffic.sent_bytes),
+        ("received_bytes", "UDP payload received.", traffic.received_bytes),
+        ("sent_datagrams", "Datagrams sent.", traffic.sent_datagrams),
+        ("received_datagrams", "Datagrams received.", traffic.received_datagrams),
+        ("unsent_datagrams", "Datagrams that could not leave.", traffic.unsent_datagrams),
+    ] {
+        page.counter(&format!("fragwire_{name}_total"), help, count);
+    }
+    page.finish()
 }

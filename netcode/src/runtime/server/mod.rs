@@ -5,16 +5,19 @@ mod advertising;
 mod commands;
 mod idling;
 mod io_worker;
+mod memory;
 mod metrics;
 mod starting;
 
 use super::log::flush_log;
 use super::report::{Inputs, Percentiles};
+use super::supervised::Status;
 use super::{
-    Error, GameSettings, Recording, Report, ReportFile, ServerHandle, Settings, StopSignal,
+    Error, GameSettings, Invitation, Recording, Report, ReportFile, ServerHandle, Settings,
 };
 use crate::base::{Node, Time};
-use crate::io::{Agones, KeyFile, Socket, now};
+use crate::discovery::{RegistrationStatus, ServerInfo};
+use crate::io::{Agones, KeyFile, Socket, StopSignal, now};
 use crate::node::Host;
 use crate::services::admin::AdminServer;
 use crate::services::downloads::{Content, DownloadServer};
@@ -25,8 +28,10 @@ use advertising::Advertising;
 use commands::CommandQueue;
 use idling::IdleWatch;
 use io_worker::IoWorker;
+use memory::MemoryReturn;
 use metrics::Metrics;
 use std::ops::{Deref, DerefMut};
+use std::sync::mpsc::SyncSender;
 use std::time::Duration;
 
 /// How often listings, metrics and idle players are looked at.
@@ -64,7 +69,9 @@ pub struct DedicatedServer<G: Game, S: GameSettings = ()> {
     agones: Option<Agones>,
     report_file: Option<ReportFile>,
     signal: Option<StopSignal>,
+    cluster: Option<SyncSender<Status>>,
     load: Load,
+    memory: MemoryReturn,
     next_housekeeping: Time,
     stop_at: Option<Time>,
     is_closed: bool,
@@ -80,6 +87,8 @@ struct Load {
     busy: Duration,
     ticks: u64,
     players_peak: usize,
+    /// The most seats that have been taken, so not by bots.
+    seats_peak: usize,
 }
 
 impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
@@ -104,7 +113,7 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
         if self.next_housekeeping == Time::ZERO {
             self.settings.seconds.into_iter().for_each(|seconds| self.stop_within(seconds));
         }
-        let is_told = self.handle.is_stopping() || self.signal.iter().any(StopSignal::has_come);
+        let is_told = self.handle.is_stopping() || self.follow_signal();
         if is_told || self.host.is_stopped() || self.stop_at.is_some_and(|time| start >= time) {
             return Ok(false);
         }
@@ -113,6 +122,14 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
         self.run_next_command();
         self.idle_watch.note_calls(&self.host);
         self.load.players_peak = self.load.players_peak.max(self.host.roster().len());
+        let seats = self.host.seats_taken();
+        self.load.seats_peak = self.load.seats_peak.max(seats);
+        // A server that is about to stop must not be handed out again.
+        if seats > 0
+            || !self.ends_with_match() && self.stop_at.is_none_or(|at| at > start + LAST_WORDS)
+        {
+            self.agones.iter().for_each(|agones| agones.set_occupied(seats > 0));
+        }
         if start >= self.next_housekeeping {
             self.next_housekeeping = start + HOUSEKEEPING_PERIOD;
             self.keep_house();
@@ -147,8 +164,9 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
     }
 
     /// Takes new settings, all or none of them. Those that are not live take effect nowhere.
-    pub fn configure(&mut self, settings: Settings<S>) -> Result<(), Error> {
+    pub fn configure(&mut self, mut settings: Settings<S>) -> Result<(), Error> {
         self.host.reconfigure(settings.server_config()?)?;
+        settings.tidy_text();
         self.host.set_name(&settings.name);
         self.host.set_tag(&settings.tag);
         self.host.set_locked(!settings.ticket_keys.is_empty());
@@ -186,6 +204,13 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
         self.admission.lock().is_draining
     }
 
+    /// Says that a match is over. A server that drains, or has `stop-after-match`, then stops.
+    pub fn end_match(&mut self) {
+        if self.ends_with_match() {
+            self.stop();
+        }
+    }
+
     /// Ends the loop in a moment, once what was just said has arrived.
     pub fn stop(&mut self) {
         self.stop_within(LAST_WORDS);
@@ -212,6 +237,23 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
         self.close()
     }
 
+    fn ends_with_match(&self) -> bool {
+        self.is_draining() || self.settings.stop_after_match && self.load.seats_peak > 0
+    }
+
+    /// Returns whether a signal stops the server now.
+    fn follow_signal(&mut self) -> bool {
+        let Some(signal) = self.signal.as_ref().filter(|signal| signal.has_come()) else {
+            return false;
+        };
+        let drains = self.settings.drain_on_sigterm && signal.is_first_sigterm();
+        if drains && !self.is_draining() {
+            tracing::info!("draining; a second SIGTERM stops the server at once");
+            self.drain();
+        }
+        !drains
+    }
+
     fn stop_within(&mut self, span: Duration) {
         self.stop_at = self.stop_at.into_iter().chain([now() + span]).min();
     }
@@ -220,11 +262,34 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
         self.idle_watch.kick(&mut self.host, &self.settings);
         let assigned = self.agones.as_ref().and_then(Agones::address);
         self.advertising.update(&mut self.host, assigned, &mut self.handle.lock());
-        if let Some(metrics) = &self.metrics {
-            metrics.publish(&self.host, &self.load.tick_times, self.socket.traffic());
+        let page = || metrics::page(&self.host, &self.load.tick_times, self.socket.traffic());
+        self.metrics.iter().for_each(|metrics| metrics.publish(page()));
+        self.cluster.iter().for_each(|cluster| drop(cluster.try_send(self.cluster_status(page()))));
+        self.memory.follow(now(), self.host.connections().count());
+        if self.host.seats_taken() == 0 {
+            self.end_match();
         }
-        if self.is_draining() && self.host.seats_taken() == 0 {
-            self.stop();
+    }
+
+    fn cluster_status(&self, metrics: String) -> Status {
+        let Invitation { bound, key, short_code, join_code, .. } = self.handle.invitation();
+        let ServerInfo { players, max_players, bots, map, mode, .. } = self.host.info().clone();
+        // The cluster's own hub is the first.
+        let own_hub = self.host.registrations().next();
+        let is_listed = matches!(own_hub, Some((_, RegistrationStatus::Registered { .. })));
+        let (key, has_join_code) = (key.to_string(), join_code.is_some());
+        Status {
+            bound,
+            key,
+            short_code,
+            has_join_code,
+            is_listed,
+            players,
+            max_players,
+            bots,
+            map,
+            mode,
+            metrics,
         }
     }
 

@@ -7,18 +7,20 @@ use super::commands::CommandQueue;
 use super::io_worker::IoWorker;
 use super::metrics::Metrics;
 use crate::base::Time;
-use crate::io::{Agones, FilterFile, KeyFile, Socket, os_rng};
+use crate::io::{Agones, FilterFile, KeyFile, Socket, StopSignal, os_rng, remove_leftovers};
 use crate::node::Host;
+use crate::runtime::slots::{SlotRegister, owner_named};
 use crate::runtime::terminal::{print, read_console};
 use crate::runtime::{
     Error, GameSettings, Invitation, Recording, ReportFile, ServerHandle, ServerThread, Settings,
-    StopSignal, default_data_dir, start_log,
+    default_data_dir, start_log, supervised,
 };
 use crate::server::SnapshotJob;
 use crate::services::admin::AdminServer;
 use crate::services::downloads::DownloadServer;
 use crate::sync::Game;
 use rayon::prelude::*;
+use std::path::Path;
 use std::thread::Builder;
 
 impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
@@ -38,9 +40,13 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
         let signal = StopSignal::catch()?;
         let mut server = Self::start(settings)?;
         server.signal = Some(signal);
-        print(server.handle.invitation());
         let handle = server.handle.clone();
-        Builder::new().name("console".into()).spawn(move || read_console(&handle))?;
+        if server.settings.membership.is_some() {
+            server.cluster = Some(supervised::attach(handle)?);
+        } else {
+            print(handle.invitation());
+            Builder::new().name("console".into()).spawn(move || read_console(&handle))?;
+        }
         Ok(server)
     }
 
@@ -49,14 +55,10 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
     pub fn start(settings: Settings<S>) -> Result<Self, Error> {
         let config = settings.server_config()?;
         let report_file = settings.report.clone().map(ReportFile::prepare).transpose()?;
-        let filters = settings.filters.clone().unwrap_or(settings.data_dir.join("filters.txt"));
-        let filters = FilterFile::open(filters)?;
-        let socket = match settings.port {
-            Some(port) => Socket::bind((settings.bind, port).into())?,
-            None => Socket::bind_slot(settings.bind, G::BASE_PORT, settings.slot)?,
-        };
+        remove_leftovers(&settings.data_dir);
+        let filters = open_filters(&settings)?;
+        let (socket, key) = take_place::<G, S>(&settings)?;
         let bound = socket.local_addr();
-        let key = KeyFile::claim(&settings.data_dir.join("keys"), "server", &bound.to_string())?;
         let metrics = settings.metrics.map(Metrics::serve).transpose()?;
         let (mut advertising, host_config) = Advertising::new(&settings, bound)?;
         let mut invitation = Invitation {
@@ -66,7 +68,10 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
             join_code: None,
             game_version: config.version.clone(),
             listing: None,
-            short_code: host_config.private_code.map(|code| code.to_string()),
+            is_private: settings.private,
+            short_code: (host_config.private_code)
+                .filter(|_| !settings.hubs.is_empty())
+                .map(|code| code.to_string()),
             upnp: None,
             metrics: metrics.as_ref().map(Metrics::address),
         };
@@ -82,7 +87,7 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
         settings.record.iter().try_for_each(|path| recording.write_to(path))?;
         advertising.update(&mut host, None, &mut invitation);
         let (handle, console) = ServerHandle::new(invitation);
-        let (revision, seen_revision, idle_watch, offered_level, load) = Default::default();
+        let (revision, seen_revision, idle_watch, offered_level, load, memory) = Default::default();
         let mut server = Self {
             admission: Admission::attach(&mut host, filters.filters().clone()),
             io_worker: IoWorker::start(filters)?,
@@ -92,6 +97,7 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
             downloads: DownloadServer::new(),
             settings: settings.clone(),
             signal: None,
+            cluster: None,
             next_housekeeping: Time::ZERO,
             stop_at: None,
             is_closed: false,
@@ -108,6 +114,7 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
             metrics,
             report_file,
             load,
+            memory,
         };
         server.configure(settings)?;
         server.poll_settings();
@@ -123,4 +130,46 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
         let thread = Builder::new().name("server".into()).spawn(|| run(self))?;
         Ok(ServerThread { handle, thread: Some(thread) })
     }
+}
+
+/// Where keys and bans are, which a cluster's servers share.
+fn shared_dir<S>(settings: &Settings<S>) -> &Path {
+    settings.membership.as_ref().map_or(&settings.data_dir, |member| &member.shared_dir)
+}
+
+fn open_filters<S>(settings: &Settings<S>) -> Result<FilterFile, Error> {
+    let path = settings.filters.clone().unwrap_or(shared_dir(settings).join("filters.txt"));
+    let open = if settings.require_filters { FilterFile::open_required } else { FilterFile::open };
+    let filters = open(path)?;
+    if settings.filters.is_some() {
+        filters.warn_if_missing();
+    }
+    Ok(filters)
+}
+
+/// Binds the socket, and takes the key that goes with it.
+fn take_place<G: Game, S: GameSettings>(
+    settings: &Settings<S>,
+) -> Result<(Socket, KeyFile), Error> {
+    let mut register = SlotRegister::open(shared_dir(settings), G::BASE_PORT);
+    let member = settings.membership.as_ref();
+    let owner = member.map_or_else(|| owner_named(&settings.name), |member| member.owner.clone());
+    // Friends reach a player's own game by its IP alone, so that always tries the first slot.
+    let keeps_slot =
+        settings.dedicated && member.is_none() && settings.name != Settings::<S>::new("").name;
+    let socket = match (settings.port, settings.slot) {
+        (Some(port), _) => Socket::bind((settings.bind, port).into())?,
+        (None, None) if keeps_slot => register.bind_last(settings.bind, &owner)?,
+        (None, slot) => Socket::bind_slot(settings.bind, G::BASE_PORT, slot)?,
+    };
+    let key = match (member, settings.port) {
+        (Some(_), Some(0)) => register.claim_own_key(&owner)?,
+        _ => register.claim_key(socket.local_addr(), &owner, member.is_none())?,
+    };
+    socket
+        .slot()
+        .filter(|_| keeps_slot)
+        .into_iter()
+        .for_each(|slot| register.remember(&owner, slot));
+    Ok((socket, key))
 }

@@ -1,9 +1,11 @@
 //! What a server is set to.
 
-use crate::base::PublicKey;
+use super::Section;
+use crate::base::{PublicKey, printable};
 use crate::runtime::Error;
 use crate::server::ServerConfig;
 use crate::services::tickets::IssuerKey;
+use serde::{Deserialize, Serialize};
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -40,7 +42,7 @@ pub struct Settings<S = ()> {
     pub hubs: Vec<String>,
     /// The key that they must prove.
     pub hub_key: Option<PublicKey>,
-    /// Whether hubs know the server by a code, and do not list it.
+    /// Whether it is in no list, on the LAN or on a hub. Hubs know it by a code.
     pub private: bool,
     /// The address for hubs to list.
     pub advertise: Option<String>,
@@ -60,23 +62,50 @@ pub struct Settings<S = ()> {
     pub ticket_keys: Vec<IssuerKey>,
     /// The allow and deny list, if it is not `filters.txt` in the data folder.
     pub filters: Option<PathBuf>,
+    /// Whether it is an error if that file does not exist.
+    pub require_filters: bool,
     /// The players who may give commands.
     pub admin_keys: Vec<PublicKey>,
     /// Turns `rcon` on.
     pub rcon_password: Option<String>,
     /// A client that is idle for this long is kicked. Zero is never.
     pub idle_kick: Duration,
+    /// Whether the server stops once a match has been played, or its players have left.
+    pub stop_after_match: bool,
+    /// Whether the first SIGTERM drains the server, and only a second one stops it.
+    pub drain_on_sigterm: bool,
     /// The file that the play is recorded to.
     pub record: Option<PathBuf>,
     /// What `reload` reads again. `None` if the settings were made in code.
-    pub(super) sources: Option<Sources>,
+    pub(in crate::runtime) sources: Option<Sources>,
+    pub(in crate::runtime) membership: Option<Membership>,
 }
 
 /// Where settings come from, beside the environment.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Sources {
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(in crate::runtime) struct Sources {
     pub file: Option<PathBuf>,
-    pub flags: Vec<(&'static str, Vec<String>)>,
+    pub section: Section,
+    pub flags: Vec<(String, Vec<String>)>,
+}
+
+/// What a cluster tells a server that it starts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(in crate::runtime) struct Membership {
+    pub sources: Sources,
+    /// Whom the slot and the key belong to.
+    pub owner: String,
+    /// The cluster's data folder, with the keys and the bans of all.
+    pub shared_dir: PathBuf,
+    pub data_dir: PathBuf,
+    /// `None` if its settings name a slot or a port.
+    pub slot: Option<u8>,
+    pub hub: SocketAddr,
+    pub log_json: bool,
+}
+
+impl Membership {
+    pub const VARIABLE: &str = "FRAGWIRE_CLUSTER_MEMBER";
 }
 
 impl<S: Default> Settings<S> {
@@ -107,11 +136,40 @@ impl<S: Default> Settings<S> {
             max_per_address: 0,
             ticket_keys: Vec::new(),
             filters: None,
+            require_filters: false,
+            stop_after_match: false,
+            drain_on_sigterm: false,
             admin_keys: Vec::new(),
             rcon_password: None,
             idle_kick: Duration::ZERO,
             record: None,
             sources: None,
+            membership: None,
+        }
+    }
+
+    /// Makes one line of what lists show, and warns of text that is hardly what was meant.
+    pub(in crate::runtime) fn tidy_text(&mut self) {
+        for (name, text) in [("name", &mut self.name), ("tag", &mut self.tag)] {
+            let line = text.replace("\r\n", " ").replace(['\r', '\n', '\t'], " ");
+            let line = printable(&line, line.len());
+            if line != *text {
+                *text = line.trim().to_owned();
+                tracing::warn!(
+                    "{name} holds a line break or a control character, and is shown as {text:?}"
+                );
+            }
+        }
+        for (name, text) in [
+            ("join-code", &self.server.join_code),
+            ("rcon-password", &self.rcon_password),
+            ("game-version", &self.server.version),
+        ] {
+            if text.as_ref().is_some_and(|it| it != it.trim() || it.contains(char::is_control)) {
+                tracing::warn!(
+                    "{name} has a line break in it or a space at an end, and is taken with that"
+                );
+            }
         }
     }
 
@@ -122,8 +180,6 @@ impl<S: Default> Settings<S> {
             format!("{reserved_seats} reserved-seats do not fit in max-players {max_players}")
         } else if rates.snapshots_per_second.is_some_and(|rate| rate > tick_rate) {
             format!("snapshot-rate cannot be above tick-rate {tick_rate}")
-        } else if self.hubs.is_empty() && self.private {
-            "a private game is joined through a hub: name one with hub".into()
         } else {
             let mut config = self.server.clone();
             config.reserved_keys.extend(&self.admin_keys);

@@ -1,7 +1,6 @@
 //! A flag for each setting.
 
-use super::fields::Sources;
-use super::{Form, GameSettings, Setting, Settings};
+use super::{Form, GameSettings, Membership, Section, Setting, Settings, Sources};
 use crate::runtime::Error;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
@@ -15,8 +14,20 @@ pub struct Flags<S = ()>(Sources, PhantomData<S>);
 
 impl<S: GameSettings> Settings<S> {
     /// These settings, changed by the flags' file, by the environment, and then by the flags.
+    ///
+    /// In a server that a cluster has started, they are those that the cluster gives it.
     pub fn with_flags(self, flags: Flags<S>) -> Result<Self, Error> {
-        self.with(flags.0, |_| true)
+        let Ok(text) = std::env::var(Membership::VARIABLE) else {
+            return self.with(flags.0, |_| true);
+        };
+        let membership = serde_json::from_str(&text)
+            .map_err(|error| Error::Settings(format!("{}: {error}", Membership::VARIABLE)))?;
+        self.with_membership(membership)
+    }
+
+    /// The same for a cluster: its own settings, and those that all of its servers share.
+    pub fn with_cluster_flags(self, flags: Flags<S>) -> Result<Self, Error> {
+        self.with(Sources { section: Section::Common, ..flags.0 }, |_| true)
     }
 
     /// The same, with the program's own arguments: `[CONFIG.toml] [FLAGS]`. Wrong usage and
@@ -71,13 +82,14 @@ impl<S: GameSettings> Args for Flags<S> {
 
 impl<S: GameSettings> FromArgMatches for Flags<S> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let given = |name| {
+        let given = |name: &str| {
             let values = matches.try_get_raw(name).ok()??.map(|it| it.to_string_lossy().into());
             let is_given = matches.value_source(name) != Some(ValueSource::DefaultValue);
-            is_given.then(|| (name, values.collect()))
+            is_given.then(|| (String::from(name), values.collect()))
         };
         let flags = Settings::<S>::table().iter().map(Setting::name).filter_map(given).collect();
-        Ok(Self(Sources { file: matches.get_one("config").cloned(), flags }, PhantomData))
+        let file = matches.get_one("config").cloned();
+        Ok(Self(Sources { file, flags, ..Sources::default() }, PhantomData))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

@@ -1,9 +1,12 @@
 //! Puts settings together. A flag beats the environment, which beats the file.
 
-use super::fields::Sources;
-use super::{Form, GameSettings, Setting, Settings, file};
+use super::{Form, GameSettings, Membership, Section, Setting, Settings, Sources, read_section};
 use crate::runtime::Error;
 use std::path::{Path, PathBuf};
+
+/// Given for a whole cluster, these are its own, and not its servers'.
+pub(in crate::runtime) const CLUSTERS_OWN: [&str; 5] =
+    ["data-dir", "metrics", "name", "report", "seconds"];
 
 impl<S: GameSettings> Settings<S> {
     /// The defaults.
@@ -28,7 +31,19 @@ impl<S: GameSettings> Settings<S> {
 
     /// These settings, changed by a file and then by the environment. `reload` reads both again.
     pub fn with_file(self, path: impl Into<PathBuf>) -> Result<Self, Error> {
-        self.with(Sources { file: Some(path.into()), flags: Vec::new() }, |_| true)
+        self.with(Sources { file: Some(path.into()), ..Sources::default() }, |_| true)
+    }
+
+    pub(in crate::runtime) fn with_membership(
+        mut self,
+        membership: Membership,
+    ) -> Result<Self, Error> {
+        self.data_dir.clone_from(&membership.data_dir);
+        self = self.with(membership.sources.clone(), |_| true)?;
+        self.hubs.insert(0, membership.hub.to_string());
+        self.slot = self.slot.or(membership.slot);
+        (self.log_json, self.membership) = (membership.log_json, Some(membership));
+        Ok(self)
     }
 
     /// The live settings as their sources have them now, and the others as they are.
@@ -46,21 +61,30 @@ impl<S: GameSettings> Settings<S> {
         sources: Sources,
         is_wanted: fn(&Setting<S>) -> bool,
     ) -> Result<Self, Error> {
-        let (table, mut unused, mut seen) = (Self::table(), self.clone(), Vec::new());
+        let (table, mut unused) = (Self::table(), self.clone());
         let mut apply = |setting: &Setting<S>, values: &[String], folder: &Path| {
             let settings = if is_wanted(setting) { &mut self } else { &mut unused };
             setting.apply(settings, values, Some(folder))
         };
-        if let Some(path) = &sources.file {
-            file::read(path, |name, values| {
+        let is_member = matches!(sources.section, Section::ServerAt(_) | Section::ServerNamed(_));
+        let is_inherited = |name| !is_member || !CLUSTERS_OWN.contains(&name);
+        let sections = is_member.then_some(&Section::Common).into_iter().chain([&sources.section]);
+        for (path, section) in
+            sections.filter_map(|section| Some((sources.file.as_ref()?, section)))
+        {
+            let mut seen = Vec::new();
+            read_section(path, section, |name, values| {
                 let setting @ Setting { name, .. } = Setting::find(&table, name)?;
                 let values = if seen.contains(name) { Err("is set twice".into()) } else { values };
                 seen.push(*name);
                 let values = values.map_err(|problem| format!("{name}: {problem}"))?;
+                if *section == Section::Common && !is_inherited(name) {
+                    return Ok(());
+                }
                 apply(setting, &values, path.parent().unwrap_or(path))
             })?;
         }
-        for setting in &table {
+        for setting in table.iter().filter(|setting| is_inherited(setting.name)) {
             let applied = environment(setting)
                 .and_then(|found| found.map_or(Ok(()), |it| apply(setting, &it, Path::new(""))));
             applied.map_err(|it| Error::Settings(format!("{}: {it}", setting.variable())))?;
@@ -69,8 +93,12 @@ impl<S: GameSettings> Settings<S> {
             let setting = Setting::find(&table, name);
             setting.and_then(|it| apply(it, values, Path::new(""))).map_err(Error::Settings)?;
         }
+        // What all of a cluster's servers share may add up only with each one's own.
+        if sources.section != Section::Common {
+            self.server_config()?;
+        }
         self.sources = Some(sources);
-        self.server_config().map(|_| self)
+        Ok(self)
     }
 
     fn reset(&mut self, setting: &Setting<S>) -> Result<(), String> {

@@ -11,6 +11,9 @@ mod tests;
 mod value;
 
 pub use fields::Settings;
+pub(super) use fields::{Membership, Sources};
+pub use file::{Section, read_section};
 pub use flags::Flags;
+pub(super) use load::CLUSTERS_OWN;
 pub use setting::{Form, GameSettings, Setting};
 pub use value::Value;

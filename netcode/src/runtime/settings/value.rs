@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
+use toml::de::DeValue;
 
 const MAX_SECRET_BYTES: usize = 64;
 const MAX_SECRET_FILE_BYTES: u64 = 4096;
@@ -50,7 +51,9 @@ impl<'a> Value<'a> {
 
     /// Whatever parses. `expected` names it, as in `an IP address`.
     pub fn parse<T: FromStr>(self, expected: &str) -> Result<T, String> {
-        self.text.trim().parse().map_err(|_| self.unexpected(expected))
+        let text = self.text.trim();
+        let parsed = text.parse().ok().or_else(|| plain_number(text)?.parse().ok());
+        parsed.ok_or_else(|| self.unexpected(expected))
     }
 
     /// A number within a range.
@@ -72,7 +75,8 @@ impl<'a> Value<'a> {
 
     /// `true`, `on`, `yes` or `1`, or their opposites.
     pub fn switch(self) -> Result<bool, String> {
-        match self.text.trim().to_ascii_lowercase().as_str() {
+        let text = self.text.trim();
+        match plain_number(text).unwrap_or_else(|| text.to_ascii_lowercase()).as_str() {
             "true" | "on" | "yes" | "1" => Ok(true),
             "false" | "off" | "no" | "0" => Ok(false),
             _ => Err(self.unexpected("true or false")),
@@ -101,7 +105,7 @@ impl<'a> Value<'a> {
 
     /// A number in `range`, or 0 for none.
     pub(super) fn limit(self, range: RangeInclusive<u32>) -> Result<Option<u32>, String> {
-        if self.text.trim() == "0" { Ok(None) } else { self.number(range).map(Some) }
+        if self.parse("").ok() == Some(0) { Ok(None) } else { self.number(range).map(Some) }
     }
 
     pub(super) fn whole_seconds(self, range: RangeInclusive<u64>) -> Result<Duration, String> {
@@ -137,6 +141,17 @@ impl<'a> Value<'a> {
 
     fn unexpected(self, expected: &str) -> String {
         format!("expected {expected}, not \"{}\"", printable(self.text, 80))
+    }
+}
+
+/// One of TOML's other ways to write a number, such as `0x10` or `1_000`, in plain digits.
+fn plain_number(text: &str) -> Option<String> {
+    match DeValue::parse(text).ok()?.into_inner() {
+        DeValue::Integer(it) => {
+            Some(i128::from_str_radix(it.as_str(), it.radix()).ok()?.to_string())
+        }
+        DeValue::Float(it) => Some(it.as_str().to_owned()),
+        _ => None,
     }
 }
 

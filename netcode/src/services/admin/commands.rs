@@ -1,6 +1,7 @@
 //! Named commands: their table, their arguments and their callers.
 
-use crate::base::{PeerAddr, PublicKey, printable};
+use super::Arguments;
+use crate::base::{PeerAddr, PublicKey};
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -50,36 +51,24 @@ impl fmt::Display for Caller {
 pub struct Call<'a> {
     /// Who gave it.
     pub caller: Caller,
-    arguments: &'a str,
+    pub(crate) arguments: &'a Arguments,
 }
 
 impl<'a> Call<'a> {
-    pub(crate) fn new(caller: Caller, arguments: &'a str) -> Self {
-        Self { caller, arguments }
-    }
-
     /// The first argument, or an error that says that `what` is missing.
     pub fn required(&self, what: &str) -> Result<&'a str, String> {
         self.word(0).ok_or(format!("{what} is missing; `help` shows how"))
     }
 
-    /// An argument, counted from 0. Double quotes keep spaces inside one.
+    /// An argument, counted from 0. Double quotes keep spaces inside one, and `""` in them is a quote.
     pub fn word(&self, index: usize) -> Option<&'a str> {
-        split_word(self.rest(index)).map(|(word, _)| word)
+        self.arguments.word(index.saturating_add(1))
     }
 
     /// The line as it was typed, from an argument to the end: for a reason or a chat line.
     pub fn rest(&self, index: usize) -> &'a str {
-        let rests = std::iter::successors(Some(self.arguments), |text| Some(split_word(text)?.1));
-        rests.take(index.saturating_add(1)).last().unwrap_or_default()
+        self.arguments.rest(index.saturating_add(1))
     }
-}
-
-/// The first word of trimmed text, and the rest.
-fn split_word(text: &str) -> Option<(&str, &str)> {
-    let quoted = text.strip_prefix('"').and_then(|inside| inside.split_once('"'));
-    let (word, rest) = quoted.or_else(|| text.split_once(' ')).unwrap_or((text, ""));
-    (!text.is_empty()).then(|| (word, rest.trim_start()))
 }
 
 type Handler<Context> = Box<dyn Fn(&mut Context, &Call<'_>) -> Answer + Send + Sync>;
@@ -135,15 +124,15 @@ impl<Context> Commands<Context> {
         if line.len() > MAX_LINE_BYTES {
             return Err(format!("a command is at most {MAX_LINE_BYTES} bytes"));
         }
-        let line = printable(&line.trim().replace('\t', " "), MAX_LINE_BYTES);
-        let (name, arguments) = split_word(&line).unwrap_or(("help", ""));
-        let name = name.to_lowercase();
+        let arguments = &Arguments::parse(line);
+        let name = arguments.word(0).unwrap_or("help").to_lowercase();
         let command = self.commands.get(&name);
         // An unknown name may be a secret command, mistyped.
-        let logged = if command.is_none_or(|command| command.is_secret) { &name } else { &line };
+        let is_secret = command.is_none_or(|command| command.is_secret);
+        let logged = if is_secret { &name } else { arguments.rest(0) };
         tracing::info!(%caller, command = %logged, "admin command");
         match command {
-            Some(command) => (command.handler)(context, &Call::new(*caller, arguments)),
+            Some(command) => (command.handler)(context, &Call { caller: *caller, arguments }),
             None if name == "help" => Ok(self.help()),
             None => Err(format!("there is no command `{name}`: `help` lists them")),
         }

@@ -21,6 +21,7 @@
 //! assert_eq!(commands.run(&mut rules, &Caller::Console, "gravity 1.6").unwrap(), "gravity is 1.6");
 //! ```
 
+mod arguments;
 mod client;
 mod commands;
 mod messages;
@@ -29,6 +30,9 @@ mod server;
 #[cfg(test)]
 mod tests;
 
+#[doc(hidden)]
+pub use arguments::Arguments;
+pub use arguments::command_line;
 pub use client::{AdminClient, AdminError};
 pub use commands::{Answer, Call, Caller, Commands, MAX_LINE_BYTES};
 pub use server::{AdminServer, Request};

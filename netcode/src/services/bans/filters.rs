@@ -55,6 +55,14 @@ impl Filters {
         self.remove_where(|rule| !rule.holds_at(unix_seconds));
     }
 
+    /// What may have been meant otherwise than it was read, each with its line.
+    pub(crate) fn doubts(&self) -> impl Iterator<Item = String> {
+        self.lines.iter().zip(1..).filter_map(|(line, number)| match line {
+            Line::Rule(rule) => Some(format!("line {number}: {}", rule.doubt()?)),
+            Line::Remark(_) => None,
+        })
+    }
+
     fn remove_where(&mut self, goes: impl Fn(&Rule) -> bool) -> usize {
         let before = self.lines.len();
         self.lines.retain(|line| !matches!(line, Line::Rule(rule) if goes(rule)));

@@ -1,6 +1,6 @@
 //! One line of the allow and deny list.
 
-use super::calendar;
+use super::calendar::{self, split_word};
 use crate::base::{PublicKey, printable};
 use ipnet::IpNet;
 use std::fmt;
@@ -141,6 +141,16 @@ impl Rule {
         }
     }
 
+    /// What to warn of, if the reason looks like the rest of the expiry.
+    pub(super) fn doubt(&self) -> Option<String> {
+        let end = self.expires.filter(|_| calendar::starts_like_a_time(&self.reason))?;
+        let (word, end) = (split_word(&self.reason).0, calendar::format(end));
+        Some(format!(
+            "\"{word}\" is taken for the reason, and the rule ends at {end}; write a time as 20:15, \
+             in UTC, or as 20:15+02:00"
+        ))
+    }
+
     pub(super) fn holds_at(&self, unix_seconds: u64) -> bool {
         self.expires.is_none_or(|end| unix_seconds < end)
     }
@@ -150,23 +160,21 @@ impl FromStr for Rule {
     type Err = ParseRuleError;
 
     fn from_str(line: &str) -> Result<Self, ParseRuleError> {
-        let mut rest = line.trim();
-        let mut word = || {
-            let (word, after) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
-            rest = after.trim_start();
-            word
-        };
-        let action = match word() {
+        let (action, rest) = split_word(line.trim());
+        let action = match action {
             word if word.eq_ignore_ascii_case("allow") => Action::Allow,
             word if word.eq_ignore_ascii_case("deny") => Action::Deny,
             other => return Err(unexpected(other, "\"allow\" or \"deny\"")),
         };
-        let subjects = word().split(',').map(str::parse).collect::<Result<_, _>>()?;
-        let expires = match word() {
-            word if word.is_empty() || word.eq_ignore_ascii_case("never") => None,
-            date => Some(calendar::parse(date).ok_or_else(|| {
-                unexpected(date, "an expiry: \"never\", 2031-05-17 or 2031-05-17T20:15:00Z")
-            })?),
+        let (subjects, rest) = split_word(rest);
+        let subjects = subjects.split(',').map(str::parse).collect::<Result<_, _>>()?;
+        let (expires, rest) = match split_word(rest) {
+            (word, rest) if word.is_empty() || word.eq_ignore_ascii_case("never") => (None, rest),
+            (date, _) => {
+                calendar::parse_start(rest).map(|(end, rest)| (Some(end), rest)).ok_or_else(
+                    || unexpected(date, "an expiry: \"never\", 2031-05-17 or 2031-05-17 20:15"),
+                )?
+            }
         };
         Ok(Self { subjects, expires, ..Self::new(action, Subject(Who::Everyone), rest) })
     }

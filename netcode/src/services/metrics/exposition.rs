@@ -55,6 +55,29 @@ impl Exposition {
         self.sample(&format!("{name}_count"), None, histogram.count());
     }
 
+    /// Adds the samples of several pages, with `label` on each to tell whose it is.
+    pub fn merge<'a>(&mut self, label: &str, pages: impl IntoIterator<Item = (&'a str, &'a str)>) {
+        // The format wants all samples of one name together.
+        let mut families = Vec::<(&str, String)>::new();
+        for (whose, page) in pages {
+            let label = format!("{label}=\"{}\"", escape(whose).replace('"', "\\\""));
+            for (description, samples) in families_of(page) {
+                let known = families.iter().position(|(known, _)| *known == description);
+                let place = known.unwrap_or(families.len());
+                families.extend(known.is_none().then(|| (description, String::new())));
+                for sample in samples.lines() {
+                    let (name, rest) = sample.split_at(sample.find(['{', ' ']).unwrap_or(0));
+                    let rest =
+                        rest.strip_prefix('{').map_or(format!("}}{rest}"), |it| format!(",{it}"));
+                    let _ = writeln!(families[place].1, "{name}{{{label}{rest}");
+                }
+            }
+        }
+        for (description, samples) in families {
+            let _ = write!(self.text, "# HELP {description}\n{samples}");
+        }
+    }
+
     /// The page's text.
     pub fn finish(self) -> String {
         self.text
@@ -74,6 +97,16 @@ impl Exposition {
     }
 }
 
+/// Each name's description, without its first word, and its samples.
+fn families_of(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.strip_prefix("# HELP ").into_iter().flat_map(|page| page.split("\n# HELP ")).map(
+        |family| {
+            let end = family.match_indices('\n').nth(1).map_or(family.len(), |(end, _)| end);
+            (&family[..end], family[end..].trim_start())
+        },
+    )
+}
+
 fn escape(text: &str) -> String {
     text.replace('\\', "\\\\").replace('\n', "\\n")
 }
@@ -81,6 +114,28 @@ fn escape(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn merged_pages_describe_each_name_once_and_label_each_sample() {
+        let [one, other] = [1, 2].map(|count| {
+            let mut page = Exposition::default();
+            page.counter("a_total", "A.", count);
+            page.counters("b_total", "B.", "cause", [("late", count)]);
+            page.finish()
+        });
+        let mut page = Exposition::default();
+        page.merge("server", [("x\"", &*one), ("y", &other)]);
+        let expected = r#"# HELP a_total A.
+# TYPE a_total counter
+a_total{server="x\""} 1
+a_total{server="y"} 2
+# HELP b_total B.
+# TYPE b_total counter
+b_total{server="x\"",cause="late"} 1
+b_total{server="y",cause="late"} 2
+"#;
+        assert_eq!(page.finish(), expected);
+    }
 
     #[test]
     fn a_label_cannot_forge_a_sample() {

@@ -12,7 +12,7 @@ use crate::io::now;
 use crate::runtime::GameSettings;
 use crate::runtime::handle::ConsoleLine;
 use crate::runtime::log::AUDIT;
-use crate::services::admin::{Answer, Call, Caller, Commands, Request};
+use crate::services::admin::{Answer, Arguments, Call, Caller, Commands, Request};
 use crate::services::bans::Action;
 use crate::sync::Game;
 use std::sync::mpsc::{Receiver, Sender};
@@ -32,7 +32,7 @@ pub(super) struct CommandQueue<C> {
     /// Who waits for an answer, and until when.
     waiting: Option<(Asker, Time)>,
     /// The name, caller and arguments of a command that the game has yet to answer.
-    for_game: Option<(&'static str, Caller, String)>,
+    for_game: Option<(&'static str, Caller, Arguments)>,
 }
 
 impl<C> CommandQueue<C> {
@@ -73,7 +73,7 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
     /// as in `PLAYER [REASON]`. The game runs it in [`answer_command`](Self::answer_command).
     pub fn add_command(&mut self, name: &'static str, usage: &str, help: &str) -> &mut Self {
         self.commands.table.add(name, usage, help, move |server, call| {
-            server.commands.for_game = Some((name, call.caller, call.rest(0).to_owned()));
+            server.commands.for_game = Some((name, call.caller, call.arguments.clone()));
             Ok(String::new())
         });
         self
@@ -83,7 +83,7 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
     /// round the loop.
     pub fn answer_command(&mut self, run: impl FnOnce(&mut Self, &str, &Call<'_>) -> Answer) {
         if let Some((name, caller, arguments)) = self.commands.for_game.take() {
-            let answer = run(self, name, &Call::new(caller, &arguments));
+            let answer = run(self, name, &Call { caller, arguments: &arguments });
             self.reply(answer);
         }
     }

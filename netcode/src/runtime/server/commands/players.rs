@@ -48,19 +48,22 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
         self.human_key(player).map(|_| player)
     }
 
-    /// The player with this id, or else the only one with this name. `None` if there is neither.
+    /// The player with this id or this name, if there is one. `#3` is always an id.
     pub(super) fn find(&self, typed: &str) -> Result<Option<PlayerId>, String> {
-        let id = typed.trim_start_matches('#').parse().map(PlayerId);
-        if let Some(id) = id.ok().filter(|&id| self.roster().get(id).is_some()) {
-            return Ok(Some(id));
-        }
+        let id = typed.trim_start_matches('#').parse().map(PlayerId).ok();
+        let id = id.filter(|&id| self.roster().get(id).is_some());
         let wanted = typed.to_lowercase();
-        let mut named = self.roster().iter().filter(|(_, info)| info.name.to_lowercase() == wanted);
-        match (named.next(), named.next()) {
-            (Some(_), Some(_)) => {
-                Err(format!("several players are called {typed}; use an id from `status`"))
+        let named = self.roster().iter().find(|(_, info)| info.name.to_lowercase() == wanted);
+        match (id, named.map(|(id, _)| id)) {
+            (Some(PlayerId(id)), Some(PlayerId(named)))
+                if id != named && !typed.starts_with('#') =>
+            {
+                Err(format!(
+                    "{typed} is ambiguous: say #{id} for the player with that id, or #{named} for \
+                     the one with that name"
+                ))
             }
-            (only, _) => Ok(only.map(|(id, _)| id)),
+            (id, named) => Ok(id.or(named)),
         }
     }
 
