@@ -188,7 +188,8 @@ fn a_private_server_is_in_no_lan_list_and_is_joined_by_its_address() {
 #[test]
 #[ignore = "needs root, iproute2 and nftables"]
 fn a_send_that_a_firewall_refuses_is_logged_and_named_when_the_join_fails() {
-    let machine = public(&internet(), 5);
+    let internet = internet();
+    let machine = public(&internet, 5);
     machine.sh("nft add table ip wall
         nft add chain ip wall out '{ type filter hook output priority filter; policy drop; }'");
     let server = machine.serve(HUB);
