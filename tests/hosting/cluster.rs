@@ -229,7 +229,38 @@ fn lone_servers_keep_their_slots_and_keys_in_whatever_order_they_start() {
     let [b, a] = ["--name B", "--name A"].map(serve).each_ref().map(place);
     assert_eq!([a, b], old);
 
-    let (_squatter, displaced) = (serve(""), serve("--name A"));
+    let (squatter, displaced) = (serve(""), serve("--name A"));
     displaced.process.logged("slot 0, where this server last ran, is in use");
     assert_eq!((displaced.address.port(), place(&serve("--name B"))), (27802, old[1].clone()));
+    drop((squatter, displaced));
+    assert_eq!(place(&serve("--name A")), old[0]);
+
+    let fixed = place(&serve("--name C --port 28001"));
+    assert_ne!(serve("--name D --slot 9").key, fixed.1);
+    assert_eq!(place(&serve("--name C --port 28001")), fixed);
+}
+
+#[test]
+fn a_cluster_goes_on_beside_a_taken_slot_and_an_unlisted_server_and_drains_only_who_asks() {
+    let (machine, ip) = (Machine::new(), own_loopback());
+    let server = |number| format!("[[server]]\nname = 'Пятничный вечерний сервер {number}'\n");
+    let servers = format!("{}drain-on-sigterm = true\n{}", server(1), server(2));
+    machine.write("a.toml", &servers);
+    let mut first = Cluster::start(&machine, ip, "--config a.toml");
+    let mut bots = [0, 1].map(|place| machine.demo(&format!("bots {}", first.servers[place])));
+    bots.iter().for_each(|bot| drop(bot.logged("playing")));
+    first.process.signal("TERM");
+    assert_has(&bots[1].exits_with(1).log(), "the server stopped");
+    bots[0].stops_cleanly();
+    first.process.exits_with(0);
+    assert_eq!(std::fs::read_dir(machine.path("data/servers")).unwrap().count(), 2);
+
+    let squatter = UdpSocket::bind(first.servers[0]).unwrap();
+    machine.write("b.toml", format!("[hub]\nlistings-per-address = 1\n{servers}"));
+    let mut second = Cluster::start(&machine, ip, "--config b.toml");
+    assert_eq!(second.servers, [(ip, 27802).into(), first.servers[1]]);
+    second.process.logged("runs, but the hub does not list it");
+    second.process.stops_cleanly();
+    drop(squatter);
+    assert_eq!(Cluster::start(&machine, ip, "--config a.toml").servers, first.servers);
 }

@@ -32,6 +32,13 @@ fn arguments_arrive_as_given_and_a_name_that_is_an_id_is_ambiguous() {
     rcon(&["kick", "Ann \"Ace\" Lee", "said \"no\"", "twice"]).exits_with(0);
     assert_has(&ace.exits_with(1).log(), "twice");
     server.process.logged("said \"no\" twice");
+    assert_has(
+        &rcon(&["kick Ann Lee"]).exits_with(1).log(),
+        "for Ann Lee, quote the name or say #3",
+    );
+    rcon(&["set", "join-code", "\"\""]).exits_with(0);
+    machine.bots(&server, "--seconds 1").exits_with(0);
+    assert_has(&rcon(&["ban", "10.0.0.1", "for", "7d", "spam"]).exits_with(0).output(), "Z spam");
     rcon(&["KICK", "Ann Lee"]).exits_with(0);
     lee.exits_with(1);
     assert_has(

@@ -137,7 +137,7 @@ impl<S: GameSettings> Cluster<S> {
         std::thread::Builder::new().name("console".into()).spawn(console)?;
 
         let (started, mut ready_at) = (now(), None);
-        while !cluster.is_stopping && !self.follow_signal(cluster, signal) {
+        while !cluster.is_stopping && !cluster.follow_signal(signal) {
             cluster.step()?;
             let Some(ready_at) = ready_at else {
                 if cluster.is_ready(now().since(started))? {
@@ -153,15 +153,6 @@ impl<S: GameSettings> Cluster<S> {
         }
         Ok(())
     }
-
-    /// Returns whether a signal stops the cluster now.
-    fn follow_signal(&self, cluster: &mut Supervisor, signal: &StopSignal) -> bool {
-        if !self.settings.drain_on_sigterm || !signal.is_first_sigterm() {
-            return signal.has_come();
-        }
-        cluster.servers.iter_mut().for_each(ServerProcess::drain);
-        !cluster.servers.iter().any(ServerProcess::is_running)
-    }
 }
 
 impl Supervisor {
@@ -173,17 +164,33 @@ impl Supervisor {
         tracing::info_span!("hub").in_scope(|| self.hub.step(STEP))
     }
 
-    fn is_ready(&self, waited: Duration) -> Result<bool, ClusterError> {
-        let mut late = self.servers.iter().filter(|server| !server.is_listed()).peekable();
-        let is_ready = late.peek().is_none();
-        // One that is only slow is waited for.
-        match late.find(|server| server.has_failed()).filter(|_| waited >= START_TIME) {
-            Some(server) => Err(ClusterError::Server(format!(
-                "{} does not start; its lines in the log say why",
-                server.name()
-            ))),
-            None => Ok(is_ready),
+    /// Returns whether a signal stops the cluster now.
+    fn follow_signal(&mut self, signal: &StopSignal) -> bool {
+        let drains = |it: &ServerProcess| it.status().is_some_and(|status| status.drain_on_sigterm);
+        if !signal.is_first_sigterm() || !self.servers.iter().any(drains) {
+            return signal.has_come();
         }
+        self.servers.iter_mut().for_each(ServerProcess::terminate);
+        false
+    }
+
+    fn is_ready(&self, waited: Duration) -> Result<bool, ClusterError> {
+        let late = Vec::from_iter(self.servers.iter().filter(|server| !server.is_listed()));
+        if waited < START_TIME {
+            return Ok(late.is_empty());
+        } else if let Some(server) = late.iter().find(|server| server.has_failed()) {
+            let problem = format!("{} does not start; its lines in the log say why", server.name());
+            return Err(ClusterError::Server(problem));
+        }
+        // One that is only slow to start is waited for.
+        let are_running = late.iter().all(|server| server.status().is_some());
+        for server in late.iter().filter(|_| are_running) {
+            tracing::warn!(
+                "{} runs, but the hub does not list it; its lines in the log say why",
+                server.name()
+            );
+        }
+        Ok(are_running)
     }
 
     /// The hub runs on meanwhile, so that each server can take its listing off.

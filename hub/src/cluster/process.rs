@@ -161,8 +161,11 @@ impl ServerProcess {
         Ok(())
     }
 
-    pub fn drain(&mut self) {
-        if self.is_wanted {
+    /// Does what a first SIGTERM would do to the server alone.
+    pub fn terminate(&mut self) {
+        if !self.status().is_some_and(|status| status.drain_on_sigterm) {
+            self.stop();
+        } else if self.is_wanted {
             let _ = self.run_command("drain");
         }
     }

@@ -13,6 +13,8 @@ pub(crate) use codec::{
 };
 pub(crate) use control::{CALLS_LANE, Hello, ToClient, ToServer, Welcome};
 pub use names::MAX_NAME_BYTES;
+#[cfg(feature = "runtime")]
+pub(crate) use names::name_as_typed;
 pub(crate) use names::{Looks, distinct_name, player_name};
 pub use rates::Rates;
 pub(crate) use roster::MAX_LOCAL_PLAYERS;

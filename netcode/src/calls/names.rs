@@ -2,6 +2,7 @@
 
 use crate::base::printable;
 use std::collections::BTreeSet;
+use unicode_normalization::UnicodeNormalization;
 
 /// A longer name is cut.
 pub const MAX_NAME_BYTES: usize = 32;
@@ -22,13 +23,19 @@ pub(crate) fn player_name(given: &str) -> String {
     if name.is_empty() { NAMELESS } else { name.trim_end() }.to_owned()
 }
 
-/// Unicode's default-ignorable code points, and the blank Braille pattern.
+/// Unicode's default-ignorable code points, and the blanks of Braille and of music.
 fn is_invisible(character: char) -> bool {
     matches!(u32::from(character),
         0xAD | 0x34F | 0x61C | 0x115F | 0x1160 | 0x17B4 | 0x17B5 | 0x180B..=0x180F
         | 0x200B..=0x200F | 0x202A..=0x202E | 0x2060..=0x206F | 0x2800 | 0x3164 | 0xFE00..=0xFE0F
-        | 0xFEFF | 0xFFA0 | 0xFFF0..=0xFFF8 | 0x1BCA0..=0x1BCA3 | 0x1D173..=0x1D17A
+        | 0xFEFF | 0xFFA0 | 0xFFF0..=0xFFF8 | 0x1BCA0..=0x1BCA3 | 0x1D159 | 0x1D173..=0x1D17A
         | 0xE0000..=0xE0FFF)
+}
+
+/// What a command finds a name by.
+#[cfg(feature = "runtime")]
+pub(crate) fn name_as_typed(name: &str) -> String {
+    name.replace(is_invisible, "").to_lowercase()
 }
 
 /// How a name looks: names that share one of these can be taken for each other.
@@ -36,7 +43,7 @@ pub(crate) type Looks = [String; 2];
 
 /// Case is dropped both after and before the skeleton (UTS #39), since `I` passes for `l` and `i`.
 fn looks(name: &str) -> Looks {
-    let visible: String = name.chars().filter(|&character| !is_invisible(character)).collect();
+    let visible: String = name.nfkc().filter(|&character| !is_invisible(character)).collect();
     let skeleton = |text: &str| String::from_iter(unicode_security::skeleton(text)).to_lowercase();
     [skeleton(&skeleton(&visible)), skeleton(&visible.to_lowercase())]
 }
@@ -47,7 +54,9 @@ pub(crate) fn distinct_name<'a>(
     taken: impl Iterator<Item = &'a Looks>,
 ) -> (String, Looks) {
     let mut wanted = player_name(given);
-    let letters = looks(&wanted).map(|look| look.replace(|c: char| !c.is_alphabetic(), ""));
+    // In a chat line, what follows a colon would pass for what was said.
+    let speaker = wanted.split_terminator(':').next().unwrap_or_default();
+    let letters = looks(speaker).map(|look| look.replace(|c: char| !c.is_alphabetic(), ""));
     if letters.iter().any(|letters| RESERVED.contains(&&letters[..])) {
         wanted = NAMELESS.to_owned();
     }
@@ -90,8 +99,16 @@ mod tests {
 
     #[test]
     fn nobody_passes_for_the_server_or_goes_without_a_name() {
-        for name in ["server", "[SERVER]:", "s\u{435}rv\u{200D}er", "C0nsole", "\u{3164}\u{FEFF} "]
-        {
+        for name in [
+            "server",
+            "[SERVER]:",
+            "s\u{435}rv\u{200D}er",
+            "C0nsole",
+            "ⓢⓔⓡⓥⓔⓡ",
+            "server: restart",
+            "\u{1D159}",
+            "\u{3164}\u{FEFF} ",
+        ] {
             assert_eq!(seated(&[name]), ["player"], "{name}");
         }
         let honest = ["Observer", "👩\u{200D}🚀", "می\u{200C}شود", "李雷"];

@@ -62,8 +62,13 @@ impl Agones {
     pub fn start(port: u16) -> io::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let (shared, (orders, inbox)) = (Arc::<Shared>::default(), mpsc::channel());
-        let sidecar =
-            Sidecar { port, runtime, shared: shared.clone(), failing: false, has_allocated: false };
+        let sidecar = Sidecar {
+            port,
+            runtime,
+            shared: shared.clone(),
+            failing: false,
+            allocation: Allocation::NotOurs,
+        };
         let thread = std::thread::Builder::new().name("agones".into());
         Ok(Self { shared, orders, thread: thread.spawn(move || sidecar.run(&inbox))? })
     }
@@ -94,12 +99,20 @@ impl Agones {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Allocation {
+    NotOurs,
+    /// The call has failed, but may have had its effect.
+    Asked,
+    Ours,
+}
+
 struct Sidecar {
     port: u16,
     runtime: Runtime,
     shared: Arc<Shared>,
     failing: bool,
-    has_allocated: bool,
+    allocation: Allocation,
 }
 
 impl Sidecar {
@@ -137,15 +150,20 @@ impl Sidecar {
 
     /// The state is read in every round: it lags, and may still show an allocation that has ended.
     fn follow_players(&mut self) {
-        match (self.shared.is_occupied.load(Ordering::Relaxed), self.has_allocated) {
-            (true, false) => {
+        use Allocation::{Asked, NotOurs, Ours};
+
+        match (self.shared.is_occupied.load(Ordering::Relaxed), self.allocation) {
+            (true, NotOurs | Asked) => {
                 let status = self.call(Method::GET, "/gameserver").and_then(|it| status_in(&it));
-                let is_free = status.is_some_and(|it| {
+                if status.is_some_and(|it| {
                     !matches!(it["state"].as_str(), Some("Allocated" | "Shutdown"))
-                });
-                self.has_allocated = is_free && self.call(Method::POST, "/allocate").is_some();
+                }) {
+                    self.allocation = self.call(Method::POST, "/allocate").map_or(Asked, |_| Ours);
+                }
             }
-            (false, true) => self.has_allocated = self.call(Method::POST, "/ready").is_none(),
+            (false, Asked | Ours) if self.call(Method::POST, "/ready").is_some() => {
+                self.allocation = NotOurs
+            }
             _ => {}
         }
     }

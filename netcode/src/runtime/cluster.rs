@@ -1,16 +1,20 @@
 //! Turns a cluster's settings into those of each of its servers. `fragwire_hub::Cluster` runs them.
 
 use super::settings::{CLUSTERS_OWN, Membership, Section, Sources, read_section};
-use super::slots::{SlotRegister, owner_named};
+use super::slots::{SlotRegister, owner_named, warn_of_displacement};
 use super::{Error, GameSettings, Settings};
 use crate::base::{SLOTS, printable};
-use crate::io::file_stem;
+use crate::io::{file_stem, now};
+use sha2::{Digest, Sha256};
 use std::net::SocketAddr;
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 /// The most servers of one cluster. Those beyond the slots need ports of their own.
 const MAX_SERVERS: usize = 2 * SLOTS as usize;
+/// How long a killed cluster's servers take to leave their slots, when a player is silent.
+const SLOT_PATIENCE: Duration = Duration::from_secs(4);
 
 /// Settings by name, as flags would give them.
 type Preset = &'static [(&'static str, &'static str)];
@@ -75,9 +79,10 @@ impl<S: GameSettings> Settings<S> {
             let membership =
                 self.membership(place, presets.get(place).copied().unwrap_or_default(), hub)?;
             let settings = Self::new("").with_membership(membership.clone());
-            let settings = settings
+            let mut settings = settings
                 .map_err(|error| Error::Settings(format!("server {}: {error}", place + 1)))?;
-            all.push((Member { name: printable(&settings.name, 64), membership }, settings));
+            settings.tidy_text();
+            all.push((Member { name: settings.name.clone(), membership }, settings));
         }
         let mut register = SlotRegister::open(&self.data_dir, base_port);
         check_apart(&all, &register)?;
@@ -105,11 +110,9 @@ impl<S: GameSettings> Settings<S> {
         let Sources { file, flags: given, .. } = self.sources.clone().unwrap_or_default();
         let mut flags = Vec::new();
         let (section, owner, folder) = match name {
-            Some(name) => (
-                Section::ServerNamed(name.clone()),
-                owner_named(&name),
-                format!("name-{}", file_stem(&name)),
-            ),
+            Some(name) => {
+                (Section::ServerNamed(name.clone()), owner_named(&name), folder_for(&name))
+            }
             None => {
                 flags
                     .push(("name".into(), vec![format!("{} {number}", printable(&self.name, 60))]));
@@ -135,6 +138,7 @@ fn check_apart<S>(all: &[(Member, Settings<S>)], register: &SlotRegister) -> Res
         let metrics = it.metrics.filter(|address| address.port() != 0);
         [
             ("name", Some(it.name.trim().to_lowercase())),
+            ("data folder", Some(it.data_dir.display().to_string())),
             ("slot or port", port.map(|port| format!("{} {port}", it.bind))),
             ("metrics address", metrics.map(|address| address.to_string())),
             ("file to record to", it.record.as_ref().map(|path| path.display().to_string())),
@@ -159,29 +163,44 @@ fn check_apart<S>(all: &[(Member, Settings<S>)], register: &SlotRegister) -> Res
     Ok(())
 }
 
-/// A server keeps its slot even while that is busy, since a killed cluster's servers take a moment
-/// to leave theirs.
+/// Each keeps its slot. One whose slot another program holds borrows one for this run.
 fn give_slots<S>(
     all: &mut [(Member, Settings<S>)],
     register: &mut SlotRegister,
 ) -> Result<(), Error> {
-    let mut taken = Vec::from_iter(all.iter().filter_map(|(_, it)| given_port(it, register)));
-    all.iter().for_each(|(it, given)| {
-        given.slot.into_iter().for_each(|slot| register.remember(&it.membership.owner, slot))
-    });
-    let mut open =
-        Vec::from_iter(all.iter_mut().filter(|(_, it)| given_port(it, register).is_none()));
-    for (Member { membership, .. }, _) in &mut open {
-        membership.slot =
-            register.slot_of(&membership.owner).filter(|&it| !taken.contains(&register.port(it)));
-        taken.extend(membership.slot.map(|slot| register.port(slot)));
+    let (mut taken, mut open, until) = (Vec::new(), Vec::new(), now() + SLOT_PATIENCE);
+    for (Member { membership, .. }, settings) in all {
+        match given_port(settings, register) {
+            Some(port) => register.remember(&membership.owner, *taken.push_mut(port)),
+            None => open.push((membership, settings.bind, true)),
+        }
     }
-    for (Member { membership, .. }, settings) in
-        open.into_iter().filter(|(it, _)| it.membership.slot.is_none())
-    {
-        membership.slot = register.bind_unowned(settings.bind, &taken)?.slot();
-        taken.extend(membership.slot.map(|slot| register.port(slot)));
-        membership.slot.into_iter().for_each(|slot| register.remember(&membership.owner, slot));
+    for (membership, ip, is_new) in &mut open {
+        let last = register.slot_of(&membership.owner);
+        let Some(last) = last.filter(|&slot| !taken.contains(&register.port(slot))) else {
+            continue;
+        };
+        taken.push(register.port(last));
+        (membership.slot, *is_new) = (register.frees_up(*ip, last, until).then_some(last), false);
+        if membership.slot.is_none() {
+            warn_of_displacement(&membership.owner, last);
+        }
+    }
+    for (membership, ip, is_new) in open.into_iter().filter(|(it, ..)| it.slot.is_none()) {
+        let socket = register.bind_unowned(ip, &taken)?;
+        membership.slot = socket.slot();
+        let port = *taken.push_mut(socket.local_addr().port());
+        if is_new {
+            register.remember(&membership.owner, port);
+        }
     }
     Ok(())
+}
+
+/// A file's name holds only the start of a long name, so a hash tells such names apart.
+fn folder_for(name: &str) -> String {
+    let stem = file_stem(name);
+    let is_cut = stem == file_stem(&format!("{name}x"));
+    let hash = hex::encode(&Sha256::digest(name.to_lowercase())[..4]);
+    if is_cut { format!("name-{stem}-{hash}") } else { format!("name-{stem}") }
 }

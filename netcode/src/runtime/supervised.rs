@@ -31,6 +31,7 @@ pub struct Status {
     pub short_code: Option<String>,
     pub has_join_code: bool,
     pub is_listed: bool,
+    pub drain_on_sigterm: bool,
     pub players: u16,
     pub max_players: u16,
     pub bots: u16,

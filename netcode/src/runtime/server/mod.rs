@@ -284,6 +284,7 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
             short_code,
             has_join_code,
             is_listed,
+            drain_on_sigterm: self.settings.drain_on_sigterm,
             players,
             max_players,
             bots,

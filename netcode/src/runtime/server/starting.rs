@@ -166,10 +166,8 @@ fn take_place<G: Game, S: GameSettings>(
         (Some(_), Some(0)) => register.claim_own_key(&owner)?,
         _ => register.claim_key(socket.local_addr(), &owner, member.is_none())?,
     };
-    socket
-        .slot()
-        .filter(|_| keeps_slot)
-        .into_iter()
-        .for_each(|slot| register.remember(&owner, slot));
+    if keeps_slot && settings.port.map_or(settings.slot.is_some(), |port| port != 0) {
+        register.remember(&owner, socket.local_addr().port());
+    }
     Ok((socket, key))
 }

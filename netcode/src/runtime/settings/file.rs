@@ -54,6 +54,9 @@ pub fn read_section(
     if let Some(format) = top.remove("format") {
         check_format(texts(text, &format)).map_err(|problem| at(format.span().start, &problem))?;
     }
+    if let Some(plural) = top.get("servers") {
+        return Err(at(plural.span().start, "each of a cluster's servers starts with [[server]]"));
+    }
     let has_hub_table = top.get("hub").is_some_and(|hub| hub.get_ref().is_table());
     let (hub, servers) = (has_hub_table.then(|| top.remove("hub")).flatten(), top.remove("server"));
     if let Some(table) = hub.iter().chain(&servers).next().filter(|_| *section == Section::Whole) {

@@ -40,7 +40,11 @@ impl<S: GameSettings> Settings<S> {
     ) -> Result<Self, Error> {
         self.data_dir.clone_from(&membership.data_dir);
         self = self.with(membership.sources.clone(), |_| true)?;
-        self.hubs.insert(0, membership.hub.to_string());
+        let mut hub = membership.hub;
+        if hub.ip().is_loopback() && self.bind.is_ipv6() && !self.bind.is_unspecified() {
+            hub.set_ip(std::net::Ipv6Addr::LOCALHOST.into());
+        }
+        self.hubs.insert(0, hub.to_string());
         self.slot = self.slot.or(membership.slot);
         (self.log_json, self.membership) = (membership.log_json, Some(membership));
         Ok(self)

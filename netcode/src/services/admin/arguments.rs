@@ -26,7 +26,7 @@ pub struct Arguments {
 impl Arguments {
     /// Reads a typed line, or one from [`command_line`].
     pub fn parse(line: &str) -> Self {
-        let tidy = |text: &str| printable(&text.replace('\t', " "), text.len());
+        let tidy = |text: &str| printable(&text.replace(['\t', '\r', '\n'], " "), text.len());
         let mut parsed = Self::default();
         if line.contains(SEPARATOR) {
             for word in line.split(SEPARATOR).map(tidy) {
@@ -56,6 +56,13 @@ impl Arguments {
     pub fn rest(&self, index: usize) -> &str {
         self.words.get(index).map_or("", |(_, start)| &self.line[*start..])
     }
+}
+
+/// A word without quotes around it. A script may have written them for the server, inside the shell's.
+#[cfg(feature = "runtime")]
+pub(crate) fn unquoted(word: &str) -> &str {
+    let inside = word.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    inside.filter(|inside| !inside.contains('"')).unwrap_or(word)
 }
 
 /// A quote ends a word only before a space, so that `"Ann"s` is never taken for Ann.

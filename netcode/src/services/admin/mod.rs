@@ -33,6 +33,8 @@ mod tests;
 #[doc(hidden)]
 pub use arguments::Arguments;
 pub use arguments::command_line;
+#[cfg(feature = "runtime")]
+pub(crate) use arguments::unquoted;
 pub use client::{AdminClient, AdminError};
 pub use commands::{Answer, Call, Caller, Commands, MAX_LINE_BYTES};
 pub use server::{AdminServer, Request};

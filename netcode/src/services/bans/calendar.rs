@@ -58,14 +58,26 @@ pub(super) fn parse_start(text: &str) -> Option<(u64, &str)> {
 
 /// Whether a reason that follows a date starts like a time or a zone which was not understood.
 pub(super) fn starts_like_a_time(reason: &str) -> bool {
-    let (word, _) = split_word(reason);
-    let after_digits = word.trim_start_matches(|c: char| c.is_ascii_digit()).to_lowercase();
-    let is_time = after_digits.len() < word.len()
-        && [":", ".", "h", "am", "pm"].iter().any(|mark| after_digits.starts_with(mark));
-    let is_zone = ["CET", "CEST", "EET", "EEST", "WET", "WEST", "BST", "MSK", "IST", "JST", "KST"]
-        .contains(&word)
-        || matches!(word.as_bytes(), [b'A' | b'E' | b'C' | b'M' | b'P', b'S' | b'D', b'T']);
-    is_time || is_zone
+    const ZONES: &str = "cet cest eet eest west bst msk ist jst kst aest aedt nzst nzdt \
+        est edt cst cdt mst mdt pst pdt utc gmt am pm a.m. p.m. local";
+
+    let is_time = |word: &str| {
+        let unsigned = word.trim_start_matches(['+', '-']);
+        let after = unsigned.trim_start_matches(|c: char| c.is_ascii_digit());
+        let is_marked = [":", ".", "h", "am", "pm"].iter().any(|mark| after.starts_with(mark));
+        after != unsigned && (is_marked || unsigned != word || after.is_empty() && word.len() == 4)
+    };
+    let is_zone = |word: &str| {
+        let region = word.split_once('/').map(|(region, _)| region);
+        ZONES.split(' ').any(|zone| zone == word)
+            || matches!(
+                region,
+                Some("africa" | "america" | "asia" | "australia" | "europe" | "pacific")
+            )
+    };
+    let mut words =
+        reason.split_whitespace().take(2).map(|it| it.trim_matches(['(', ')', ',']).to_lowercase());
+    words.any(|word| is_time(&word) || is_zone(&word))
 }
 
 pub(super) fn split_word(text: &str) -> (&str, &str) {
@@ -100,14 +112,15 @@ impl Clock {
     fn with(self, word: &str) -> Option<Self> {
         let word =
             Some(word.to_lowercase()).filter(|it| self.offset.is_none() && !it.is_empty())?;
-        if let Some(half) = ["am", "pm"].iter().position(|half| *half == word) {
+        if let Some(half) = ["am", "pm"].iter().position(|half| *half == word.replace('.', "")) {
             return (self.hour <= 12)
                 .then(|| Self { hour: self.hour % 12 + 12 * half as u64, ..self });
         }
         let named = ["z", "utc", "gmt"].iter().find_map(|zone| word.strip_prefix(zone));
         let offset = match named.unwrap_or(&word).replace(':', "") {
             none if none.is_empty() && named.is_some() => 0,
-            signed if signed.starts_with(['+', '-']) => {
+            // Alone, `-1` may start the reason.
+            signed if signed.starts_with(['+', '-']) && (named.is_some() || signed.len() > 2) => {
                 let number = i64::from(signed.parse::<i16>().ok()?);
                 let minutes =
                     if signed.len() <= 3 { number * 60 } else { number / 100 * 60 + number % 100 };
@@ -148,6 +161,7 @@ mod tests {
             "  20:15:00 UTC",
             " 8:15 PM",
             " 8:15pm",
+            " 8:15 p.m.",
             " 22:15 +02:00",
             "T15:15-0500",
             " 21:15 GMT+1",
@@ -159,9 +173,24 @@ mod tests {
             );
         }
         assert_eq!(parse_start("2031-05-17T20:15:00Z 9:30 -1"), Some((moment, "9:30 -1")));
-        assert_eq!(parse_start("2031-05-17 -1 karma").unwrap().1, "-1 karma");
+        assert_eq!(parse_start("2031-05-17 20:15 -1 karma").unwrap().1, "-1 karma");
         assert!(
-            ["25:15", "8pm", "20.15 x", "20h", "CEST x", "PST"].into_iter().all(starts_like_a_time)
+            [
+                "25:15",
+                "8pm",
+                "20.15 x",
+                "20h",
+                "CEST x",
+                "PST",
+                "8 pm",
+                "at 20:15",
+                "2015",
+                "(cest)",
+                "Europe/Berlin",
+                "+2"
+            ]
+            .into_iter()
+            .all(starts_like_a_time)
         );
         assert!(!["", "3 warnings", "BOT", "spam"].into_iter().any(starts_like_a_time));
     }

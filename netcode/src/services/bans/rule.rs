@@ -144,7 +144,7 @@ impl Rule {
     /// What to warn of, if the reason looks like the rest of the expiry.
     pub(super) fn doubt(&self) -> Option<String> {
         let end = self.expires.filter(|_| calendar::starts_like_a_time(&self.reason))?;
-        let (word, end) = (split_word(&self.reason).0, calendar::format(end));
+        let (word, end) = (&self.reason, calendar::format(end));
         Some(format!(
             "\"{word}\" is taken for the reason, and the rule ends at {end}; write a time as 20:15, \
              in UTC, or as 20:15+02:00"

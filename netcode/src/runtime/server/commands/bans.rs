@@ -9,9 +9,12 @@ use crate::sync::Game;
 impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
     pub(super) fn add_rule(&mut self, call: &Call<'_>, action: Action) -> Answer {
         let typed = call.required("the player, key, address or range")?;
-        let seconds = call.word(1).map(duration).transpose()?.flatten();
-        let reason = call.rest(if seconds.is_some() { 2 } else { 1 });
-        let mut rule = match (typed.parse::<Subject>(), self.find(typed)?) {
+        let is_time =
+            |index| call.word(index).is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()));
+        let at = if call.word(1) == Some("for") && is_time(2) { 2 } else { 1 };
+        let seconds = call.word(at).map(duration).transpose()?.flatten();
+        let reason = call.rest(if seconds.is_some() { at + 1 } else { 1 });
+        let mut rule = match (typed.parse::<Subject>(), self.find(call)?) {
             (Ok(subject), None) => Rule::new(action, subject, reason),
             // A player could take such a name to have someone else banned.
             (Ok(_), Some(player)) => {

@@ -1,8 +1,9 @@
 //! The commands that list and name players.
 
 use crate::base::{PlayerId, PublicKey};
+use crate::calls::{MAX_NAME_BYTES, name_as_typed};
 use crate::runtime::{DedicatedServer, GameSettings};
-use crate::services::admin::{Answer, Call};
+use crate::services::admin::{Answer, Call, unquoted};
 use crate::session::DisconnectReason;
 use crate::sync::Game;
 use std::fmt::Display;
@@ -43,26 +44,37 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
     /// The player whom a command's first argument names, by id or by name. A bot is refused.
     pub fn named_player(&self, call: &Call<'_>) -> Result<PlayerId, String> {
         let typed = call.required("the player's id or name")?;
-        let player =
-            self.find(typed)?.ok_or(format!("there is no player {typed}; see `status`"))?;
+        let player = self.find(call)?.ok_or(format!("there is no player {typed}; see `status`"))?;
         self.human_key(player).map(|_| player)
     }
 
-    /// The player with this id or this name, if there is one. `#3` is always an id.
-    pub(super) fn find(&self, typed: &str) -> Result<Option<PlayerId>, String> {
-        let id = typed.trim_start_matches('#').parse().map(PlayerId).ok();
-        let id = id.filter(|&id| self.roster().get(id).is_some());
-        let wanted = typed.to_lowercase();
-        let named = self.roster().iter().find(|(_, info)| info.name.to_lowercase() == wanted);
-        match (id, named.map(|(id, _)| id)) {
-            (Some(PlayerId(id)), Some(PlayerId(named)))
-                if id != named && !typed.starts_with('#') =>
-            {
-                Err(format!(
-                    "{typed} is ambiguous: say #{id} for the player with that id, or #{named} for \
-                     the one with that name"
-                ))
+    /// The player whose id or name is the first argument, if there is one. `#3` is always an id.
+    pub(super) fn find(&self, call: &Call<'_>) -> Result<Option<PlayerId>, String> {
+        let called = |wanted: &str| {
+            let wanted = name_as_typed(wanted);
+            self.roster().iter().find(|(_, info)| name_as_typed(&info.name) == wanted)
+        };
+        let mut words = (0..).map_while(|index| call.word(index));
+        let typed = words.next().unwrap_or_default();
+        let mut longer = typed.to_owned();
+        for word in words.take(MAX_NAME_BYTES / 2) {
+            longer = format!("{longer} {word}");
+            if let Some((PlayerId(id), info)) = called(&longer) {
+                return Err(format!(
+                    "{typed} is ambiguous: for {}, quote the name or say #{id}",
+                    info.name
+                ));
             }
+        }
+        let number = typed.trim_start_matches('#').parse().map(PlayerId).ok();
+        let id = number.filter(|&id| self.roster().get(id).is_some());
+        let named = called(typed).or_else(|| called(unquoted(typed)));
+        let named = named.filter(|_| number.is_none() || !typed.starts_with('#'));
+        match (id, named.map(|(id, _)| id)) {
+            (Some(PlayerId(id)), Some(PlayerId(named))) if id != named => Err(format!(
+                "{typed} is ambiguous: say #{id} for the player with that id, or #{named} for \
+                     the one with that name"
+            )),
             (id, named) => Ok(id.or(named)),
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::runtime::log::AUDIT;
 use crate::runtime::{DedicatedServer, Error, Form, GameSettings, Setting, Settings};
-use crate::services::admin::{Answer, Call, Caller};
+use crate::services::admin::{Answer, Call, Caller, unquoted};
 use crate::sync::Game;
 use std::path::Path;
 
@@ -20,11 +20,11 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
         let values: Vec<String> = match (form, call.word(1), call.word(2)) {
             (_, None, _) => return Err("the value is missing; \"\" clears a setting".into()),
             (Form::List(_), ..) => (1..)
-                .map_while(|index| call.word(index))
+                .map_while(|index| call.word(index).map(unquoted))
                 .filter(|word| !word.is_empty())
                 .map(Into::into)
                 .collect(),
-            (_, Some(word), None) => vec![word.into()],
+            (_, Some(word), None) => vec![unquoted(word).into()],
             _ => vec![call.rest(1).into()],
         };
         let shown =
