@@ -147,12 +147,6 @@ impl Pair for Renet {
     }
 }
 
-/// The bytes that one end of a session holds, nearly all of which are laminar's.
-pub fn session_bytes() -> i64 {
-    let mut pair = Ours::new();
-    allocation_counter::measure(|| (0..64).for_each(|_| _ = pair.tick())).bytes_current / 2
-}
-
 fn measure(criterion: &mut Criterion, name: &str, mut pair: impl Pair) {
     (0..64).for_each(|_| _ = pair.tick());
     let mut extra: Vec<_> = (0..TICKS).map(|_| pair.tick() - SNAPSHOT.len()).collect();

@@ -85,9 +85,12 @@ pub struct Crowd {
 
 impl Crowd {
     pub fn new(extra: Extra) -> Self {
+        Self::with(extra, ServerConfig::default())
+    }
+
+    pub fn with(extra: Extra, mut config: ServerConfig) -> Self {
         let mut net = Network::new(1);
         let (mut rng, socket) = (net.rng(), net.bind(([10, 0, 0, 1], 27800).into()));
-        let mut config = ServerConfig::default();
         config.max_players = CLIENTS;
         let mut server =
             Server::new(config, SecretKey::generate(&mut rng), rng.fork()).expect("settings");

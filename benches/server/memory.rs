@@ -3,6 +3,7 @@
 use crate::field::{Crowd, Extra};
 use allocation_counter::{AllocationInfo, measure};
 use criterion::Criterion;
+use fragwire::ServerConfig;
 
 const CLIENTS: usize = 32;
 /// Buffers grow until they have met their largest case.
@@ -14,25 +15,28 @@ fn run(crowd: &mut Crowd, ticks: usize) -> Vec<AllocationInfo> {
 }
 
 pub fn bench(criterion: &mut Criterion) {
-    let mut crowd = None;
-    criterion.bench_function("memory/steady tick", |bencher| {
-        let crowd = crowd.get_or_insert_with(|| {
-            let mut crowd = Crowd::new(Extra::None);
-            // The shared history fills before anyone joins, so that no client is charged for it.
-            run(&mut crowd, 3 * 64);
-            crowd.join(CLIENTS);
-            let held: i64 = run(&mut crowd, SETTLING_TICKS).iter().map(|tick| tick.bytes_current).sum();
-            let steady = run(&mut crowd, STEADY_TICKS);
-            println!(
-                "\n{} KB for each client, of which {} are its session; {} allocations in {STEADY_TICKS} steady ticks \
-                 of {CLIENTS} clients, and {} of those ticks have none",
-                held / CLIENTS as i64 / 1000,
-                crate::envelope::session_bytes() / 1000,
-                steady.iter().map(|tick| tick.count_total).sum::<u64>(),
-                steady.iter().filter(|tick| tick.count_total == 0).count(),
-            );
-            crowd
+    for (channel, is_compact) in [("laminar", false), ("the compact channel", true)] {
+        let mut crowd = None;
+        criterion.bench_function(&format!("memory/steady tick with {channel}"), |bencher| {
+            let crowd = crowd.get_or_insert_with(|| settled(channel, is_compact));
+            bencher.iter(|| crowd.tick(|work| work()));
         });
-        bencher.iter(|| crowd.tick(|work| work()));
-    });
+    }
+}
+
+fn settled(channel: &str, is_compact: bool) -> Crowd {
+    let mut config = ServerConfig::default();
+    config.session.compact_channel = is_compact;
+    let mut crowd = Crowd::with(Extra::None, config);
+    // The shared history fills before anyone joins, so that no client is charged for it.
+    run(&mut crowd, 3 * 64);
+    crowd.join(CLIENTS);
+    let held: i64 = run(&mut crowd, SETTLING_TICKS).iter().map(|tick| tick.bytes_current).sum();
+    let steady = run(&mut crowd, STEADY_TICKS);
+    println!(
+        "\n{} KB for each client with {channel}; {} allocations in {STEADY_TICKS} steady ticks of {CLIENTS} clients",
+        held / CLIENTS as i64 / 1000,
+        steady.iter().map(|tick| tick.count_total).sum::<u64>(),
+    );
+    crowd
 }

@@ -52,9 +52,9 @@ fn eight_bots_play_a_match_that_scores_and_verifies() {
 }
 
 #[test]
-fn snapshots_that_several_threads_encode_all_decode() {
+fn a_server_with_several_threads_and_the_compact_channel_serves_ordinary_clients() {
     let machine = Machine::new();
-    let mut server = machine.serve("--threads 3");
+    let mut server = machine.serve("--threads 3 --compact-channel");
     machine.bots(&server, "--count 6 --seconds 8 --report bots.json").exits_with(0);
     server.process.stops_cleanly();
     let bots = machine.json("bots.json");

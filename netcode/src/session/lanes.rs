@@ -84,7 +84,9 @@ pub(super) struct Lanes {
 impl Lanes {
     pub fn new(config: &SessionConfig) -> Self {
         let receive_limit = config.receive_queue_bytes.max(1);
-        Self { send_limit: config.send_queue_bytes, receive_limit, ..Self::default() }
+        let reliable =
+            if config.compact_channel { Reliable::compact() } else { Reliable::default() };
+        Self { reliable, send_limit: config.send_queue_bytes, receive_limit, ..Self::default() }
     }
 
     pub fn send(&mut self, lane: Lane, message: &[u8]) -> Result<(), SendError> {

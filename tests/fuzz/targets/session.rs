@@ -173,6 +173,7 @@ fn converse(script: &mut Script, parts: &[Part]) -> bool {
     config.key_rotation = Duration::from_millis(500);
     config.first_packet_number = script.pick(&[0, 0xFFF0, 0xFFFF_FFF0, u64::MAX]);
     let step = Duration::from_millis(script.pick(&[30, 30, 2, 400]));
+    config.compact_channel = script.pick(&[false, true]);
     let (mut pair, mut held_back) = (Pair::new("fair".into(), config), Vec::new());
     let mut talkers = [Talker::default(), Talker::default()];
     for round in 0..ROUNDS {

@@ -70,6 +70,8 @@ fn standard<S>() -> Vec<Setting<S>> {
             |s, v| v.number(1..=1000).map(|it| s.server.tick_rate = it)).default("64"),
         row("threads", One("N"), "Threads that encode snapshots, for a crowded server",
             |s, v| v.number(1..=64).map(|it| s.threads = it)).default("1"),
+        row("compact-channel", Switch, "Carry reliable messages without laminar, which saves 1.9 MB a client",
+            |s, v| v.switch().map(|it| s.server.session.compact_channel = it)),
         row("snapshot-rate", One("HZ"), "Most snapshots a second to a client; 0 is every tick",
             |s, v| v.limit(1..=1000).map(|it| s.server.rates.snapshots_per_second = it)).default("0").live(),
         row("max-rate", One("BYTES"), "Most bytes a second to a client; 0 is no limit",
