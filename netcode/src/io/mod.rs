@@ -30,7 +30,7 @@ mod filter_file;
 mod http;
 mod interfaces;
 mod key_file;
-#[cfg(all(unix, feature = "signals"))]
+#[cfg(unix)]
 pub(crate) mod libc_calls;
 mod resolve;
 #[cfg(feature = "signals")]

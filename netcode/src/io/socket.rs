@@ -299,6 +299,39 @@ mod tests {
     }
 
     #[test]
+    #[cfg(target_os = "linux")]
+    fn each_datagram_of_a_batch_leaves_from_its_own_address() {
+        for everywhere in [ALL_ADDRESSES, Ipv4Addr::UNSPECIFIED.into()] {
+            let mut socket = Socket::bind((everywhere, 0).into()).unwrap();
+            let peer = UdpSocket::bind((LOCALHOST, 0)).unwrap();
+            peer.set_read_timeout(Some(PATIENCE)).unwrap();
+            let source = |number: u8| {
+                (!number.is_multiple_of(3)).then_some(IpAddr::from([127, 0, 1, number]))
+            };
+            for number in 0..40 {
+                let route =
+                    Route { peer: peer.local_addr().unwrap().into(), local_ip: source(number) };
+                socket.outbox.push(route, &[number]);
+            }
+            socket.flush(&mut Echo::default());
+            for number in 0..40 {
+                let mut datagram = [0xFF];
+                let from = peer.recv_from(&mut datagram).unwrap().1.ip();
+                assert_eq!((datagram, from), ([number], source(number).unwrap_or(LOCALHOST)));
+            }
+            // A batch that the system refuses is sent one by one, which would pass the above too.
+            let from = match socket.local_addr() {
+                SocketAddr::V4(_) => LOCALHOST,
+                SocketAddr::V6(_) => Ipv4Addr::LOCALHOST.to_ipv6_mapped().into(),
+            };
+            let to = SocketAddr::new(from, peer.local_addr().unwrap().port());
+            let raw = crate::io::udp::bind((everywhere, 0).into(), socket2::Type::DGRAM).unwrap();
+            let batch = [(to, Some(from), &[1][..]), (to, None, &[2][..])];
+            assert_eq!(crate::io::libc_calls::send_many::<4>(&raw, batch.into_iter()), 2);
+        }
+    }
+
+    #[test]
     fn a_burst_arrives_in_order_around_datagrams_that_cannot_leave() {
         let mut socket = Socket::bind((LOCALHOST, 0).into()).unwrap();
         let peer = UdpSocket::bind((LOCALHOST, 0)).unwrap();

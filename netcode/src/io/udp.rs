@@ -13,7 +13,7 @@ const KERNEL_BUFFER_BYTES: usize = 4 << 20;
 /// The kernel may join datagrams up to this size. Pages that are never written cost no memory.
 const RECEIVE_BYTES: usize = 1 << 16;
 const BATCH: usize = 8;
-const SEND_BATCH: usize = 16;
+const SEND_BATCH: usize = 32;
 /// Some systems count a timeout in 32-bit milliseconds.
 const LONGEST_SLEEP: Duration = Duration::from_secs(86_400);
 
@@ -119,23 +119,15 @@ impl Udp {
         Ok(Outgoing { to, from: from.map(|ip| self.in_own_family(ip)), contents })
     }
 
-    /// Sends the first datagrams in one system call, and returns how many. No sound wrapper of that
-    /// call can set a source address, so it stops at the first that needs one.
+    /// Sends the first datagrams in one system call, and returns how many.
     #[cfg(target_os = "linux")]
     fn send_together(&self, batch: &[Outgoing]) -> usize {
-        use rustix::net::{MMsgHdr, SendAncillaryBuffer, SendFlags, SocketAddrAny, sendmmsg};
-
-        let count = batch.iter().take_while(|outgoing| outgoing.from.is_none()).count();
-        if count < 2 {
-            return 0;
+        let datagrams = batch.iter().map(|it| (it.to, it.from, it.contents));
+        if batch.len() < 2 {
+            0
+        } else {
+            super::libc_calls::send_many::<SEND_BATCH>(&self.socket, datagrams)
         }
-        let mut parts: [_; SEND_BATCH] = std::array::from_fn(|at| {
-            let Outgoing { to, contents, .. } = batch[at.min(count - 1)];
-            (SocketAddrAny::from(to), [io::IoSlice::new(contents)], SendAncillaryBuffer::default())
-        });
-        let mut headers = (parts.each_mut())
-            .map(|(to, contents, control)| MMsgHdr::new_with_addr(to, contents, control));
-        sendmmsg(&self.socket, &mut headers[..count], SendFlags::empty()).unwrap_or(0)
     }
 
     #[cfg(not(target_os = "linux"))]
