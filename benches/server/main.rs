@@ -4,6 +4,7 @@
 //! compared between machines.
 
 mod envelope;
+mod feed;
 mod field;
 mod floor;
 mod memory;
@@ -27,6 +28,6 @@ fn median(mut times: Vec<Duration>) -> Duration {
 criterion_group! {
     name = benches;
     config = settings();
-    targets = floor::bench, scale::bench, memory::bench, envelope::bench, prediction::bench
+    targets = floor::bench, scale::bench, memory::bench, envelope::bench, prediction::bench, feed::bench
 }
 criterion_main!(benches);

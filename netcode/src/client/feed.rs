@@ -7,6 +7,7 @@ use crate::base::EntityId;
 use crate::schema::{Numbers, Unrounded};
 use crate::snapshot::Removal;
 use crate::sync::Game;
+use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -24,11 +25,14 @@ pub enum Change {
     Destroyed(EntityId),
 }
 
-/// The entities that the game was last told of, each with a hash of how it was drawn.
 #[derive(Default)]
 pub(super) struct ChangeFeed {
-    told: Vec<(EntityId, u64)>,
-    drawn: Vec<(EntityId, u64)>,
+    /// The entities that the game was last told of, each with a hash of how it was drawn.
+    told: HashMap<EntityId, u64>,
+    /// Those that may be drawn differently in the next frame, even without news.
+    active: Vec<EntityId>,
+    /// Changes that go after the removals.
+    later: Vec<Change>,
     numbers: Unrounded,
     /// Shared with the iterator, so that it does not borrow the client.
     changes: Arc<Vec<Change>>,
@@ -36,7 +40,8 @@ pub(super) struct ChangeFeed {
 
 impl<G: Game> Client<G> {
     /// What differs in [`entities`](Self::entities) since the last call, so that an ECS can mirror
-    /// the world without comparing it. Removals come first. A game that never asks pays nothing.
+    /// the world without comparing it. Removals come first. Entities at rest cost nothing, and a
+    /// game that never asks pays nothing.
     ///
     /// ```
     /// # mod race { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/docs/race.rs")); }
@@ -53,35 +58,40 @@ impl<G: Game> Client<G> {
     /// assert_eq!(sprites.len(), client.entities().count());
     /// ```
     pub fn changes(&mut self) -> impl Iterator<Item = Change> + use<G> {
-        let ChangeFeed { told, drawn, numbers, changes } = &mut self.feed;
-        let replica = self.replica.as_deref();
-        drawn.clear();
-        if let Some(replica) = replica {
-            drawn.extend(
-                replica.ids().filter_map(|id| Some((id, replica.fingerprint(id, numbers)?))),
-            );
+        let ChangeFeed { told, active, later, numbers, changes } = &mut self.feed;
+        if !self.replica.as_mut().is_some_and(|replica| replica.timeline.take_changed(active)) {
+            active.extend(told.keys().copied().chain(self.replica.iter().flat_map(|it| it.ids())));
         }
-        drawn.sort_unstable();
-        let find = |list: &[(EntityId, u64)], id| {
-            list.binary_search_by_key(&id, |entry| entry.0).ok().map(|position| list[position].1)
-        };
-        let removal = |id| {
-            let replica = replica?;
-            replica.timeline.removal(id, replica.clocks.as_ref()?.sight().at.tick)
-        };
+        let replica = self.replica.as_deref();
+        active.extend(replica.iter().flat_map(|replica| replica.picture.ids()));
+        active.sort_unstable();
+        active.dedup();
+        let sighted = replica.and_then(|it| Some((it, it.clocks.as_ref()?.sight())));
         let changes = Arc::make_mut(changes);
         changes.clear();
-        changes.extend(told.iter().filter(|(id, _)| find(drawn, *id).is_none()).map(|&(id, _)| {
-            match removal(id) {
-                Some(Removal::LeftView) => Change::LeftView(id),
-                _ => Change::Destroyed(id),
+        active.retain(|&id| {
+            match replica.and_then(|replica| replica.fingerprint(id, numbers)) {
+                Some(hash) => match told.insert(id, hash) {
+                    None => later.push(Change::Spawned(id)),
+                    Some(before) => later.extend((before != hash).then_some(Change::Changed(id))),
+                },
+                None if told.remove(&id).is_some() => {
+                    let removal =
+                        sighted.and_then(|(it, sight)| it.timeline.removal(id, sight.at.tick));
+                    let has_left_view = removal == Some(Removal::LeftView);
+                    changes.push(if has_left_view {
+                        Change::LeftView(id)
+                    } else {
+                        Change::Destroyed(id)
+                    });
+                }
+                None => {}
             }
-        }));
-        changes.extend(drawn.iter().filter_map(|&(id, hash)| match find(told, id) {
-            None => Some(Change::Spawned(id)),
-            Some(before) => (before != hash).then_some(Change::Changed(id)),
-        }));
-        std::mem::swap(told, drawn);
+            sighted.is_some_and(|(it, sight)| {
+                it.picture.get(id).is_some() || !it.timeline.is_at_rest(id, sight)
+            })
+        });
+        changes.append(later);
         let changes = self.feed.changes.clone();
         (0..changes.len()).map(move |index| changes[index])
     }

@@ -154,6 +154,11 @@ impl Coverage {
         Some(self.holes.back().filter(|_| self.is_in_a_hole)?.removal?.0)
     }
 
+    /// When the entity last came back into the view, if that is remembered.
+    pub fn last_return(&self) -> Option<Tick> {
+        self.holes.iter().rfind(|hole| hole.removal.is_some())?.next
+    }
+
     /// Why the entity is away at tick `at`, or else why it last went away.
     pub fn removal(&self, at: Tick) -> Option<Removal> {
         let mut removals = self.holes.iter().rev().filter_map(|hole| hole.removal);

@@ -77,6 +77,8 @@ pub(crate) struct Timeline {
     spare_tracks: Vec<Track>,
     /// Where the last entity was observed.
     cursor: usize,
+    /// The entities with news since [`take_changed`](Self::take_changed), while someone asks.
+    changed: Option<Vec<EntityId>>,
 }
 
 impl Timeline {
@@ -88,6 +90,9 @@ impl Timeline {
     pub fn begin(&mut self, tick: Tick, removed: &[(EntityId, Removal)]) {
         self.received.push(tick);
         self.cursor = 0;
+        // Looking at all is then no dearer, and a game that has stopped asking holds no memory.
+        self.changed.take_if(|changed| changed.len() > 4 * self.tracks.len() + 64);
+        self.changed.iter_mut().for_each(|it| it.extend(removed.iter().map(|(id, _)| *id)));
         for &(id, removal) in removed {
             if let Ok(position) = self.position(id) {
                 self.tracks[position].coverage.note(tick, Mention::Removed(removal));
@@ -106,7 +111,13 @@ impl Timeline {
         is_news: bool,
     ) {
         self.cursor += self.tracks[self.cursor..].iter().take_while(|track| track.id < id).count();
-        match self.tracks.get_mut(self.cursor).filter(|track| track.id == id) {
+        let track = self.tracks.get_mut(self.cursor).filter(|track| track.id == id);
+        if let Some(changed) = &mut self.changed
+            && (is_news || track.as_ref().is_none_or(|track| track.coverage.left_at().is_some()))
+        {
+            changed.push(id);
+        }
+        match track {
             Some(track) => {
                 let mention = if is_current { Mention::Current } else { Mention::Deferred };
                 track.coverage.note(tick, mention);
@@ -149,6 +160,25 @@ impl Timeline {
     /// The entities that may have a pose, in order.
     pub fn ids(&self) -> impl Iterator<Item = EntityId> {
         self.tracks.iter().map(|track| track.id)
+    }
+
+    /// Adds the entities that have had news since the last call, some more than once. If it returns
+    /// `false`, as at first, they are not known.
+    pub fn take_changed(&mut self, ids: &mut Vec<EntityId>) -> bool {
+        let is_known = self.changed.is_some();
+        ids.append(self.changed.get_or_insert_default());
+        is_known
+    }
+
+    /// Whether the entity will be drawn as it is by `sight`, or not at all, until it has news.
+    pub fn is_at_rest(&self, id: EntityId, sight: &Sight) -> bool {
+        let Some(Track { coverage, samples, .. }) = self.track(id) else { return true };
+        if let Some(left_at) = coverage.left_at() {
+            return left_at <= sight.at.tick;
+        }
+        // Two snapshots with its last state also rule out that a later guess moves it.
+        let last_news = samples.back().map(|sample| sample.first).max(coverage.last_return());
+        coverage.sight(&self.received, sight).is_some_and(|own| Some(own.oldest()) > last_news)
     }
 
     /// The newest state that is known.
