@@ -3,7 +3,7 @@
 
 use crate::median;
 use criterion::{BenchmarkId, Criterion};
-use fragwire::io::Socket;
+use fragwire::io::{ALL_ADDRESSES, Socket};
 use fragwire::{
     Client, ClientConfig, EntityId, Interest, Node, Outbox, Rng, Route, SecretKey, Server,
     ServerConfig, Step, Time, Viewer, World,
@@ -14,6 +14,7 @@ use fragwire_demo::game::{
 };
 use std::cell::Cell;
 use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
+use std::thread::LocalKey;
 use std::time::{Duration, Instant};
 
 const TICK_RATE: u32 = 128;
@@ -44,14 +45,15 @@ impl<N: Node> Node for Clocked<'_, N> {
 }
 
 thread_local! {
-    /// The time that this tick has spent in the game's own code.
-    static IN_GAME: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+    /// The time that this tick has spent in the game's rules, and in its line-of-sight tests.
+    static IN_RULES: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+    static IN_SIGHT: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
 
-fn in_game(work: impl FnOnce()) {
+fn add_time(to: &'static LocalKey<Cell<Duration>>, work: impl FnOnce()) {
     let start = Instant::now();
     work();
-    IN_GAME.set(IN_GAME.get() + start.elapsed());
+    to.set(to.get() + start.elapsed());
 }
 
 /// Times the demo's line-of-sight tests. Its priorities are too brief to time, and so count against
@@ -60,11 +62,11 @@ struct Timed(Perception);
 
 impl Interest<Arena> for Timed {
     fn prepare(&mut self, world: &World<Arena>, changed: &[EntityId]) {
-        in_game(|| self.0.prepare(world, changed));
+        add_time(&IN_SIGHT, || self.0.prepare(world, changed));
     }
 
     fn candidates(&mut self, world: &World<Arena>, viewer: &Viewer, ids: &mut Vec<EntityId>) {
-        in_game(|| self.0.candidates(world, viewer, ids));
+        add_time(&IN_SIGHT, || self.0.candidates(world, viewer, ids));
     }
 
     fn priority(
@@ -99,8 +101,8 @@ struct Player {
 #[derive(Clone, Copy)]
 struct Sample {
     whole: Duration,
-    /// The game's rules and its line-of-sight tests.
-    game: Duration,
+    rules: Duration,
+    sight: Duration,
     floor: Duration,
 }
 
@@ -129,13 +131,14 @@ impl Lan {
         let referee = Match::new(settings(), &mut server, rng.fork());
         let withholds = settings().withhold;
         server.set_interest(Timed(Perception::new(referee.map().clone(), TICK_RATE, withholds)));
-        let socket = Socket::bind(LOOPBACK).expect("a loopback port");
+        // As by default. Each answer then has to name its source address.
+        let socket = Socket::bind((ALL_ADDRESSES, 0).into()).expect("a port");
         let player = |_| {
             let mut config = ClientConfig::default();
             config.loads_levels = true;
             let mut client =
                 Client::new(config, SecretKey::generate(&mut rng), rng.fork()).expect("settings");
-            client.connect(socket.local_addr());
+            client.connect(SocketAddr::new(LOOPBACK.ip(), socket.local_addr().port()));
             let socket = Socket::bind(LOOPBACK).expect("a loopback port");
             Player {
                 socket,
@@ -170,11 +173,17 @@ impl Lan {
         while let Some(event) = self.server.poll_event() {
             self.referee.handle(&mut self.server, event);
         }
-        let rules = |step: &mut Step<Arena>, map: &Map| in_game(|| game::step(step, map));
+        let rules =
+            |step: &mut Step<Arena>, map: &Map| add_time(&IN_RULES, || game::step(step, map));
         self.referee.run_ticks_by(&mut self.server, rules);
         self.socket.flush(&mut Clocked { node: &mut self.server, now, sent: &mut down });
         let whole = start.elapsed();
-        Sample { whole, game: IN_GAME.take(), floor: self.floor(&up, &down) }
+        Sample {
+            whole,
+            rules: IN_RULES.take(),
+            sight: IN_SIGHT.take(),
+            floor: self.floor(&up, &down),
+        }
     }
 
     fn floor(&self, up: &[usize], down: &[usize]) -> Duration {
@@ -215,13 +224,15 @@ pub fn bench(criterion: &mut Criterion) {
         let Some(lan) = lan else { continue };
         let middle = |part: fn(&Sample) -> Duration| median(samples.iter().map(part).collect());
         let (whole, floor) = (middle(|sample| sample.whole), middle(|sample| sample.floor));
-        let library = middle(|sample| sample.whole - sample.game);
+        let library = middle(|sample| sample.whole - sample.rules - sample.sight);
+        let sight = middle(|sample| sample.sight);
         let fewest =
             lan.players.iter().map(|player| player.client.stats().snapshots).min().unwrap_or(0);
         println!(
             "{clients} clients: tick {whole:.2?}, the library's share {library:.2?}, floor {floor:.0?}, \
-             ratio {:.2}; the worst client decoded {fewest} snapshots of {} ticks",
+             ratio {:.2}; line of sight {:.2} floors; the worst client decoded {fewest} snapshots of {} ticks",
             library.div_duration_f64(floor),
+            sight.div_duration_f64(floor),
             lan.server.stats().ticks,
         );
         per_client.push(whole / clients as u32);

@@ -15,7 +15,7 @@ mod tokens;
 #[cfg(test)]
 mod tests;
 
-pub use cover::MotionBounds;
+pub use cover::{Cover, MotionBounds};
 pub use data::*;
 pub use geometry::{Aabb, GRID, HEIGHT, Hit, STEP_HEIGHT, hull};
 pub use level::Level;

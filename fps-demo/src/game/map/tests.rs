@@ -112,7 +112,7 @@ fn no_line_is_clear_between_two_reaches_that_a_wall_hides() {
             let point = within(map.room);
             MotionBounds { point, reach: Aabb::between(point, point).grown(Vec3::splat(2.0)) }
         });
-        if map.hides(a, b) {
+        if map.cover(&map.within_room(a), &map.within_room(b), None).is_some() {
             hidden += 1;
             for _ in 0..50 {
                 // A hair's breadth above the floor, as a line along a face touches nothing.

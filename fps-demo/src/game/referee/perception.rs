@@ -1,8 +1,8 @@
 //! Decides what each client is sent. What a client never receives, no cheat can show.
 
-use crate::game::map::{Aabb, MotionBounds, hull};
+use crate::game::map::{Aabb, Cover, MotionBounds, hull};
 use crate::game::movement::{RUN_SPEED, eye};
-use crate::game::{Arena, Body, Entity, Event, Map, Weapon, body_of};
+use crate::game::{Arena, Body, Entity, Event, Map, Team, Weapon, body_of};
 use fragwire::glam::Vec3;
 use fragwire::{ConnectionId, EntityId, Interest, PlayerId, Tick, Viewer, World};
 use std::collections::BTreeMap;
@@ -29,15 +29,34 @@ pub struct Perception {
     withholds: bool,
     /// By entity index: the tick at which a body was last dead. Its next life starts anywhere.
     dead_at: Vec<Tick>,
+    /// This tick's entities, in order. What a verdict needs of each is worked out once for all viewers.
+    subjects: Vec<Subject>,
+    movers: Vec<Mover>,
     viewers: BTreeMap<ConnectionId, Verdicts>,
+}
+
+/// What is looked at in every tick, kept small.
+#[derive(Clone, Copy)]
+struct Subject {
+    id: EntityId,
+    /// Its place among the movers. Without one, everyone is sent it.
+    mover: Option<u32>,
+    dead_at: Tick,
+}
+
+struct Mover {
+    team: Team,
+    bounds: MotionBounds,
+    heard_within: f32,
 }
 
 #[derive(Default)]
 struct Verdicts {
     asked_at: Tick,
     eye: Option<EntityId>,
-    /// By entity index.
+    /// Both by entity index.
     by_index: Vec<Verdict>,
+    covers: Vec<Option<Cover>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -50,8 +69,8 @@ struct Verdict {
 
 impl Perception {
     pub fn new(map: Arc<Map>, tick_rate: u32, withholds: bool) -> Self {
-        let (dead_at, viewers) = Default::default();
-        Self { map, tick_rate: tick_rate as f32, withholds, dead_at, viewers }
+        let (dead_at, subjects, movers, viewers) = Default::default();
+        Self { map, tick_rate: tick_rate as f32, withholds, dead_at, subjects, movers, viewers }
     }
 
     fn ticks(&self, seconds: f32) -> u64 {
@@ -62,20 +81,21 @@ impl Perception {
         self.dead_at.get(id.index() as usize).copied().unwrap_or_default()
     }
 
-    fn perceives(&self, watcher: MotionBounds, entity: &Entity, now: Tick) -> bool {
-        let (space, velocity, heard_within) = match entity {
+    fn mover(&self, entity: &Entity, now: Tick) -> Option<Mover> {
+        let (team, space, velocity, heard_within) = match entity {
             Entity::Body(body) => {
                 let is_noisy = body.alive && now < body.ready_at + self.ticks(ECHO_SECONDS);
                 let metres = if is_noisy { NOISE_METRES } else { FOOTSTEP_METRES };
-                (hull(body.position), body.velocity, metres)
+                (body.team, hull(body.position), body.velocity, metres)
             }
             Entity::Rocket(rocket) => {
-                (Aabb::between(rocket.position, rocket.position), rocket.velocity, FOOTSTEP_METRES)
+                let point = Aabb::between(rocket.position, rocket.position);
+                (rocket.team, point, rocket.velocity, FOOTSTEP_METRES)
             }
-            Entity::Pickup(_) | Entity::Score(_) => return true,
+            Entity::Pickup(_) | Entity::Score(_) => return None,
         };
-        space.centre().distance(watcher.point) < heard_within
-            || !self.map.hides(watcher, motion_bounds(space, velocity, MARGIN_SECONDS))
+        let bounds = self.map.within_room(motion_bounds(space, velocity, MARGIN_SECONDS));
+        Some(Mover { team, bounds, heard_within })
     }
 
     fn is_sent(&self, world: &World<Arena>, viewer: &Viewer, player: PlayerId) -> bool {
@@ -102,10 +122,18 @@ fn watcher<'a>(world: &'a World<Arena>, viewer: &Viewer) -> Option<&'a Body> {
 impl Interest<Arena> for Perception {
     fn prepare(&mut self, world: &World<Arena>, _changed: &[EntityId]) {
         let now = world.tick();
-        for (id, _) in world.iter().filter(|(_, it)| it.as_body().is_some_and(|body| !body.alive)) {
+        self.subjects.clear();
+        self.movers.clear();
+        for (id, entity) in world.iter() {
             let index = id.index() as usize;
             self.dead_at.resize(self.dead_at.len().max(index + 1), Tick(0));
-            self.dead_at[index] = now;
+            if entity.as_body().is_some_and(|body| !body.alive) {
+                self.dead_at[index] = now;
+            }
+            let mover = self.mover(entity, now);
+            let place = mover.is_some().then_some(self.movers.len() as u32);
+            self.movers.extend(mover);
+            self.subjects.push(Subject { id, mover: place, dead_at: self.dead_at[index] });
         }
         let patience = self.ticks(5.0);
         self.viewers.retain(|_, verdicts| now.since(verdicts.asked_at) < patience);
@@ -121,42 +149,43 @@ impl Interest<Arena> for Perception {
         let seconds = MARGIN_SECONDS + viewer.round_trip.as_secs_f32().min(MAX_ROUND_TRIP_SECONDS);
         let eyes =
             motion_bounds(Aabb::between(eye(me.position), eye(me.position)), me.velocity, seconds);
-        let now = world.tick();
-        let mut verdicts = std::mem::take(self.viewers.entry(viewer.connection).or_default());
+        let (eyes, now, own_death) =
+            (self.map.within_room(eyes), world.tick(), self.dead_at(eye_id));
+        let [hidden_span, perceived_span] =
+            [HIDDEN_SECONDS, PERCEIVED_SECONDS].map(|it| self.ticks(it));
+        let verdicts = self.viewers.entry(viewer.connection).or_default();
         if verdicts.eye != viewer.eye {
             verdicts.by_index.clear();
         }
         (verdicts.asked_at, verdicts.eye) = (now, viewer.eye);
+        verdicts.by_index.resize(self.dead_at.len(), Verdict::default());
+        verdicts.covers.resize(self.dead_at.len(), None);
 
-        for (id, entity) in world.iter() {
-            let team = match entity {
-                Entity::Body(body) => body.team,
-                Entity::Rocket(rocket) => rocket.team,
-                Entity::Pickup(_) | Entity::Score(_) => {
-                    ids.push(id);
-                    continue;
-                }
+        for &Subject { id, mover, dead_at } in &self.subjects {
+            let Some(mover) = mover else {
+                ids.push(id);
+                continue;
             };
             let index = id.index() as usize;
-            verdicts.by_index.resize(verdicts.by_index.len().max(index + 1), Verdict::default());
             let verdict = &mut verdicts.by_index[index];
-            let has_respawned = |id| (verdict.made_at..now).contains(&self.dead_at(id));
-            if verdict.about != id
-                || verdict.expires_at <= now
-                || has_respawned(id)
-                || has_respawned(eye_id)
-            {
-                let is_perceived =
-                    team.is_allied_with(me.team) || self.perceives(eyes, entity, now);
-                let span =
-                    self.ticks(if is_perceived { PERCEIVED_SECONDS } else { HIDDEN_SECONDS });
+            let has_respawned =
+                [dead_at, own_death].iter().any(|at| (verdict.made_at..now).contains(at));
+            if verdict.about != id || verdict.expires_at <= now || has_respawned {
+                let (Mover { team, bounds, heard_within }, cover) =
+                    (&self.movers[mover as usize], &mut verdicts.covers[index]);
+                let is_perceived = team.is_allied_with(me.team)
+                    || bounds.point.distance(eyes.point) < *heard_within
+                    || {
+                        *cover = self.map.cover(&eyes, bounds, *cover);
+                        cover.is_none()
+                    };
+                let span = if is_perceived { perceived_span } else { hidden_span };
                 // Staggered by index, so that each tick renews only a share of the verdicts.
                 let expires_at = now + (span - (now.0 + index as u64) % span);
                 *verdict = Verdict { about: id, is_perceived, made_at: now, expires_at };
             }
             ids.extend(verdict.is_perceived.then_some(id));
         }
-        self.viewers.insert(viewer.connection, verdicts);
     }
 
     fn priority(
