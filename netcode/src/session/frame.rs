@@ -14,6 +14,8 @@ pub(super) enum Frame<'a> {
     /// Answers the newest ping or report, and asks for one in turn.
     Report([u16; 3]),
     Reliable(&'a [u8]),
+    /// The same, of the second stream.
+    Background(&'a [u8]),
     /// A lane's number, then the message.
     Unreliable(&'a [u8]),
     Challenge([u8; COOKIE_BYTES]),
@@ -44,6 +46,7 @@ impl<'a> Frame<'a> {
             9 => Self::Bulk(take_sized(bytes)?),
             10 => Self::BulkAck(take_sized(bytes)?),
             11 => Self::Feedback(take_words(bytes)?),
+            12 => Self::Background(take_sized(bytes)?),
             _ => return None,
         };
         *frame.counter(stats) += (before - bytes.len()) as u64;
@@ -53,7 +56,7 @@ impl<'a> Frame<'a> {
     fn counter<'s>(&self, stats: &'s mut TrafficStats) -> &'s mut u64 {
         match self {
             Self::Payload(_) => &mut stats.payload_bytes,
-            Self::Reliable(_) => &mut stats.reliable_bytes,
+            Self::Reliable(_) | Self::Background(_) => &mut stats.reliable_bytes,
             Self::Unreliable(_) => &mut stats.unreliable_bytes,
             Self::Bulk(_) | Self::BulkAck(_) => &mut stats.bulk_bytes,
             _ => &mut stats.control_bytes,
@@ -86,6 +89,7 @@ impl FrameWriter<'_> {
                 (kind, false, words.as_flattened())
             }
             Frame::Reliable(body) => (3, true, body),
+            Frame::Background(body) => (12, true, body),
             Frame::Unreliable(body) => (4, true, body),
             Frame::Challenge(body) => (5, false, body),
             Frame::Response(body) => (6, false, body),

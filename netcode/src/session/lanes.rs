@@ -9,15 +9,22 @@ use std::collections::VecDeque;
 /// Keeps the messages of one part of a program, such as voice or a plug-in, apart from all others.
 ///
 /// A side registers a lane by reading it. From then on a full inbox makes the sender wait, on all
-/// lanes, so read it in every frame. Until then, what does not fit is dropped.
+/// lanes of its stream, so read it in every frame. Until then, what does not fit is dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Lane(u8);
 
 impl Lane {
     /// A game's own lane. `number` must be below 16: in a `const`, the compiler checks that.
     pub const fn new(number: u8) -> Self {
-        assert!(number < LANES - LIBRARY_LANES, "a game has the lanes 0 to 15");
+        assert!(number < GAME_LANES, "a game has the lanes 0 to 15");
         Self(LIBRARY_LANES + number)
+    }
+
+    /// One of 16 more lanes, for bulky traffic. They share a stream of their own, which takes only
+    /// the room that other messages leave, and holds none of them up. It keeps no order with those,
+    /// and a close does not wait for it.
+    pub const fn background(number: u8) -> Self {
+        Self(Self::new(number).0 + GAME_LANES)
     }
 
     /// The lane of one of the library's services. docs/protocol.md lists those that are taken.
@@ -28,8 +35,10 @@ impl Lane {
     }
 }
 
-const LANES: u8 = 32;
 const LIBRARY_LANES: u8 = 16;
+const GAME_LANES: u8 = 16;
+const FIRST_BACKGROUND: u8 = LIBRARY_LANES + GAME_LANES;
+const LANES: u8 = FIRST_BACKGROUND + GAME_LANES;
 /// The server's acceptance travels in the stream, so that no later message can overtake it.
 const WELCOME: u8 = 4;
 /// Lanes that nobody reads hold no more than this many full inboxes between them.
@@ -70,8 +79,9 @@ struct Inbox {
 #[derive(Default)]
 pub(super) struct Lanes {
     pub reliable: Reliable,
-    /// Received bytes of the stream that do not yet make a whole message.
-    partial: Vec<u8>,
+    pub background: Reliable,
+    /// Received bytes of each stream that do not yet make a whole message.
+    partial: [Vec<u8>; 2],
     unreliable: Queue,
     /// By lane, as far as the highest that is in use.
     inboxes: Vec<Inbox>,
@@ -86,32 +96,29 @@ impl Lanes {
         let receive_limit = config.receive_queue_bytes.max(1);
         let reliable =
             if config.compact_channel { Reliable::compact() } else { Reliable::default() };
-        Self { reliable, send_limit: config.send_queue_bytes, receive_limit, ..Self::default() }
+        let (background, send_limit) = (Reliable::background(), config.send_queue_bytes);
+        Self { reliable, background, send_limit, receive_limit, ..Self::default() }
     }
 
     pub fn send(&mut self, lane: Lane, message: &[u8]) -> Result<(), SendError> {
         check_size(message, MAX_MESSAGE_BYTES)?;
-        if !self.has_room(message.len()) {
+        let stream =
+            if lane.0 < FIRST_BACKGROUND { &mut self.reliable } else { &mut self.background };
+        if !has_room(stream, message.len(), self.send_limit) {
             return Err(SendError::QueueFull);
         }
-        self.queue(lane.0, message);
+        queue(stream, lane.0, message);
         Ok(())
     }
 
     pub fn has_room(&self, bytes: usize) -> bool {
-        let waiting = self.reliable.unsent_bytes();
-        waiting == 0 || waiting + MESSAGE_HEADER_BYTES + bytes <= self.send_limit
+        has_room(&self.reliable, bytes, self.send_limit)
     }
 
     pub fn send_welcome(&mut self, welcome: &[u8]) -> Result<(), SendError> {
         check_size(welcome, MAX_MESSAGE_BYTES)?;
-        self.queue(WELCOME, welcome);
+        queue(&mut self.reliable, WELCOME, welcome);
         Ok(())
-    }
-
-    fn queue(&mut self, lane: u8, message: &[u8]) {
-        self.reliable.queue(&((message.len() as u32) << 8 | u32::from(lane)).to_le_bytes());
-        self.reliable.queue(message);
     }
 
     pub fn send_unreliable(&mut self, lane: Lane, message: &[u8]) -> Result<(), SendError> {
@@ -145,14 +152,24 @@ impl Lanes {
     }
 
     /// An error leaves the stream unusable.
-    pub fn take_reliable(&mut self, now: Time, frame: &[u8]) -> Result<(), Malformed> {
-        let limit = self.receive_limit;
-        let has_room = !self.inboxes.iter().any(|i| i.has_reader && i.queue.bytes >= limit);
-        self.reliable.receive(now, frame, has_room, &mut self.partial)?;
-        let mut rest = &self.partial[..];
+    pub fn take_reliable(
+        &mut self,
+        now: Time,
+        frame: &[u8],
+        is_background: bool,
+    ) -> Result<(), Malformed> {
+        let (stream, lanes) = match is_background {
+            false => (&mut self.reliable, 0..FIRST_BACKGROUND),
+            true => (&mut self.background, FIRST_BACKGROUND..LANES),
+        };
+        let (limit, partial) = (self.receive_limit, &mut self.partial[usize::from(is_background)]);
+        let mut inboxes = self.inboxes.iter().take(lanes.end.into()).skip(lanes.start.into());
+        let has_room = !inboxes.any(|inbox| inbox.has_reader && inbox.queue.bytes >= limit);
+        stream.receive(now, frame, has_room, partial)?;
+        let mut rest = &partial[..];
         while let Some((&header, body)) = rest.split_first_chunk() {
             let (lane, length) = (header[0], (u32::from_le_bytes(header) >> 8) as usize);
-            if lane >= LANES || length > MAX_MESSAGE_BYTES {
+            if !lanes.contains(&lane) || length > MAX_MESSAGE_BYTES {
                 return Err(Malformed);
             }
             let Some((message, after)) = body.split_at_checked(length) else { break };
@@ -163,7 +180,7 @@ impl Lanes {
             }
             rest = after;
         }
-        self.partial.drain(..self.partial.len() - rest.len());
+        partial.drain(..partial.len() - rest.len());
         Ok(())
     }
 
@@ -181,16 +198,26 @@ impl Lanes {
 
     /// Frees all but what can still be read.
     pub fn stop(&mut self) {
-        let resends = self.reliable.resends;
-        self.reliable = Reliable::default();
-        self.reliable.resends = resends;
-        self.partial = Vec::new();
+        for stream in [&mut self.reliable, &mut self.background] {
+            stream.stop();
+        }
+        self.partial = Default::default();
         self.unreliable = Queue::default();
     }
 
     pub fn forget_unread(&mut self) {
         self.inboxes = Vec::new();
     }
+}
+
+fn has_room(stream: &Reliable, bytes: usize, limit: usize) -> bool {
+    let waiting = stream.unsent_bytes();
+    waiting == 0 || waiting + MESSAGE_HEADER_BYTES + bytes <= limit
+}
+
+fn queue(stream: &mut Reliable, lane: u8, message: &[u8]) {
+    stream.queue(&((message.len() as u32) << 8 | u32::from(lane)).to_le_bytes());
+    stream.queue(message);
 }
 
 fn inbox_of(inboxes: &mut Vec<Inbox>, lane: u8) -> &mut Inbox {

@@ -43,6 +43,9 @@ pub(super) fn forge(
         let mut writer = FrameWriter { bytes: &mut bytes, limit: MAX_PLAINTEXT_BYTES, stats };
         match frame {
             Frame::Payload(old) => writer.write(Frame::Payload(&changed(Part::Payload, old))),
+            Frame::Background(old) => {
+                writer.write(Frame::Background(&changed(Part::Reliable, old)))
+            }
             Frame::Reliable(old) => writer.write(Frame::Reliable(&changed(Part::Reliable, old))),
             Frame::Unreliable(old) => {
                 writer.write(Frame::Unreliable(&changed(Part::Unreliable, old)))

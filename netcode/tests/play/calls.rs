@@ -205,3 +205,28 @@ fn a_games_own_lanes_keep_their_messages_apart_and_in_order() {
     assert_eq!(game.seats[0].client.receive_on(VOICE), None);
     assert_eq!(game.seats[0].client.receive_on(PLUG_IN).unwrap(), b"back");
 }
+
+#[test]
+fn a_megabyte_in_the_background_holds_up_no_message_whether_it_is_read_or_not() {
+    const TERRAIN: fragwire::Lane = fragwire::Lane::background(0);
+    let mut game = Scenario::new(1).joined(Link::round_trip_ms(100));
+    let (connection, mut sent, mut arrived) = (game.connection(0), 0, Vec::new());
+    game.seats[0].client.receive_on(TERRAIN);
+    for number in 0..150 {
+        let piece = |sent: u8| [sent; 50_000];
+        while sent < 20
+            && game.server.send_on(TERRAIN, connection, Delivery::Reliable, &piece(sent)).is_ok()
+        {
+            sent += 1;
+        }
+        game.server.send(Recipients::All, Delivery::Reliable, &Say::Number(number)).unwrap();
+        let took =
+            game.run_until(|game| game.seats[0].messages().last() == Some(&Say::Number(number)));
+        assert!(took < millis(120), "message {number} took {took:?}");
+        // Until then its inbox fills, and its stream stands.
+        if number >= 50 {
+            arrived.extend(std::iter::from_fn(|| game.seats[0].client.receive_on(TERRAIN)));
+        }
+    }
+    assert!(arrived.into_iter().eq((0..20).map(|sent| [sent; 50_000])));
+}

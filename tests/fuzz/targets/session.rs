@@ -148,6 +148,7 @@ impl Talker {
         }
         if self.sent < Self::MESSAGES {
             let _ = session.send(Lane::library(0), &message(self.sent));
+            let _ = session.send(Lane::background(0), &[self.sent as u8]);
             let _ = session.send_unreliable(Lane::library(3), b"news");
             self.sent += 1;
         }

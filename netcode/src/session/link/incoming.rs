@@ -82,7 +82,10 @@ impl Session {
                     self.sealer.confirm(number);
                 }
             }
-            Frame::Reliable(frame) if self.carries_data() => self.take_reliable(now, frame)?,
+            Frame::Reliable(frame) if self.carries_data() => {
+                self.take_reliable(now, frame, false)?
+            }
+            Frame::Background(frame) if self.is_open() => self.take_reliable(now, frame, true)?,
             Frame::Unreliable(frame) if self.is_open() => self.lanes.take_unreliable(frame)?,
             Frame::Bulk(chunk) if let Some(receiver) = &mut self.bulk_in => {
                 self.arrivals.has_bulk = true;
@@ -117,8 +120,13 @@ impl Session {
         Ok(())
     }
 
-    fn take_reliable(&mut self, now: Time, frame: &[u8]) -> Result<(), Malformed> {
-        if self.lanes.take_reliable(now, frame).is_err() {
+    fn take_reliable(
+        &mut self,
+        now: Time,
+        frame: &[u8],
+        is_background: bool,
+    ) -> Result<(), Malformed> {
+        if self.lanes.take_reliable(now, frame, is_background).is_err() {
             self.abort(DisconnectReason::Malformed);
             return Err(Malformed);
         }

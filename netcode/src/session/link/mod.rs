@@ -144,7 +144,7 @@ impl Session {
     pub fn stats(&self) -> SessionStats {
         let mut stats = self.stats;
         self.rtt.fill(&mut stats);
-        stats.resends = self.lanes.reliable.resends;
+        stats.resends = self.lanes.reliable.resends + self.lanes.background.resends;
         stats.messages_dropped = self.lanes.dropped;
         stats.key_rotations = self.sealer.rotations();
         stats

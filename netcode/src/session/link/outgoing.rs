@@ -76,10 +76,13 @@ impl Session {
     /// When something is due that cannot wait for a payload to ride with.
     fn send_at(&self) -> Time {
         let messages = self.lanes.data_at().filter(|_| self.carries_data());
+        let background = self.lanes.background.data_at().filter(|_| self.is_open());
         let bulk = self.bulk_out.as_ref().and_then(BulkSender::data_at);
-        let [messages, bulk] = [messages, bulk].map(|at| Some(at?.max(self.pacer.others_at())));
+        let data = [messages, background, bulk].into_iter().flatten().min();
+        let data = data.map(|at| at.max(self.pacer.others_at()));
         let bulk_ack = self.bulk_in.as_ref().and_then(|receiver| receiver.ack_at);
-        [messages, bulk, bulk_ack, self.lanes.reliable.ack_at, self.response.map(|_| Time::ZERO)]
+        let (ack, background_ack) = (self.lanes.reliable.ack_at, self.lanes.background.ack_at);
+        [data, bulk_ack, ack, background_ack, self.response.map(|_| Time::ZERO)]
             .into_iter()
             .flatten()
             .fold(self.rtt.heartbeat_at(), Time::min)
@@ -113,6 +116,7 @@ impl Session {
     fn write_frames(&mut self, now: Time, limit: usize) {
         let may_send_data =
             (self.carries_data() || self.is_leaving()) && self.pacer.others_at() <= now;
+        let is_open = self.is_open();
         self.plaintext.clear();
         let writer =
             &mut FrameWriter { bytes: &mut self.plaintext, limit, stats: &mut self.stats.sent };
@@ -131,9 +135,13 @@ impl Session {
         }
         if may_send_data {
             self.lanes.write_unreliable(writer);
-            if let Some(sender) = &mut self.bulk_out {
-                sender.write(now, self.pacer.bytes_per_second(), writer);
-            }
+        }
+        if may_send_data && is_open {
+            self.lanes.background.write_data(now, self.rtt.resend_after(), writer);
+        }
+        self.lanes.background.write_ack(writer);
+        if let Some(sender) = self.bulk_out.as_mut().filter(|_| may_send_data) {
+            sender.write(now, self.pacer.bytes_per_second(), writer);
         }
     }
 

@@ -52,6 +52,7 @@ impl Channel {
 #[derive(Default)]
 pub(super) struct Reliable {
     channel: Channel,
+    is_background: bool,
     unsent: VecDeque<u8>,
     /// The length of each direction's stream so far.
     queued_total: u64,
@@ -75,6 +76,16 @@ struct InFlight {
 impl Reliable {
     pub fn compact() -> Self {
         Self { channel: Channel::Compact(Compact::default()), ..Self::default() }
+    }
+
+    /// The second stream, which no session pays laminar's memory for.
+    pub fn background() -> Self {
+        Self { is_background: true, ..Self::compact() }
+    }
+
+    /// Frees all that it holds, for good.
+    pub fn stop(&mut self) {
+        *self = Self { resends: self.resends, ..Self::default() };
     }
 
     pub fn unsent_bytes(&self) -> usize {
@@ -116,7 +127,7 @@ impl Reliable {
                 let fresh = self.channel.frame(Vec::new());
                 frame.bytes[ACK_FIELDS].copy_from_slice(&fresh[ACK_FIELDS]);
             }
-            writer.write(Frame::Reliable(&frame.bytes));
+            write(writer, self.is_background, &frame.bytes);
             // The first resends come promptly, since loss is far more common than a dead path.
             let backoff =
                 (resend_after * frame.resend.tries.saturating_sub(2).min(64)).min(MAX_BACKOFF);
@@ -140,7 +151,7 @@ impl Reliable {
         }
         self.started_in_period += 1;
         let bytes = self.channel.frame(self.unsent.drain(..length).collect());
-        writer.write(Frame::Reliable(&bytes));
+        write(writer, self.is_background, &bytes);
         self.ack_at = None;
         let resend = RetryTimer { due: now + resend_after, tries: 1 };
         self.window.push_back(Some(InFlight { bytes, resend, out_of_reach: false }));
@@ -148,7 +159,7 @@ impl Reliable {
 
     pub fn write_ack(&mut self, writer: &mut FrameWriter<'_>) {
         if writer.room() >= EMPTY_FRAME_BYTES && self.ack_at.take().is_some() {
-            writer.write(Frame::Reliable(&self.channel.frame(Vec::new())));
+            write(writer, self.is_background, &self.channel.frame(Vec::new()));
         }
     }
 
@@ -203,4 +214,8 @@ impl Reliable {
         }
         while self.window.pop_front_if(|slot| slot.is_none()).is_some() {}
     }
+}
+
+fn write(writer: &mut FrameWriter<'_>, is_background: bool, frame: &[u8]) {
+    writer.write(if is_background { Frame::Background(frame) } else { Frame::Reliable(frame) });
 }
