@@ -2,7 +2,7 @@
 
 use crate::field::{CLIENTS, Crowd, Extra};
 use crate::median;
-use criterion::{BenchmarkId, Criterion};
+use criterion::{BenchmarkId, Criterion, SamplingMode};
 use rayon::prelude::*;
 use std::time::{Duration, Instant};
 
@@ -17,6 +17,7 @@ fn timed(work: &mut dyn FnMut()) -> Duration {
 
 pub fn bench(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("world");
+    group.sampling_mode(SamplingMode::Flat);
     let mut first = None;
     for (name, extra, is_parallel) in [
         ("10,000", Extra::None, false),
