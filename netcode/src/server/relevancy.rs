@@ -123,16 +123,16 @@ impl<G: Game> Relevancy<G> {
             let found = world.get_with_ties(id, viewer.players).and_then(|(entity, access)| {
                 Some((self.interest.priority(world, viewer, id, entity)?, access))
             });
+            let wanted = Candidate { is_controlled: world.is_controlled(id), ..Candidate::new(id) };
             match found {
                 Some((priority, Some(access))) => {
                     let may_settle = is_incremental
                         && access == Audience::Everyone
                         && self.wake_log.is_dormant(id);
-                    let found = Candidate { priority, access, may_settle, ..Candidate::new(id) };
-                    self.loose.push(found);
+                    self.loose.push(Candidate { priority, access, may_settle, ..wanted });
                 }
                 Some((priority, None)) => {
-                    self.add(world, viewer, Candidate { priority, ..Candidate::new(id) });
+                    self.add(world, viewer, Candidate { priority, ..wanted });
                 }
                 None if is_incremental && encoder.settled(id.index()) == Some(id) => {
                     encoder.unsettle(id.index());
@@ -190,6 +190,7 @@ impl<G: Game> Relevancy<G> {
             let same = twin.id == kept.id;
             if same {
                 kept.required |= twin.required;
+                kept.is_controlled |= twin.is_controlled;
                 kept.may_settle &= twin.may_settle;
                 kept.access = kept.access.max(twin.access);
                 kept.priority = kept.priority.max(twin.priority);

@@ -14,6 +14,8 @@ pub struct Candidate {
     pub priority: f32,
     /// Whether it goes before all that are not.
     pub required: bool,
+    /// Whether a player controls it. Such go next, as far as their share of the budget reaches.
+    pub is_controlled: bool,
     /// Entities with one number arrive together or not at all.
     pub bundle: Option<u32>,
     /// Whether it may *settle* once the client has it. It then stays relevant without being listed,
@@ -25,6 +27,14 @@ impl Candidate {
     /// An ordinary entity, of which the client sees what everyone sees.
     pub fn new(id: EntityId) -> Self {
         let access = Audience::Everyone;
-        Self { id, access, priority: 1.0, required: false, bundle: None, may_settle: false }
+        Self {
+            id,
+            access,
+            priority: 1.0,
+            required: false,
+            is_controlled: false,
+            bundle: None,
+            may_settle: false,
+        }
     }
 }

@@ -30,6 +30,7 @@ enum Class {
     Required,
     /// Removals are small, and a client shows a ghost until one arrives.
     Removal,
+    Controlled,
     Ordinary,
 }
 
@@ -90,18 +91,26 @@ impl Packer {
 
         self.make_parcels(due);
         let (mut misfits, mut is_blocked, mut is_first_ordinary) = (0, false, true);
-        let mut removals_end = None;
+        let (mut removals_end, mut controlled_end, mut next) = (None, None, 0);
         walk.max_bytes = budget;
-        for parcel in &self.parcels {
-            if parcel.class == Class::Removal {
+        while let Some(&parcel) = self.parcels.get(next) {
+            next += 1;
+            let used = walk.channel.stream.len_bytes();
+            let half = used.midpoint(budget);
+            match parcel.class {
                 // A flood of removals leaves half of the room to the living.
-                let used = walk.channel.stream.len_bytes();
-                if used >= *removals_end.get_or_insert(used.midpoint(budget)) {
+                Class::Removal if used >= *removals_end.get_or_insert(half) => continue,
+                // A crowd of players leaves a quarter to the rest, and gets what that does not use.
+                Class::Controlled
+                    if used >= *controlled_end.get_or_insert(half.midpoint(budget)) =>
+                {
+                    self.parcels.push(Parcel { class: Class::Ordinary, ..parcel });
                     continue;
                 }
+                _ => {}
             }
             let is_urgent = parcel.class == Class::Required
-                || parcel.class == Class::Ordinary && std::mem::take(&mut is_first_ordinary);
+                || parcel.class >= Class::Controlled && std::mem::take(&mut is_first_ordinary);
             let members = &self.members[parcel.start as usize..][..parcel.len as usize];
             let mark = walk.mark();
             let mut fits = |is_plain| {
@@ -121,6 +130,7 @@ impl Packer {
             match parcel.class {
                 Class::Required => {}
                 Class::Removal => removals_end = Some(0),
+                Class::Controlled => controlled_end = Some(0),
                 Class::Ordinary if misfits == MAX_MISFITS => break,
                 Class::Ordinary => misfits += 1,
             }
@@ -159,6 +169,8 @@ impl Packer {
                     class = Class::Required;
                 } else if matches!(due.records[at as usize].news, News::Removed(_)) {
                     class = Class::Removal;
+                } else if claim.is_controlled {
+                    class = class.min(Class::Controlled);
                 }
             }
             let len = members.len() as u32;

@@ -70,6 +70,7 @@ impl Settled {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Claim {
     pub required: bool,
+    pub is_controlled: bool,
     pub credit: f32,
     pub bundle: Option<u32>,
 }
@@ -320,8 +321,8 @@ impl Refresh<'_> {
         let share = if changed.max(track.stirred) < track.sent_before { REPEAT_SHARE } else { 1.0 };
         let priority = if candidate.priority.is_nan() { 1.0 } else { candidate.priority };
         track.credit += share * priority.clamp(MIN_PRIORITY, MAX_PRIORITY);
-        let Candidate { required, bundle, .. } = *candidate;
+        let Candidate { required, is_controlled, bundle, .. } = *candidate;
         self.due.records.push(Record { id: track.id, news, stored, state_at: 0 });
-        self.due.claims.push(Claim { required, credit: track.credit, bundle });
+        self.due.claims.push(Claim { required, is_controlled, credit: track.credit, bundle });
     }
 }

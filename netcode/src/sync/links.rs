@@ -179,6 +179,12 @@ impl<G: Game> World<G> {
         Some((slot.entity.as_ref()?, is_loose.then(|| self.access_to(slot, players))))
     }
 
+    /// Whether it is in some player's [controlled](Self::controlled) set.
+    #[inline]
+    pub(crate) fn is_controlled(&self, id: EntityId) -> bool {
+        self.slot(id).is_some_and(|slot| matches!(slot.trailer.control, Control::Member(_)))
+    }
+
     /// The most that a client with these players may see of an entity.
     pub(crate) fn access(&self, id: EntityId, players: &[PlayerId]) -> Audience {
         self.slot(id).map_or(Audience::Everyone, |slot| self.access_to(slot, players))

@@ -136,3 +136,21 @@ fn envelope_and_acks_cost_eighteen_bytes_on_a_snapshot() {
     });
     assert!(measured > 280);
 }
+
+#[test]
+fn players_are_in_every_snapshot_among_two_thousand_moving_props() {
+    let link = Link::round_trip_ms(50);
+    let mut game = Scenario::new(1).joined(link).joined(link);
+    let props = game.crowd(2000);
+    game.seats[1].circle();
+    game.run_for(3 * SECOND);
+    let (other, mut seen) = (game.body_id(1), std::collections::BTreeMap::new());
+    game.watch(2 * SECOND, |game| {
+        let client = &game.seats[0].client;
+        seen.insert(client.snapshot_tick(), client.world().unwrap().get(other).unwrap().position());
+    });
+    let places = Vec::from_iter(seen.into_values());
+    assert!(places.len() > 100 && places.windows(2).all(|pair| pair[0] != pair[1]));
+    assert!(game.server_stats(0).snapshots_deferring > 300);
+    assert!(props.iter().all(|prop| game.seats[0].sees(*prop)));
+}
