@@ -15,7 +15,7 @@ pub(super) struct MemoryReturn {
 impl MemoryReturn {
     pub fn follow(&mut self, now: Time, sessions: usize) {
         if std::mem::replace(&mut self.sessions, sessions) > sessions {
-            self.due = Some(now + PAUSE);
+            self.due.get_or_insert(now + PAUSE);
         }
         if self.due.take_if(|due| now >= *due).is_some() {
             // Other allocators return large blocks by themselves.

@@ -123,6 +123,7 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
         self.idle_watch.note_calls(&self.host);
         self.load.players_peak = self.load.players_peak.max(self.host.roster().len());
         let seats = self.host.seats_taken();
+        self.memory.follow(start, self.host.connections().count());
         self.load.seats_peak = self.load.seats_peak.max(seats);
         // A server that is about to stop must not be handed out again.
         if seats > 0
@@ -265,7 +266,6 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
         let page = || metrics::page(&self.host, &self.load.tick_times, self.socket.traffic());
         self.metrics.iter().for_each(|metrics| metrics.publish(page()));
         self.cluster.iter().for_each(|cluster| drop(cluster.try_send(self.cluster_status(page()))));
-        self.memory.follow(now(), self.host.connections().count());
         if self.host.seats_taken() == 0 {
             self.end_match();
         }
