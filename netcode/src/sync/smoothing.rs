@@ -101,3 +101,34 @@ impl Gap {
         entity.clone()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(crate::Replicate, Clone, Default)]
+    struct Actor {
+        clip: u8,
+        #[net(range = 0.0..10.0, step = 0.25, steps_with = "clip")]
+        time: f32,
+    }
+
+    impl Game for Actor {
+        const NAME: &'static str = "stage";
+        type Entity = Self;
+        type Input = ();
+        type Globals = ();
+        type Event = ();
+        type Message = ();
+    }
+
+    #[test]
+    fn a_gap_in_one_clips_time_is_not_carried_into_the_next_clip() {
+        let layout = GameLayout::of::<Actor>().unwrap();
+        let (mut gap, scratch) = (Gap::default(), &mut Scratch::default());
+        let at = |clip, time| Actor { clip, time };
+        gap.absorb::<Actor>(&layout, (&at(0, 3.0), &at(0, 1.0)), 1.0, scratch);
+        assert_eq!(gap.apply::<Actor>(&layout, &at(0, 1.5), scratch).time, 3.5);
+        assert_eq!(gap.apply::<Actor>(&layout, &at(1, 0.0), scratch).time, 0.0);
+    }
+}

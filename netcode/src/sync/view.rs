@@ -121,3 +121,23 @@ impl View {
         self
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_claimed_guess_that_is_too_long_or_from_made_up_snapshots_is_dropped() {
+        let limits =
+            ViewLimits { age: 20.0, own_age: 4.0, span: 6, extrapolation: 4, guess_reach: 32 };
+        let held = |guess| {
+            let view =
+                View { age: 5 * PARTS, from: 5, to: 5, own: PARTS, guesses: [guess, [0; 4]] };
+            view.held_to(limits).guesses[0]
+        };
+        assert_eq!(held([4 * PARTS, 10, 6, 5]), [4 * PARTS, 10, 6, 5]);
+        for claim in [[4 * PARTS + 1, 10, 6, 5], [1, 38, 6, 5], [1, 6, 10, 5], [1, 10, 6, 4]] {
+            assert_eq!(held(claim), [0; 4], "{claim:?}");
+        }
+    }
+}
