@@ -147,14 +147,19 @@ impl Pair for Renet {
     }
 }
 
-fn measure(criterion: &mut Criterion, name: &str, mut pair: impl Pair) {
-    (0..64).for_each(|_| _ = pair.tick());
-    let mut extra: Vec<_> = (0..TICKS).map(|_| pair.tick() - SNAPSHOT.len()).collect();
-    extra.sort_unstable();
-    let mean = extra.iter().sum::<usize>() as f64 / TICKS as f64;
+fn measure<P: Pair>(criterion: &mut Criterion, name: &str, new: fn() -> P) {
+    let mut played = None;
     criterion.bench_function(&format!("seal and open both ways/{name}"), |bencher| {
+        let (_, pair) = played.get_or_insert_with(|| {
+            let mut pair = new();
+            (0..64).for_each(|_| _ = pair.tick());
+            ((0..TICKS).map(|_| pair.tick() - SNAPSHOT.len()).collect::<Vec<_>>(), pair)
+        });
         bencher.iter(|| pair.tick())
     });
+    let Some((mut extra, _)) = played else { return };
+    extra.sort_unstable();
+    let mean = extra.iter().sum::<usize>() as f64 / TICKS as f64;
     println!(
         "{name}: {} bytes on a usual snapshot, {mean:.1} with all that rides along",
         extra[TICKS / 2]
@@ -162,6 +167,6 @@ fn measure(criterion: &mut Criterion, name: &str, mut pair: impl Pair) {
 }
 
 pub fn bench(criterion: &mut Criterion) {
-    measure(criterion, "fragwire", Ours::new());
-    measure(criterion, "renet", Renet::new());
+    measure(criterion, "fragwire", Ours::new);
+    measure(criterion, "renet", Renet::new);
 }

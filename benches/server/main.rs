@@ -16,7 +16,8 @@ use std::time::Duration;
 
 fn settings() -> Criterion {
     let second = Duration::from_secs(1);
-    Criterion::default().sample_size(10).warm_up_time(second / 4).measurement_time(second)
+    let criterion = Criterion::default().sample_size(10).nresamples(2000);
+    criterion.warm_up_time(second / 4).measurement_time(second)
 }
 
 /// The middle one, or zero if a filter left the bench out.

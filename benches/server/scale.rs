@@ -17,7 +17,8 @@ fn timed(work: &mut dyn FnMut()) -> Duration {
 
 pub fn bench(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("world");
-    group.sampling_mode(SamplingMode::Flat);
+    // A sample holds several ticks of the server and all its clients.
+    group.sampling_mode(SamplingMode::Flat).measurement_time(Duration::from_secs(4));
     let mut first = None;
     for (name, extra, is_parallel) in [
         ("10,000", Extra::None, false),
