@@ -232,9 +232,21 @@ impl Lan {
             socket.flush(&mut Clocked { node: client, now, arrival, sent: &mut up });
         }
 
-        let start = Instant::now();
+        let whole = self.serve(&mut down);
+        Sample {
+            whole,
+            rules: IN_RULES.take(),
+            sight: IN_SIGHT.take(),
+            floor: self.floor(&up, &down),
+        }
+    }
+
+    /// Not inlined, so that a profile can tell the server's work from its clients'.
+    #[inline(never)]
+    fn serve(&mut self, sent: &mut Vec<usize>) -> Duration {
+        let (now, start) = (self.now, Instant::now());
         self.socket
-            .exchange(&mut Clocked { node: &mut self.server, now, arrival: now, sent: &mut down })
+            .exchange(&mut Clocked { node: &mut self.server, now, arrival: now, sent })
             .expect("loopback");
         while let Some(event) = self.server.poll_event() {
             self.referee.handle(&mut self.server, event);
@@ -242,19 +254,8 @@ impl Lan {
         let rules =
             |step: &mut Step<Arena>, map: &Map| add_time(&IN_RULES, || game::step(step, map));
         self.referee.run_ticks_by(&mut self.server, rules);
-        self.socket.flush(&mut Clocked {
-            node: &mut self.server,
-            now,
-            arrival: now,
-            sent: &mut down,
-        });
-        let whole = start.elapsed();
-        Sample {
-            whole,
-            rules: IN_RULES.take(),
-            sight: IN_SIGHT.take(),
-            floor: self.floor(&up, &down),
-        }
+        self.socket.flush(&mut Clocked { node: &mut self.server, now, arrival: now, sent });
+        start.elapsed()
     }
 
     fn connections(&self) -> impl Iterator<Item = ConnectionStats> {
@@ -307,15 +308,25 @@ impl Lan {
         for (size, player) in up.iter().zip(self.players.iter().cycle()) {
             player.twin.send_to(&buffer[..*size], address(&self.bare)).expect("loopback");
         }
-        let start = Instant::now();
-        while self.bare.recv_from(&mut buffer).is_ok() {}
-        for (size, twin) in down.iter().zip(twins.iter().cycle()) {
-            self.bare.send_to(&buffer[..*size], twin).expect("loopback");
-        }
-        let floor = start.elapsed();
+        let floor = exchange_bare(&self.bare, down, &twins, &mut buffer);
         self.players.iter().for_each(|player| while player.twin.recv(&mut buffer).is_ok() {});
         floor
     }
+}
+
+#[inline(never)]
+fn exchange_bare(
+    socket: &UdpSocket,
+    sizes: &[usize],
+    peers: &[SocketAddr],
+    buffer: &mut [u8],
+) -> Duration {
+    let start = Instant::now();
+    while socket.recv_from(buffer).is_ok() {}
+    for (size, peer) in sizes.iter().zip(peers.iter().cycle()) {
+        socket.send_to(&buffer[..*size], peer).expect("loopback");
+    }
+    start.elapsed()
 }
 
 /// The map for 32 players.
