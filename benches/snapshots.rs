@@ -23,6 +23,9 @@ use criterion::{Criterion, SamplingMode};
 use matches::Subject;
 use std::time::Duration;
 
+/// The summary takes each snapshot's best time in at least this many.
+const LEAST_PASSES: usize = 10;
+
 fn main() {
     let subjects = Subject::all();
     measure_bytes(&subjects);
@@ -50,17 +53,31 @@ fn measure_bytes(subjects: &[Subject]) {
     }
 }
 
-/// An iteration is a whole match from a cold start, and counts as its mean for one snapshot.
+/// An iteration is one snapshot. They come from whole matches, each coded from a cold start.
 fn measure_time(subjects: &[Subject]) {
     let mut criterion = criterion(criterion::measurement::WallTime, Duration::from_millis(600));
     for subject in subjects.iter().filter(|subject| subject.is_timed) {
         let mut group = criterion.benchmark_group(format!("time/{}", subject.name));
         group.sampling_mode(SamplingMode::Flat);
         for pass in Pass::ALL {
+            let (mut times, mut passes) = (Vec::new(), 0);
             group.bench_function(pass.name(), |bencher| {
-                subject.recording();
-                bencher.iter_custom(|count| (0..count).map(|_| subject.time(pass)).sum());
+                let mut top_up = |times: &mut Vec<Duration>, count: usize| {
+                    while times.len() < count {
+                        times.extend(subject.time(pass));
+                        passes += 1;
+                    }
+                };
+                // Or criterion would take a whole match for the cost of its first iteration.
+                top_up(&mut times, 1);
+                bencher.iter_custom(|count| {
+                    top_up(&mut times, count as usize);
+                    times.drain(..count as usize).sum()
+                });
             });
+            if passes > 0 {
+                (passes..LEAST_PASSES).for_each(|_| _ = subject.time(pass));
+            }
         }
     }
 }

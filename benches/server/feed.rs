@@ -2,7 +2,7 @@
 
 use crate::field::{Crowd, Extra};
 use crate::median;
-use criterion::{BenchmarkId, Criterion};
+use criterion::{BenchmarkId, Criterion, SamplingMode};
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
@@ -17,6 +17,7 @@ fn frame(crowd: &mut Crowd) -> Duration {
 
 pub fn bench(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("changes");
+    group.sampling_mode(SamplingMode::Flat);
     let mut first = None;
     for (name, extra) in [("200 in sight", Extra::None), ("2,000 in sight", Extra::InSight)] {
         let (mut crowd, mut times) = (None, Vec::new());

@@ -2,7 +2,7 @@
 
 use crate::field::{Crowd, Extra};
 use allocation_counter::{AllocationInfo, measure};
-use criterion::Criterion;
+use criterion::{Criterion, SamplingMode};
 use fragwire::ServerConfig;
 
 const CLIENTS: usize = 32;
@@ -15,9 +15,11 @@ fn run(crowd: &mut Crowd, ticks: usize) -> Vec<AllocationInfo> {
 }
 
 pub fn bench(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("memory");
+    group.sampling_mode(SamplingMode::Flat);
     for (channel, is_compact) in [("laminar", false), ("the compact channel", true)] {
         let mut crowd = None;
-        criterion.bench_function(&format!("memory/steady tick with {channel}"), |bencher| {
+        group.bench_function(format!("steady tick with {channel}"), |bencher| {
             let crowd = crowd.get_or_insert_with(|| settled(channel, is_compact));
             bencher.iter(|| crowd.tick(|work| work()));
         });

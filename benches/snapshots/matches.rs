@@ -163,13 +163,13 @@ impl Subject {
         sizes.iter().sum::<usize>() as f64 / sizes.len() as f64
     }
 
-    /// Runs a pass, and returns its mean time for a snapshot.
-    pub fn time(&self, pass: Pass) -> Duration {
+    /// Runs a pass, and returns each snapshot's time.
+    pub fn time(&self, pass: Pass) -> Vec<Duration> {
         let samples = pass.run(self.recording());
         let best = &mut self.best_times.borrow_mut()[pass.number()];
         best.resize(samples.len(), Duration::MAX);
         best.iter_mut().zip(&samples).for_each(|(best, (_, time))| *best = *time.min(best));
-        samples.iter().map(|(_, time)| *time).sum::<Duration>() / samples.len() as u32
+        samples.into_iter().map(|(_, time)| time).collect()
     }
 
     /// The mean over the snapshots of each one's best time, if the pass has run.
