@@ -146,15 +146,20 @@ impl Match {
         let (now, tick_rate) = (server.world().tick(), u64::from(server.config().tick_rate));
         let idle_ticks = u64::from(self.settings.idle_seconds) * tick_rate;
         for (player, input) in server.last_inputs() {
-            let Some(connection) = server.connection_of(player) else { continue };
-            let Some(member) = self.members.get_mut(&player) else { continue };
-            let is_excused = member.team == Team::Observers
-                || server.connection(connection).is_some_and(|info| info.is_loading);
-            if std::mem::replace(&mut member.last_input, input) != input || is_excused {
+            let member = self.members.get_mut(&player).filter(|member| !member.bot && !member.away);
+            let Some(member) = member else { continue };
+            let info = || server.connection(server.connection_of(player)?);
+            if std::mem::replace(&mut member.last_input, input) != input
+                || member.team == Team::Observers
+                || info().is_some_and(|info| info.is_loading)
+            {
                 member.active_at = now;
             }
             let is_idle = idle_ticks > 0 && now.since(member.active_at) > idle_ticks;
-            if server.connection(connection).is_some_and(|info| info.players[0] == player) {
+            if member.team == Team::Observers
+                && info().is_some_and(|info| info.players[0] == player)
+                && let Some(connection) = server.connection_of(player)
+            {
                 let eye = member.follows.and_then(|other| server.world().body_id(other));
                 server.look_through(connection, eye);
             }
@@ -166,6 +171,7 @@ impl Match {
             }
             // Each player's turn comes at another tick, which spreads the bytes.
             if (now.0 + u64::from(player.0)).is_multiple_of(PING_INTERVAL_SECONDS * tick_rate)
+                && let Some(connection) = server.connection_of(player)
                 && let Some(stats) = server.connection_stats(connection)
                 && let Some(score) = score_of(server.world(), player)
             {

@@ -33,6 +33,8 @@ pub struct Perception {
     subjects: Vec<Subject>,
     movers: Vec<Mover>,
     viewers: BTreeMap<ConnectionId, Verdicts>,
+    /// The last eye that was asked about in this tick, and where its body is.
+    last_eye: (Option<EntityId>, Option<Vec3>),
 }
 
 /// What is looked at in every tick, kept small.
@@ -69,8 +71,9 @@ struct Verdict {
 
 impl Perception {
     pub fn new(map: Arc<Map>, tick_rate: u32, withholds: bool) -> Self {
-        let (dead_at, subjects, movers, viewers) = Default::default();
-        Self { map, tick_rate: tick_rate as f32, withholds, dead_at, subjects, movers, viewers }
+        let (dead_at, subjects, movers, viewers, last_eye) = Default::default();
+        let tick_rate = tick_rate as f32;
+        Self { map, tick_rate, withholds, dead_at, subjects, movers, viewers, last_eye }
     }
 
     fn ticks(&self, seconds: f32) -> u64 {
@@ -122,6 +125,7 @@ fn watcher<'a>(world: &'a World<Arena>, viewer: &Viewer) -> Option<&'a Body> {
 impl Interest<Arena> for Perception {
     fn prepare(&mut self, world: &World<Arena>, _changed: &[EntityId]) {
         let now = world.tick();
+        self.last_eye = (None, None);
         self.subjects.clear();
         self.movers.clear();
         for (id, entity) in world.iter() {
@@ -188,6 +192,7 @@ impl Interest<Arena> for Perception {
         }
     }
 
+    #[inline]
     fn priority(
         &mut self,
         world: &World<Arena>,
@@ -200,7 +205,10 @@ impl Interest<Arena> for Perception {
             Entity::Rocket(rocket) => rocket.position,
             Entity::Pickup(_) | Entity::Score(_) => return Some(0.5),
         };
-        let metres = watcher(world, viewer).map_or(20.0, |me| me.position.distance(position));
+        if self.last_eye.0 != viewer.eye {
+            self.last_eye = (viewer.eye, watcher(world, viewer).map(|me| me.position));
+        }
+        let metres = self.last_eye.1.map_or(20.0, |me| me.distance(position));
         Some(1.0 + 30.0 / (metres + 10.0))
     }
 
