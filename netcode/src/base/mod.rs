@@ -3,6 +3,7 @@
 
 mod address;
 mod bridge;
+mod dense_map;
 mod hole_puncher;
 mod ids;
 mod key;
@@ -18,6 +19,7 @@ mod time;
 
 pub use address::{DEFAULT_BASE_PORT, HUB_PORT, PeerAddr, Route, SLOTS, canonical};
 pub use bridge::Bridge;
+pub(crate) use dense_map::DenseMap;
 pub(crate) use hole_puncher::HolePuncher;
 pub use ids::{ConnectionId, EntityId, PlayerId};
 pub use key::{ParseKeyError, PublicKey};

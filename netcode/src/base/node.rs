@@ -50,10 +50,25 @@ pub struct Outbox {
 impl Outbox {
     /// Queues one datagram.
     pub fn push(&mut self, to: impl Into<Route>, datagram: &[u8]) {
-        debug_assert!(datagram.len() <= MAX_DATAGRAM_BYTES, "{} bytes", datagram.len());
+        self.push_with(to.into(), |bytes| bytes.extend_from_slice(datagram));
+    }
+
+    /// Queues the datagram that `write` appends to the bytes, and returns its length.
+    pub(crate) fn push_with(&mut self, to: Route, write: impl FnOnce(&mut Vec<u8>)) -> usize {
         let start = self.bytes.len();
-        self.bytes.extend_from_slice(datagram);
-        self.datagrams.push((to.into(), start, self.bytes.len()));
+        write(&mut self.bytes);
+        let length = self.bytes.len() - start;
+        debug_assert!(length <= MAX_DATAGRAM_BYTES, "{length} bytes");
+        self.datagrams.push((to, start, self.bytes.len()));
+        length
+    }
+
+    /// Moves all of `other`'s datagrams behind these.
+    pub(crate) fn append(&mut self, other: &mut Self) {
+        let offset = self.bytes.len();
+        self.bytes.append(&mut other.bytes);
+        let moved = other.datagrams.drain(..);
+        self.datagrams.extend(moved.map(|(to, start, end)| (to, offset + start, offset + end)));
     }
 
     /// The datagrams, oldest first.

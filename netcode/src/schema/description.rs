@@ -125,7 +125,13 @@ impl Field {
         if word == 0 && self.tag_distance != 0 {
             return 0;
         }
-        self.encoding.word(self.encoding.value(word)).0
+        match self.encoding {
+            // Every word of their width stands for a value.
+            Encoding::Int { bits, .. } | Encoding::Angle { bits } => {
+                word & !u32::MAX.unbounded_shl(bits.into())
+            }
+            _ => self.encoding.word(self.encoding.value(word)).0,
+        }
     }
 }
 

@@ -124,9 +124,13 @@ impl<G: Game> Server<G> {
     }
 
     pub(super) fn exchange_messages(&mut self) {
-        let mut next = ConnectionId(0);
-        while let Some((&connection, peer)) = self.peers.range_mut(next..).next() {
+        let (mut next, visits_all) = (ConnectionId(0), std::mem::take(&mut self.has_early_calls));
+        while let Some(connection) = match visits_all {
+            true => self.peers.range(next..).next().map(|(&connection, _)| connection),
+            false => self.sessions.next_busy(next),
+        } {
             next = ConnectionId(connection.0 + 1);
+            let Some(peer) = self.peers.get_mut(&connection) else { continue };
             let Some(session) = self.sessions.session_mut(connection) else { continue };
             peer.flush_backlog(session);
             if peer.backlog_bytes > MAX_BACKLOG_BYTES {
@@ -194,7 +198,9 @@ impl<G: Game> Server<G> {
         }
         let stepped = self.simulation.snapshot_tick();
         let is_due = |(_, tick, until): &mut (_, Tick, _)| *tick <= stepped || self.now >= *until;
-        Some(peer.early_call.take_if(|call| is_due(call) || !may_wait)?.0)
+        let call = peer.early_call.take_if(|call| is_due(call) || !may_wait);
+        self.has_early_calls |= call.is_none();
+        Some(call?.0)
     }
 
     /// `None` if it is malformed.

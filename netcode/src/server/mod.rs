@@ -32,7 +32,7 @@ use crate::base::{ConnectionId, EntityId, Node, Outbox, PlayerId, PublicKey, Rng
 use crate::calls::{Hello, Rates, Roster, ToClient};
 use crate::session::{DisconnectReason, Listener, SecretKey};
 use crate::snapshot::{Candidate, Encoder};
-use crate::sync::{ConfigError, Game, Origin, PlayerInput, Schedule, Simulation, World};
+use crate::sync::{ConfigError, Game, Origin, PlayerInput, Schedule, Simulation, View, World};
 use peer::Peer;
 use relevancy::Relevancy;
 use seats::Seats;
@@ -94,6 +94,8 @@ pub struct Server<G: Game> {
     paused: bool,
     stopped: bool,
     has_unsent_tick: bool,
+    /// Whether a peer holds a call that waits for its tick.
+    has_early_calls: bool,
     stats: ServerStats,
     /// Snapshots wait here for the next `update`.
     outbox: Outbox,
@@ -103,6 +105,7 @@ pub struct Server<G: Game> {
     candidates: Vec<Candidate>,
     payload: Vec<u8>,
     words: Vec<u32>,
+    views: Vec<View>,
 }
 
 impl<G: Game> Server<G> {
@@ -129,6 +132,7 @@ impl<G: Game> Server<G> {
             paused: false,
             stopped: false,
             has_unsent_tick: false,
+            has_early_calls: false,
             stats: ServerStats::default(),
             outbox: Outbox::default(),
             inputs: Vec::new(),
@@ -136,6 +140,7 @@ impl<G: Game> Server<G> {
             candidates: Vec::new(),
             payload: Vec::new(),
             words: Vec::new(),
+            views: Vec::new(),
             config,
         })
     }
@@ -306,8 +311,7 @@ impl<G: Game> Node for Server<G> {
         self.handle_session_events();
         self.free_expired_seats();
         self.send_snapshots();
-        self.outbox.iter().for_each(|(to, datagram)| out.push(to, datagram));
-        self.outbox.clear();
+        out.append(&mut self.outbox);
         self.sessions.update(now, out);
         self.handle_session_events();
     }

@@ -32,6 +32,8 @@ pub(super) struct Seats {
     pub by_player: BTreeMap<PlayerId, Seat>,
     roster: Roster,
     last_player: u32,
+    /// No held seat is freed before this.
+    first_expiry: Option<Time>,
 }
 
 impl Seats {
@@ -43,6 +45,13 @@ impl Seats {
     pub fn absent(&self) -> impl Iterator<Item = (PlayerId, PublicKey)> {
         self.by_player.iter().filter_map(|(player, seat)| match seat.holder {
             Holder::Absent { key, .. } => Some((*player, key)),
+            _ => None,
+        })
+    }
+
+    fn expiries(&self) -> impl Iterator<Item = (PlayerId, Time)> {
+        self.by_player.iter().filter_map(|(player, seat)| match seat.holder {
+            Holder::Absent { until, .. } => Some((*player, until)),
             _ => None,
         })
     }
@@ -125,7 +134,9 @@ impl<G: Game> Server<G> {
 
     pub(super) fn hold_seat(&mut self, player: PlayerId, key: PublicKey) {
         let Some(seat) = self.seats.by_player.get_mut(&player) else { return };
-        seat.holder = Holder::Absent { key, until: self.now + self.config.seat_hold };
+        let until = self.now + self.config.seat_hold;
+        seat.holder = Holder::Absent { key, until };
+        self.seats.first_expiry = self.seats.first_expiry.into_iter().chain([until]).min();
         self.events.push_back(ServerEvent::PlayerDropped { player });
     }
 
@@ -140,12 +151,12 @@ impl<G: Game> Server<G> {
 
     pub(super) fn free_expired_seats(&mut self) {
         let now = self.now;
-        let is_expired =
-            |seat: &Seat| matches!(seat.holder, Holder::Absent { until, .. } if until <= now);
-        while let Some((&player, _)) =
-            self.seats.by_player.iter().find(|(_, seat)| is_expired(seat))
-        {
+        if self.seats.first_expiry.is_none_or(|first| now < first) {
+            return;
+        }
+        while let Some((player, _)) = { self.seats.expiries().find(|&(_, until)| until <= now) } {
             self.unseat(player);
         }
+        self.seats.first_expiry = self.seats.expiries().map(|(_, until)| until).min();
     }
 }

@@ -59,7 +59,8 @@ impl<G: Game> Server<G> {
             }
             let Some(newest) = header.newest else { return Ok(()) };
             play.input_spacing.note(tick);
-            play.inputs.receive(self.now, number, newest, &mut rows, &self.schedule)
+            let scratch = (&mut self.words, &mut self.views);
+            play.inputs.receive(self.now, number, newest, &mut rows, &self.schedule, scratch)
         };
         if read().is_err() {
             session.report_malformed();
@@ -71,6 +72,11 @@ impl<G: Game> Server<G> {
         let (format, tick) = (&self.simulation.layout().input, self.schedule.last_tick());
         let max_rewind = self.config.max_rewind.as_secs_f32() * self.config.tick_rate as f32;
         self.inputs.clear();
+        // In a loop this short, the processor waits for many clients' memory at once.
+        for peer in self.peers.values() {
+            std::hint::black_box(peer.players.first().copied());
+            peer.play.iter().for_each(|play| play.inputs.prefetch(tick));
+        }
         for (&connection, peer) in &mut self.peers {
             let Peer { play: Some(play), players, stats, rates, .. } = peer else { continue };
             let Some(session) = self.sessions.session(connection) else { continue };
@@ -107,7 +113,8 @@ impl<G: Game> Server<G> {
                 self.inputs.push(PlayerInput::new(players[place], format.read(words), view));
             }
         }
-        for (&player, seat) in &mut self.seats.by_player {
+        let are_all_given = self.inputs.len() == self.seats.by_player.len();
+        for (&player, seat) in self.seats.by_player.iter_mut().take_while(|_| !are_all_given) {
             let is_playing =
                 |connection| self.peers.get(&connection).is_some_and(|p| p.play.is_some());
             if !matches!(seat.holder, Holder::Client(connection) if is_playing(connection)) {

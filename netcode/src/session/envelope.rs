@@ -93,8 +93,12 @@ impl Sealer {
     }
 
     /// Waits until the peer has used the present keys, so that it is never two rotations behind.
+    pub fn is_rotation_due(&self, now: Time, interval: Duration) -> bool {
+        now.since(self.keys_since) >= interval && self.confirmed >= Some(self.first_under_keys)
+    }
+
     pub fn rotate_if_due(&mut self, now: Time, interval: Duration) {
-        if now.since(self.keys_since) >= interval && self.confirmed >= Some(self.first_under_keys) {
+        if self.is_rotation_due(now, interval) {
             self.keys = self.keys.next();
             self.rotations += 1;
             self.keys_since = now;
@@ -102,29 +106,25 @@ impl Sealer {
         }
     }
 
-    pub fn seal<'a>(
-        &mut self,
-        session: u16,
-        framed: bool,
-        plaintext: &[u8],
-        datagram: &'a mut [u8; MAX_RELAYABLE_BYTES],
-    ) -> &'a [u8] {
+    /// Appends the datagram to `out`.
+    pub fn seal(&mut self, session: u16, framed: bool, plaintext: &[u8], out: &mut Vec<u8>) {
         let number = self.next_number;
         self.next_number += 1;
         let whole = number - self.confirmed.unwrap_or(0) >= SHORT_NUMBER_REACH;
         let flag = |set: bool, bit: u8| if set { bit } else { 0 };
-        datagram[0] = flag(self.rotations % 2 == 1, KEY_PHASE)
+        let flags = flag(self.rotations % 2 == 1, KEY_PHASE)
             | flag(framed, FRAMED)
             | flag(whole, WHOLE_NUMBER);
-        datagram[1..3].copy_from_slice(&session.to_le_bytes());
-        datagram[3..11].copy_from_slice(&number.to_le_bytes());
-        let start = if whole { 11 } else { 5 };
-        let end = start + plaintext.len();
-        datagram[start..end].copy_from_slice(plaintext);
-        self.keys.apply_cipher(number, &mut datagram[start..end]);
-        let tag: [u8; TAG_BYTES] = self.keys.mac.tag(&[&number.to_le_bytes(), &datagram[..end]]);
-        datagram[end..end + TAG_BYTES].copy_from_slice(&tag);
-        &datagram[..end + TAG_BYTES]
+        let (start, [low, high], long) = (out.len(), session.to_le_bytes(), number.to_le_bytes());
+        out.extend_from_slice(&[flags, low, high, long[0], long[1]]);
+        if whole {
+            out.extend_from_slice(&long[2..]);
+        }
+        let text = out.len();
+        out.extend_from_slice(plaintext);
+        self.keys.apply_cipher(number, &mut out[text..]);
+        let tag: [u8; TAG_BYTES] = self.keys.mac.tag(&[&long, &out[start..]]);
+        out.extend_from_slice(&tag);
     }
 
     /// Undoes a recent [`seal`](Self::seal): whether the plaintext is framed, and the plaintext.
@@ -145,9 +145,10 @@ pub(super) struct Opened {
 }
 
 pub(super) struct Opener {
-    previous: Option<(Keys, Time)>,
     current: Keys,
-    next: Keys,
+    /// Boxed, as these two are seldom used.
+    previous: Option<(Box<Keys>, Time)>,
+    next: Box<Keys>,
     odd_phase: bool,
     window: ReplayWindow<{ 1024 / 32 }>,
 }
@@ -155,7 +156,7 @@ pub(super) struct Opener {
 impl Opener {
     pub fn new(secret: &[u8; 32]) -> Self {
         let current = Keys::derive(secret);
-        let next = current.next();
+        let next = Box::new(current.next());
         Self { previous: None, current, next, odd_phase: false, window: ReplayWindow::default() }
     }
 
@@ -173,7 +174,7 @@ impl Opener {
         let is_newest = Some(number) > self.window.newest();
         let other_phase = (flags & KEY_PHASE != 0) != self.odd_phase;
         self.previous.take_if(|(_, until)| now > *until);
-        let keys = match (other_phase, is_newest) {
+        let keys: &Keys = match (other_phase, is_newest) {
             (false, _) => &self.current,
             (true, true) => &self.next,
             (true, false) => &self.previous.as_ref().ok_or(RejectionCause::NotAuthentic)?.0,
@@ -188,9 +189,10 @@ impl Opener {
         plaintext.extend_from_slice(ciphertext);
         keys.apply_cipher(number, plaintext);
         if other_phase && is_newest {
-            let after_next = self.next.next();
-            let next = std::mem::replace(&mut self.next, after_next);
-            self.previous = Some((std::mem::replace(&mut self.current, next), now + OLD_KEY_LIFE));
+            let after_next = Box::new(self.next.next());
+            let mut retired = std::mem::replace(&mut self.next, after_next);
+            std::mem::swap(&mut self.current, &mut retired);
+            self.previous = Some((retired, now + OLD_KEY_LIFE));
             self.odd_phase = !self.odd_phase;
         }
         Ok(Opened { number, framed: flags & FRAMED != 0, is_newest })

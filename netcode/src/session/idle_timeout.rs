@@ -9,10 +9,12 @@ const FREEZE: Duration = Duration::from_millis(500);
 const GRACE: Duration = Duration::from_secs(1);
 
 /// Tells when a peer has been silent for too long, without blaming it for this side's own freeze.
+#[repr(C)]
 pub(super) struct IdleTimeout {
-    pub timeout: Duration,
+    /// First, as it is all that a quiet session's update writes.
+    pub checked: Time,
     pub heard: Time,
-    checked: Time,
+    pub timeout: Duration,
     /// Given once for each silence, so that a slow caller still times a peer out.
     grace_until: Option<Time>,
 }

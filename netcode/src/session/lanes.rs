@@ -69,11 +69,47 @@ impl Queue {
     }
 }
 
+/// What has arrived and has not been read. The masks have a bit for each lane.
 #[derive(Default)]
-struct Inbox {
-    queue: Queue,
+struct Inboxes {
+    /// By lane, as far as the highest that is in use.
+    queues: Vec<Queue>,
+    unread: u64,
     /// A full lane with a reader makes the sender wait. One without drops what comes.
-    has_reader: bool,
+    readers: u64,
+}
+
+impl Inboxes {
+    fn has_reader(&self, lane: u8) -> bool {
+        self.readers >> lane & 1 == 1
+    }
+
+    fn bytes(&self, lane: u8) -> usize {
+        self.queues.get(usize::from(lane)).map_or(0, |queue| queue.bytes)
+    }
+
+    fn read(&mut self, lane: u8) -> Option<Vec<u8>> {
+        self.readers |= 1 << lane;
+        if self.unread >> lane & 1 == 0 {
+            return None;
+        }
+        let queue = &mut self.queues[usize::from(lane)];
+        self.unread &= !(u64::from(queue.messages.len() == 1) << lane);
+        queue.pop()
+    }
+
+    /// Queues `message`, unless nobody reads its lane and there is no room.
+    fn deliver(&mut self, lane: u8, message: &[u8], limit: usize) -> bool {
+        let ignored = || (0..LANES).filter(|&it| !self.has_reader(it)).map(|it| self.bytes(it));
+        let fits = self.has_reader(lane)
+            || self.bytes(lane).max(ignored().sum::<usize>() / UNREGISTERED_INBOXES) < limit;
+        if fits {
+            self.queues.resize_with(self.queues.len().max(usize::from(lane) + 1), Queue::default);
+            self.queues[usize::from(lane)].push(message.to_vec());
+            self.unread |= 1 << lane;
+        }
+        fits
+    }
 }
 
 #[derive(Default)]
@@ -83,8 +119,7 @@ pub(super) struct Lanes {
     /// Received bytes of each stream that do not yet make a whole message.
     partial: [Vec<u8>; 2],
     unreliable: Queue,
-    /// By lane, as far as the highest that is in use.
-    inboxes: Vec<Inbox>,
+    inboxes: Inboxes,
     pub send_limit: usize,
     receive_limit: usize,
     pub welcome: Option<Vec<u8>>,
@@ -135,9 +170,16 @@ impl Lanes {
     }
 
     pub fn receive(&mut self, lane: Lane) -> Option<Vec<u8>> {
-        let inbox = inbox_of(&mut self.inboxes, lane.0);
-        inbox.has_reader = true;
-        inbox.queue.pop()
+        self.inboxes.read(lane.0)
+    }
+
+    /// Whether no message waits to be sent, acknowledged or read.
+    pub fn is_idle(&self) -> bool {
+        let is_idle = |stream: &Reliable| !stream.is_pending() && stream.ack_at.is_none();
+        is_idle(&self.reliable)
+            && is_idle(&self.background)
+            && self.unreliable.messages.is_empty()
+            && self.inboxes.unread == 0
     }
 
     /// When there is next something to send, acknowledgements aside.
@@ -163,8 +205,8 @@ impl Lanes {
             true => (&mut self.background, FIRST_BACKGROUND..LANES),
         };
         let (limit, partial) = (self.receive_limit, &mut self.partial[usize::from(is_background)]);
-        let mut inboxes = self.inboxes.iter().take(lanes.end.into()).skip(lanes.start.into());
-        let has_room = !inboxes.any(|inbox| inbox.has_reader && inbox.queue.bytes >= limit);
+        let is_full = |lane| self.inboxes.has_reader(lane) && self.inboxes.bytes(lane) >= limit;
+        let has_room = self.inboxes.unread == 0 || !lanes.clone().any(is_full);
         stream.receive(now, frame, has_room, partial)?;
         let mut rest = &partial[..];
         while let Some((&header, body)) = rest.split_first_chunk() {
@@ -175,7 +217,7 @@ impl Lanes {
             let Some((message, after)) = body.split_at_checked(length) else { break };
             if lane == WELCOME {
                 self.welcome = Some(message.to_vec());
-            } else if !deliver(&mut self.inboxes, lane, message, limit) {
+            } else if !self.inboxes.deliver(lane, message, limit) {
                 self.dropped += 1;
             }
             rest = after;
@@ -191,8 +233,8 @@ impl Lanes {
         }
         // A full inbox stops the reliable stream of every lane, so these never get to fill one.
         let limit = self.receive_limit;
-        let has_room = inbox_of(&mut self.inboxes, lane).queue.bytes < limit - limit / 4;
-        self.dropped += u64::from(!(has_room && deliver(&mut self.inboxes, lane, message, limit)));
+        let has_room = self.inboxes.bytes(lane) < limit - limit / 4;
+        self.dropped += u64::from(!(has_room && self.inboxes.deliver(lane, message, limit)));
         Ok(())
     }
 
@@ -206,7 +248,7 @@ impl Lanes {
     }
 
     pub fn forget_unread(&mut self) {
-        self.inboxes = Vec::new();
+        self.inboxes = Inboxes::default();
     }
 }
 
@@ -218,22 +260,6 @@ fn has_room(stream: &Reliable, bytes: usize, limit: usize) -> bool {
 fn queue(stream: &mut Reliable, lane: u8, message: &[u8]) {
     stream.queue(&((message.len() as u32) << 8 | u32::from(lane)).to_le_bytes());
     stream.queue(message);
-}
-
-fn inbox_of(inboxes: &mut Vec<Inbox>, lane: u8) -> &mut Inbox {
-    inboxes.resize_with(inboxes.len().max(usize::from(lane) + 1), Inbox::default);
-    &mut inboxes[usize::from(lane)]
-}
-
-/// Queues `message`, unless nobody reads its lane and there is no room.
-fn deliver(inboxes: &mut Vec<Inbox>, lane: u8, message: &[u8], limit: usize) -> bool {
-    let unread: usize = inboxes.iter().filter(|it| !it.has_reader).map(|it| it.queue.bytes).sum();
-    let inbox = inbox_of(inboxes, lane);
-    let fits = inbox.has_reader || inbox.queue.bytes.max(unread / UNREGISTERED_INBOXES) < limit;
-    if fits {
-        inbox.queue.push(message.to_vec());
-    }
-    fits
 }
 
 fn check_size(message: &[u8], limit: usize) -> Result<(), SendError> {
@@ -249,8 +275,8 @@ mod tests {
 
     #[test]
     fn lanes_that_nobody_reads_share_one_bound() {
-        let mut inboxes = Vec::new();
-        let kept = (0..LANES).filter(|&lane| deliver(&mut inboxes, lane, &[0; 1000], 1000));
+        let mut inboxes = Inboxes::default();
+        let kept = (0..LANES).filter(|&lane| inboxes.deliver(lane, &[0; 1000], 1000));
         assert_eq!(kept.count(), UNREGISTERED_INBOXES);
     }
 }

@@ -6,7 +6,9 @@ use super::{
     Compatibility, DisconnectReason, ListenerConfig, Payload, RejectionCause, Rejections,
     SecretKey, Session,
 };
-use crate::base::{ConnectionId, Outbox, PacketKind, PeerAddr, PublicKey, Rng, Route, Time};
+use crate::base::{
+    ConnectionId, DenseMap, Outbox, PacketKind, PeerAddr, PublicKey, Rng, Route, Time,
+};
 use std::collections::{BTreeMap, VecDeque};
 
 /// Session ids have 16 bits, and must stay easy to find free.
@@ -42,11 +44,13 @@ pub enum ListenerEvent {
     },
 }
 
+/// A quiet session's update and a look-up read only its first cache line.
+#[repr(C, align(64))]
 struct Entry {
-    session: Session,
-    answer_by: Time,
     /// The caller has been told of it, and has not yet polled its `Closed`.
     visible: bool,
+    session: Session,
+    answer_by: Time,
 }
 
 impl Entry {
@@ -65,7 +69,7 @@ impl Entry {
 pub struct Listener {
     handshaker: ServerHandshakes,
     config: ListenerConfig,
-    entries: BTreeMap<ConnectionId, Entry>,
+    entries: DenseMap<Entry>,
     by_session_id: BTreeMap<u16, ConnectionId>,
     next_connection: u64,
     events: VecDeque<ListenerEvent>,
@@ -80,7 +84,7 @@ impl Listener {
         Self {
             handshaker: ServerHandshakes::new(key, &ours, &config.handshakes, rng.fork()),
             config,
-            entries: BTreeMap::new(),
+            entries: DenseMap::default(),
             by_session_id: BTreeMap::new(),
             next_connection: 1,
             events: VecDeque::new(),
@@ -120,7 +124,7 @@ impl Listener {
             }
             (Some(PacketKind::Session), Some(id)) => match self.by_session_id.get(&id) {
                 Some(&connection) => {
-                    let entry = self.entries.get_mut(&connection)?;
+                    let entry = self.entries.get_mut(connection)?;
                     let opened = entry.session.open(now, from, datagram, &mut self.plaintext, out);
                     entry.report(connection, &mut self.events);
                     match opened {
@@ -139,7 +143,7 @@ impl Listener {
     fn admit(&mut self, now: Time, (agreement, hello): Entrant) {
         let (key, address) = (agreement.key, agreement.route.peer);
         let (mut live, mut returning) = (0, false);
-        for (&connection, entry) in &mut self.entries {
+        for (connection, entry) in self.entries.iter_mut() {
             if entry.session.is_live() && entry.session.key() == key {
                 returning = true;
                 // One key holds one unanswered join, so it cannot fill the server with them.
@@ -154,8 +158,9 @@ impl Listener {
             self.forget_oldest_ended();
         }
         // A session keeps its reliable channel while it flushes, so joins must not pile those up.
-        let flushing = self.entries.values_mut().rev().filter(|entry| entry.session.is_flushing());
-        flushing.skip(self.config.max_sessions).for_each(|entry| entry.session.drop_queued());
+        let sessions = self.entries.iter_mut().rev().map(|(_, entry)| &mut entry.session);
+        let flushing = sessions.filter(|session| session.is_flushing());
+        flushing.skip(self.config.max_sessions).for_each(Session::drop_queued);
         let id = loop {
             let id = self.rng.next_u64() as u16;
             if !self.by_session_id.contains_key(&id) {
@@ -179,16 +184,21 @@ impl Listener {
     }
 
     fn forget_oldest_ended(&mut self) {
-        let oldest = self.entries.extract_if(.., |_, entry| !entry.session.is_live()).next();
-        if let Some(id) = oldest.and_then(|(_, entry)| entry.session.id()) {
+        let oldest = self.entries.iter().find(|(_, entry)| !entry.session.is_live());
+        let Some((oldest, entry)) = oldest else { return };
+        if let Some(id) = entry.session.id() {
             self.by_session_id.remove(&id);
         }
+        self.entries.retain(|connection, _| connection != oldest);
     }
 
     /// Runs timers, and sends what did not ride with a payload.
     pub fn update(&mut self, now: Time, out: &mut Outbox) {
         self.handshaker.expire(now);
-        self.entries.retain(|&connection, entry| {
+        self.entries.retain(|connection, entry| {
+            if entry.session.skip_update(now) {
+                return true;
+            }
             if entry.session.is_joining() && now >= entry.answer_by {
                 entry.session.close(DisconnectReason::TimedOut);
             }
@@ -204,14 +214,14 @@ impl Listener {
 
     /// When [`update`](Self::update) next has work. A time in the past means at once.
     pub fn next_wake(&self) -> Option<Time> {
-        self.entries.values().map(|entry| entry.session.next_wake()).min()
+        self.entries.iter().map(|(_, entry)| entry.session.next_wake()).min()
     }
 
     /// The next event.
     pub fn poll_event(&mut self) -> Option<ListenerEvent> {
         let event = self.events.pop_front()?;
         if let ListenerEvent::Closed { connection, .. } = &event
-            && let Some(entry) = self.entries.get_mut(connection)
+            && let Some(entry) = self.entries.get_mut(*connection)
         {
             entry.visible = false;
             entry.session.forget_unread();
@@ -235,38 +245,45 @@ impl Listener {
     }
 
     fn change(&mut self, connection: ConnectionId, change: impl FnOnce(&mut Session)) {
-        if let Some(entry) = self.entries.get_mut(&connection) {
+        if let Some(entry) = self.entries.get_mut(connection) {
             change(&mut entry.session);
             entry.report(connection, &mut self.events);
         }
     }
 
     /// A session, from its `Join` until its `Closed` is polled.
+    #[inline]
     pub fn session(&self, connection: ConnectionId) -> Option<&Session> {
-        self.entries.get(&connection).filter(|entry| entry.visible).map(|entry| &entry.session)
+        self.entries.get(connection).filter(|entry| entry.visible).map(|entry| &entry.session)
     }
 
     /// A session, from its `Join` until its `Closed` is polled.
+    #[inline]
     pub fn session_mut(&mut self, connection: ConnectionId) -> Option<&mut Session> {
-        let entry = self.entries.get_mut(&connection).filter(|entry| entry.visible)?;
+        let entry = self.entries.get_mut(connection).filter(|entry| entry.visible)?;
         Some(&mut entry.session)
+    }
+
+    /// The first session from `first` on that may have a message to read, or new room for one.
+    pub(crate) fn next_busy(&self, first: ConnectionId) -> Option<ConnectionId> {
+        Some(self.entries.iter_from(first).find(|(_, entry)| !entry.session.is_quiet())?.0)
     }
 
     /// The sessions that are accepted and have not ended, oldest first.
     pub fn connections(&self) -> impl Iterator<Item = ConnectionId> {
-        self.entries.iter().filter(|(_, entry)| entry.session.is_open()).map(|(&id, _)| id)
+        self.entries.iter().filter(|(_, entry)| entry.session.is_open()).map(|(id, _)| id)
     }
 
     /// The same sessions, for changing.
     pub fn open_sessions(&mut self) -> impl Iterator<Item = (ConnectionId, &mut Session)> {
         let open = self.entries.iter_mut().filter(|(_, entry)| entry.session.is_open());
-        open.map(|(&connection, entry)| (connection, &mut entry.session))
+        open.map(|(connection, entry)| (connection, &mut entry.session))
     }
 
     /// Whether a goodbye, or a reliable message before it, still waits for its answer. That ends two
     /// seconds after the client falls silent, and takes twelve at most.
     pub fn is_closing(&self) -> bool {
-        self.entries.values().any(|entry| entry.session.is_leaving())
+        self.entries.iter().any(|(_, entry)| entry.session.is_leaving())
     }
 
     /// The handshakes and sessions, ended ones included, that take memory.

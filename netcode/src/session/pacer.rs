@@ -82,9 +82,12 @@ impl Pacer {
     }
 
     /// The bytes on the wire that a payload may take now.
-    pub fn payload_credit(mut self, now: Time) -> usize {
-        self.refill(now);
-        self.in_force().map_or(usize::MAX, |_| self.payloads.tokens as usize)
+    pub fn payload_credit(&self, now: Time) -> usize {
+        self.in_force().map_or(usize::MAX, |_| {
+            let mut later = *self;
+            later.refill(now);
+            later.payloads.tokens as usize
+        })
     }
 
     /// When messages and bulk data may next go. One packet may overdraw, and is then paid off.

@@ -35,6 +35,7 @@ impl Loss {
         }
     }
 
+    #[inline]
     fn share(&self) -> f32 {
         (self.missing / self.expected.max(1.0)).clamp(0.0, 1.0)
     }
@@ -91,9 +92,13 @@ impl RttEstimator {
         self.newest = self.newest.max(Some(number));
     }
 
+    pub fn is_report_due(&self, now: Time) -> bool {
+        self.reported.is_none_or(|reported| now >= reported + REPORT_INTERVAL)
+    }
+
     /// Adds a report, if one is due, to the packet that will have `number`.
     pub fn write_report(&mut self, now: Time, number: u64, writer: &mut FrameWriter<'_>) {
-        if self.reported.is_some_and(|reported| now < reported + REPORT_INTERVAL) {
+        if !self.is_report_due(now) {
             return;
         }
         let frame = self.to_echo.map_or(Frame::Ping, |(echo, arrived, missing)| {
@@ -144,6 +149,7 @@ impl RttEstimator {
         self.latest = sample;
     }
 
+    #[inline]
     pub fn fill(&self, stats: &mut SessionStats) {
         stats.round_trip = self.round_trip;
         stats.latest_round_trip = self.latest;

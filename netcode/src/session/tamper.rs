@@ -3,7 +3,6 @@
 use super::TrafficStats;
 use super::envelope::{MAX_PLAINTEXT_BYTES, Sealer};
 use super::frame::{Frame, FrameWriter};
-use crate::base::MAX_RELAYABLE_BYTES;
 
 /// What is offered for changing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,5 +58,7 @@ pub(super) fn forge(
     change(Part::Frames, &mut bytes);
     bytes.truncate(MAX_PLAINTEXT_BYTES);
     let session = super::envelope::session_id(datagram)?;
-    Some(sealer.seal(session, true, &bytes, &mut [0; MAX_RELAYABLE_BYTES]).to_vec())
+    let mut forged = Vec::new();
+    sealer.seal(session, true, &bytes, &mut forged);
+    Some(forged)
 }

@@ -99,17 +99,26 @@ impl<'a> BitReader<'a> {
     pub fn check(&self) -> Result<(), Truncated> {
         if self.has_failed { Err(Truncated) } else { Ok(()) }
     }
-}
 
-impl BitDirection for BitReader<'_> {
-    fn bits(&mut self, _: u64, count: u32) -> u64 {
-        let start = self.position;
-        self.position += count as usize;
+    /// Reads up to the present position, where one whole word does not hold the bits.
+    fn bits_near_end(&mut self, start: usize, count: u32) -> u64 {
         let span = self.bytes.get(start / 8..self.position.div_ceil(8));
         self.has_failed |= span.is_none();
         let bytes = span.unwrap_or_default().iter().rev();
         let window = bytes.fold(0, |window, &byte| window << 8 | u128::from(byte));
         (window >> (start % 8)) as u64 & low_bits(count)
+    }
+}
+
+impl BitDirection for BitReader<'_> {
+    #[inline]
+    fn bits(&mut self, _: u64, count: u32) -> u64 {
+        let start = self.position;
+        self.position += count as usize;
+        match self.bytes.get(start / 8..).and_then(<[u8]>::first_chunk) {
+            Some(&word) if count <= 56 => u64::from_le_bytes(word) >> (start % 8) & low_bits(count),
+            _ => self.bits_near_end(start, count),
+        }
     }
 
     fn unsigned(&mut self, _: u64) -> u64 {

@@ -129,6 +129,8 @@ impl Interval {
 #[derive(Default)]
 pub(super) struct SentLog {
     packets: VecDeque<Sent>,
+    /// What the next packet's number is, unless some were not logged.
+    next_number: u64,
     bytes: u64,
     challenges: u32,
     /// Packets at the back that have not been handed to the socket yet.
@@ -144,7 +146,7 @@ impl SentLog {
 
     /// A packet that is not `on_path` goes missing for no fault of the path's.
     pub fn push(&mut self, number: u64, size: usize, on_path: bool) {
-        if self.packets.back().is_some_and(|last| last.number + 1 != number) {
+        if std::mem::replace(&mut self.next_number, number + 1) != number {
             self.packets.clear();
         }
         if self.packets.len() == MAX_LOGGED {

@@ -87,17 +87,19 @@ pub(super) struct Load {
     pub has_transfer: bool,
 }
 
+/// What each packet needs comes first, to share cache lines.
 #[derive(Default)]
+#[repr(C)]
 pub(super) struct Congestion {
     log: SentLog,
+    /// Only in Probe, and not during a drain or a transfer.
+    pulse: Option<Pulse>,
     queue: QueueSignal,
     loss: LossSignal,
     state: CongestionPhase,
     /// Bytes a second. A drain leaves it and the state alone, so a false alarm costs nothing more.
     rate: f64,
     drain: Option<Drain>,
-    /// Only in Probe, and not during a drain or a transfer.
-    pulse: Option<Pulse>,
     /// A token bucket lets every pulse through, and is no wider for it.
     false_echoes: u8,
     last_interval: Option<Interval>,
@@ -159,12 +161,12 @@ impl Congestion {
     }
 
     pub fn flushed(&mut self, now: Time) {
+        let Some(mut pulse) = self.pulse else { return self.log.flush(now, None, |_, _| {}) };
         let (bandwidth, jitter) = (self.assumed_bandwidth(), self.queue.jitter);
-        self.log.flush(now, self.pulse.is_some().then_some(bandwidth), |previous, sent| {
-            if let Some(pulse) = &mut self.pulse {
-                pulse.note(previous, sent, bandwidth, jitter);
-            }
+        self.log.flush(now, Some(bandwidth), |previous, sent| {
+            pulse.note(previous, sent, bandwidth, jitter);
         });
+        self.pulse = Some(pulse);
     }
 
     /// Notes that the sender has used all that the rate allows.

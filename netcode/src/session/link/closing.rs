@@ -44,7 +44,7 @@ impl Session {
         if self.is_joining() || reason == DisconnectReason::Overloaded {
             self.drop_queued();
         }
-        self.bulk_out = None;
+        (self.bulk_out, self.quiet_until) = (None, None);
         self.phase = Phase::Leaving(Leaving { reason: reason.encode(), ..Leaving::default() });
         self.ended = Some(reason);
     }
@@ -126,7 +126,7 @@ impl Session {
     }
 
     pub(super) fn end(&mut self, until: Time) {
-        self.phase = Phase::Ended { until };
+        (self.phase, self.quiet_until) = (Phase::Ended { until }, None);
         self.lanes.stop();
         (self.bulk_out, self.bulk_in) = (None, None);
     }

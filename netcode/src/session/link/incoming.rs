@@ -39,6 +39,11 @@ impl Session {
             self.arrivals.note_newest(now, packet.number);
         }
         self.stats.received.count_packet(datagram.len() + header_bytes(from.peer), plaintext.len());
+        if self.is_quiet() && !packet.framed && from == self.route {
+            self.stats.received.payload_bytes += plaintext.len() as u64;
+            return Ok(Some(Payload { number: packet.number, bytes: plaintext }));
+        }
+        self.quiet_until = None;
         let arrival = Arrival { now, from, packet };
         let payload = self.take_frames(&arrival, plaintext);
         self.answer_goodbye(now, out);

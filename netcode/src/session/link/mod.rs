@@ -48,23 +48,35 @@ enum Phase {
 }
 
 /// An encrypted connection that carries payloads, messages and bulk data.
+///
+/// A server's sessions have left the cache by each tick, so what a bare payload needs comes first.
+#[repr(C)]
 pub struct Session {
+    /// The next heartbeat, while nothing else is due before it and no message waits to be read.
+    /// Until then an update has no work. Whatever gives it some must clear this.
+    quiet_until: Option<Time>,
     side: Side,
-    key: PublicKey,
-    handshake_hash: [u8; 32],
     /// The server chooses it, and the client learns it from the first authentic packet.
     id: Option<u16>,
-    route: Route,
-    phase: Phase,
-    goodbye: Option<Goodbye>,
-    sealer: Sealer,
-    opener: Opener,
-    key_rotation: Duration,
+    /// Packets have been logged since the last update, which is when they leave.
+    has_unflushed: bool,
     idle_timeout: IdleTimeout,
+    /// News for the listener or the dialer to take.
+    pub(super) moved: bool,
+    pub(super) ended: Option<DisconnectReason>,
+    phase: Phase,
+    route: Route,
+    opener: Opener,
     rtt: RttEstimator,
-    pacer: Pacer,
-    congestion: Congestion,
     arrivals: Arrivals,
+    stats: SessionStats,
+    pacer: Pacer,
+    sealer: Sealer,
+    congestion: Congestion,
+    key: PublicKey,
+    handshake_hash: [u8; 32],
+    goodbye: Option<Goodbye>,
+    key_rotation: Duration,
     lanes: Lanes,
     bulk_out: Option<BulkSender>,
     bulk_in: Option<BulkReceiver>,
@@ -73,11 +85,7 @@ pub struct Session {
     response: Option<[u8; COOKIE_BYTES]>,
     /// Each malformed packet takes a token, and the last token ends the session.
     strikes: RateLimiter,
-    stats: SessionStats,
     plaintext: Vec<u8>,
-    /// News for the listener or the dialer to take.
-    pub(super) ended: Option<DisconnectReason>,
-    pub(super) moved: bool,
     pub(super) welcome: Option<Vec<u8>>,
 }
 
@@ -90,6 +98,8 @@ impl Session {
         rng: &mut Rng,
     ) -> Self {
         Self {
+            quiet_until: None,
+            has_unflushed: false,
             side: agreement.side,
             key: agreement.key,
             handshake_hash: agreement.hash,
@@ -126,6 +136,7 @@ impl Session {
     }
 
     /// Where packets go.
+    #[inline]
     pub fn route(&self) -> Route {
         self.route
     }
@@ -136,11 +147,13 @@ impl Session {
     }
 
     /// Whether the join was accepted and the session has not ended.
+    #[inline]
     pub fn is_open(&self) -> bool {
         matches!(self.phase, Phase::Open)
     }
 
     /// What has been measured so far.
+    #[inline]
     pub fn stats(&self) -> SessionStats {
         let mut stats = self.stats;
         self.rtt.fill(&mut stats);
@@ -164,13 +177,15 @@ impl Session {
     /// Limits all that this side sends, IP and UDP headers included, in bytes a second. When
     /// both want more, payloads get one half and messages and bulk data the other.
     pub fn set_rate(&mut self, bytes_per_second: Option<u32>) {
+        // A quiet session's updates leave the bucket as it was.
+        self.pacer.refill(self.idle_timeout.checked);
         self.pacer.set(bytes_per_second);
         self.pace();
     }
 
     /// The bytes a second that all sending is held to because the path is full.
     pub fn congestion_limit(&self) -> Option<u32> {
-        self.congestion.limit()
+        if self.is_quiet() { None } else { self.congestion.limit() }
     }
 
     /// Hands the controller's rate to the bucket.
@@ -181,7 +196,7 @@ impl Session {
 
     /// Changes how long the peer may be silent.
     pub fn set_timeout(&mut self, timeout: Duration) {
-        self.idle_timeout.timeout = timeout;
+        (self.idle_timeout.timeout, self.quiet_until) = (timeout, None);
     }
 
     /// Queues a message that arrives once, and in order with the other reliable ones.
@@ -228,6 +243,7 @@ impl Session {
 
     /// Counts a payload or a message that made no sense. Enough of them end the session.
     pub fn report_malformed(&mut self) {
+        self.quiet_until = None;
         self.stats.malformed += 1;
         self.strikes.tokens = self.strikes.tokens.min(MAX_STRIKES) - 1.0;
     }
@@ -242,7 +258,14 @@ impl Session {
     }
 
     fn live_lanes(&mut self) -> Result<&mut Lanes, SendError> {
+        self.quiet_until = None;
         if self.is_live() { Ok(&mut self.lanes) } else { Err(SendError::NotConnected) }
+    }
+
+    /// Whether it is open, and all that it has carried since the last update is payloads.
+    #[inline]
+    pub(super) fn is_quiet(&self) -> bool {
+        self.quiet_until.is_some()
     }
 
     pub(super) fn id(&self) -> Option<u16> {

@@ -1,7 +1,7 @@
 //! Decides what a session sends, and when.
 
 use super::{MAX_STRIKES, Phase, STRIKE_SECONDS, Session};
-use crate::base::{MAX_RELAYABLE_BYTES, Outbox, Route, Time};
+use crate::base::{Outbox, Route, Time};
 use crate::session::bulk::BulkSender;
 use crate::session::envelope::MAX_PLAINTEXT_BYTES;
 use crate::session::frame::{Frame, FrameWriter};
@@ -19,20 +19,60 @@ impl Session {
             return;
         }
         self.pacer.refill(now);
-        self.write_frames(now, MAX_PLAINTEXT_BYTES - payload.len() - 1);
-        let frame_bytes = self.plaintext.len();
-        if frame_bytes == 0 {
-            self.plaintext.extend_from_slice(payload);
-            self.stats.sent.payload_bytes += payload.len() as u64;
-        } else {
-            self.writer().write(Frame::Payload(payload));
+        // A client's packets also carry feedback.
+        if !self.is_quiet() || self.side == Side::Client || self.rtt.is_report_due(now) {
+            self.write_frames(now, MAX_PLAINTEXT_BYTES - payload.len() - 1);
+            if !self.plaintext.is_empty() {
+                self.writer().write(Frame::Payload(payload));
+                let wire_bytes = self.seal_frames(self.route, out);
+                let frame_bytes = self.plaintext.len() - payload.len();
+                return self.charge(now, wire_bytes - frame_bytes, frame_bytes);
+            }
         }
-        let wire_bytes = self.seal(self.route, frame_bytes > 0, out);
-        let frame_bytes = self.plaintext.len() - payload.len();
-        self.charge(now, wire_bytes - frame_bytes, frame_bytes);
+        self.stats.sent.payload_bytes += payload.len() as u64;
+        let wire_bytes = self.seal(self.route, false, payload, out);
+        self.charge(now, wire_bytes, 0);
     }
 
     pub(in crate::session) fn update(&mut self, now: Time, out: &mut Outbox) {
+        if !self.skip_update(now) {
+            self.run_timers(now, out);
+            self.quiet_until = Some(self.rtt.heartbeat_at()).filter(|&at| self.has_no_work_by(at));
+        }
+    }
+
+    /// Stands in for an update if the session is quiet, and tells whether it did.
+    #[inline]
+    pub(in crate::session) fn skip_update(&mut self, now: Time) -> bool {
+        let is_quiet = self.quiet_until.is_some_and(|until| now < until);
+        if is_quiet {
+            debug_assert!(self.has_no_work_by(now) && self.quiet_until == Some(self.next_timer()));
+            self.idle_timeout.checked = now;
+            self.note_flushed(now);
+        }
+        is_quiet
+    }
+
+    fn has_no_work_by(&self, time: Time) -> bool {
+        self.is_open()
+            && self.lanes.is_idle()
+            && self.bulk_out.is_none()
+            && self.bulk_in.is_none()
+            && self.response.is_none()
+            && self.goodbye.is_none()
+            && self.congestion.limit().is_none()
+            && self.strikes.tokens >= MAX_STRIKES
+            && self.idle_timeout.deadline() > time
+            && !self.sealer.is_rotation_due(time, self.key_rotation)
+    }
+
+    fn note_flushed(&mut self, now: Time) {
+        if std::mem::take(&mut self.has_unflushed) {
+            self.congestion.flushed(now);
+        }
+    }
+
+    fn run_timers(&mut self, now: Time, out: &mut Outbox) {
         self.pacer.refill(now);
         self.pace();
         if self.strikes.tokens < 1.0 {
@@ -55,11 +95,16 @@ impl Session {
             while self.lanes.data_at().is_some() && self.send_frames(now, out) {}
         }
         self.say_goodbye(now, out);
-        self.congestion.flushed(now);
+        self.note_flushed(now);
         self.pace();
     }
 
+    #[inline]
     pub(in crate::session) fn next_wake(&self) -> Time {
+        self.quiet_until.unwrap_or_else(|| self.next_timer())
+    }
+
+    fn next_timer(&self) -> Time {
         match &self.phase {
             Phase::Leaving(leaving) if self.is_flushing() => leaving.repeat.due.min(self.send_at()),
             Phase::Leaving(leaving) => leaving.repeat.due,
@@ -93,7 +138,7 @@ impl Session {
         if self.plaintext.is_empty() {
             return false;
         }
-        let wire_bytes = self.seal(self.route, true, out);
+        let wire_bytes = self.seal_frames(self.route, out);
         self.charge(now, 0, wire_bytes);
         true
     }
@@ -108,7 +153,7 @@ impl Session {
     pub(in crate::session) fn send_alone(&mut self, to: Route, frame: Frame<'_>, out: &mut Outbox) {
         self.plaintext.clear();
         self.writer().write(frame);
-        let wire_bytes = self.seal(to, true, out);
+        let wire_bytes = self.seal_frames(to, out);
         self.pacer.charge(0, wire_bytes);
     }
 
@@ -150,17 +195,24 @@ impl Session {
         FrameWriter { bytes: &mut self.plaintext, limit, stats: &mut self.stats.sent }
     }
 
-    /// Sends the plaintext, and returns its size on the wire.
-    fn seal(&mut self, to: Route, framed: bool, out: &mut Outbox) -> usize {
-        let number = self.sealer.next_number();
-        let mut buffer = [0; MAX_RELAYABLE_BYTES];
-        let datagram = self.sealer.seal(self.id.unwrap_or(0), framed, &self.plaintext, &mut buffer);
-        out.push(to, datagram);
-        let wire_bytes = datagram.len() + header_bytes(to.peer);
+    /// Sends the frames that have been written, and returns their packet's size on the wire.
+    fn seal_frames(&mut self, to: Route, out: &mut Outbox) -> usize {
+        self.quiet_until = None;
+        let frames = std::mem::take(&mut self.plaintext);
+        let wire_bytes = self.seal(to, true, &frames, out);
+        self.plaintext = frames;
+        wire_bytes
+    }
+
+    fn seal(&mut self, to: Route, framed: bool, plaintext: &[u8], out: &mut Outbox) -> usize {
+        let (id, number) = (self.id.unwrap_or(0), self.sealer.next_number());
+        let length = out.push_with(to, |bytes| self.sealer.seal(id, framed, plaintext, bytes));
+        let wire_bytes = length + header_bytes(to.peer);
         if self.side == Side::Server || self.bulk_out.is_some() {
             self.congestion.sent(number, wire_bytes, to.peer == self.route.peer);
+            self.has_unflushed = true;
         }
-        self.stats.sent.count_packet(wire_bytes, self.plaintext.len());
+        self.stats.sent.count_packet(wire_bytes, plaintext.len());
         wire_bytes
     }
 }

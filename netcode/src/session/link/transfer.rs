@@ -8,6 +8,7 @@ impl Session {
     /// Starts to send `data` from byte `start` on, in place of any earlier transfer. The peer must
     /// already expect this `transfer`.
     pub fn send_bulk(&mut self, transfer: u16, data: Arc<[u8]>, start: usize) {
+        self.quiet_until = None;
         self.congestion.start_transfer(self.rtt.min_round_trip());
         let path = self.path();
         let has_data = self.is_open() && start < data.len();
@@ -38,6 +39,7 @@ impl Session {
 
     /// Takes the chunks of this `transfer` from now on, and no others.
     pub fn expect_bulk(&mut self, transfer: Option<u16>) {
+        self.quiet_until = None;
         self.bulk_in = transfer.map(BulkReceiver::new);
     }
 
