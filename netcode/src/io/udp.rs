@@ -71,7 +71,8 @@ impl Udp {
             }
             bytes.chunks(meta.stride.max(1)).for_each(|datagram| each(from, datagram));
         }
-        Ok(count > 0)
+        // A batch with room left has emptied the socket, so no call is spent on finding that out.
+        Ok(count >= BATCH.min(quinn_udp::BATCH_SIZE))
     }
 
     /// Sends the datagrams in order, and tells `each` what became of every one.
