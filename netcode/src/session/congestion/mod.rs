@@ -37,6 +37,8 @@ const DELAY_TRIAL_SECONDS: f64 = 0.3;
 /// Its effect on loss takes this many packets to show, or this long.
 const LOSS_TRIAL_PACKETS: f64 = 48.0;
 const LOSS_TRIAL_SECONDS: f64 = 0.4;
+/// The same, while the loss has fallen and not ceased.
+const DOUBTFUL_TRIAL_SECONDS: f64 = 1.2;
 /// A shorter spell of loss is a fade, and costs no snapshot.
 const FADE_SECONDS: f64 = 0.6;
 /// So is loss that then spares a run of packets which is this unlikely.
@@ -252,6 +254,13 @@ impl Congestion {
             }
             Some(loss) => {
                 let has_helped = trial.loss() < loss.midpoint(self.loss.base);
+                // Among few packets, steady loss often seems to have fallen. Each such error would
+                // lower the rate, and so make the next trial smaller still.
+                let is_short =
+                    trial.packets < LOSS_TRIAL_PACKETS && trial.seconds < DOUBTFUL_TRIAL_SECONDS;
+                if has_helped && trial.lost > 0.0 && is_short {
+                    return;
+                }
                 self.loss.rebase(trial);
                 self.drain = None;
                 if has_helped {
