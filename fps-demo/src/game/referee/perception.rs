@@ -61,12 +61,15 @@ struct Verdicts {
     covers: Vec<Option<Cover>>,
 }
 
+/// Kept small, as every viewer's are read in every tick.
 #[derive(Clone, Copy, Default)]
 struct Verdict {
-    about: EntityId,
+    generation: u32,
+    /// The low bits of the tick.
+    made_at: u32,
+    /// For how many ticks it holds. With 0 there is no verdict.
+    span: u16,
     is_perceived: bool,
-    made_at: Tick,
-    expires_at: Tick,
 }
 
 impl Perception {
@@ -104,7 +107,7 @@ impl Perception {
     fn is_sent(&self, world: &World<Arena>, viewer: &Viewer, player: PlayerId) -> bool {
         let verdict = world.body_id(player).and_then(|id| {
             let verdict = self.viewers.get(&viewer.connection)?.by_index.get(id.index() as usize);
-            verdict.filter(|verdict| verdict.about == id)
+            verdict.filter(|verdict| verdict.span > 0 && verdict.generation == id.generation())
         });
         verdict.is_none_or(|verdict| verdict.is_perceived)
     }
@@ -172,9 +175,11 @@ impl Interest<Arena> for Perception {
             };
             let index = id.index() as usize;
             let verdict = &mut verdicts.by_index[index];
+            let age = u64::from((now.0 as u32).wrapping_sub(verdict.made_at));
             let has_respawned =
-                [dead_at, own_death].iter().any(|at| (verdict.made_at..now).contains(at));
-            if verdict.about != id || verdict.expires_at <= now || has_respawned {
+                [dead_at, own_death].iter().any(|&at| (1..=age).contains(&now.since(at)));
+            if verdict.generation != id.generation() || age >= verdict.span.into() || has_respawned
+            {
                 let (Mover { team, bounds, heard_within }, cover) =
                     (&self.movers[mover as usize], &mut verdicts.covers[index]);
                 let is_perceived = team.is_allied_with(me.team)
@@ -185,8 +190,13 @@ impl Interest<Arena> for Perception {
                     };
                 let span = if is_perceived { perceived_span } else { hidden_span };
                 // Staggered by index, so that each tick renews only a share of the verdicts.
-                let expires_at = now + (span - (now.0 + index as u64) % span);
-                *verdict = Verdict { about: id, is_perceived, made_at: now, expires_at };
+                let span = (span - (now.0 + index as u64) % span) as u16;
+                *verdict = Verdict {
+                    generation: id.generation(),
+                    made_at: now.0 as u32,
+                    span,
+                    is_perceived,
+                };
             }
             ids.extend(verdict.is_perceived.then_some(id));
         }
