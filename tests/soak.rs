@@ -93,6 +93,8 @@ impl Soak {
         // Ticks and packet numbers pass 2^32 in the first minute.
         config.first_tick = Tick((1 << 32) - 1500);
         config.session.first_packet_number = (1 << 32) - 500;
+        // As clients come and go, sharing starts and stops.
+        config.share_records_from = 4;
         config.session.key_rotation = Duration::from_secs(20);
         let mut server =
             Server::new(config, SecretKey::generate(&mut net.rng()), net.rng()).unwrap();

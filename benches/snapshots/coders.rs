@@ -2,7 +2,7 @@
 
 use crate::recording::{Frame, Recording, Source, State};
 use bitvec::prelude::*;
-use fragwire::internals::snapshot::{Acks, Candidate, Decoder, Encoder, History};
+use fragwire::internals::snapshot::{Acks, Candidate, Decoder, Encoder, History, Options};
 use fragwire::internals::wire::{BitDirection, BitWriter};
 use fragwire::schema::{Audience, Schema};
 use fragwire_trace::DEPTH_TICKS;
@@ -105,13 +105,15 @@ impl Pass {
             bytes.clear();
             let (encoded, encode) = timed(|| {
                 if let Some(newest) = frame.label.baseline {
-                    encoder.acknowledge(
-                        &history,
-                        Acks { newest, earlier: if is_trace { 0 } else { !0 } },
-                    );
+                    encoder.acknowledge(&history, Acks::new(newest, if is_trace { 0 } else { !0 }));
                 }
                 match is_trace {
-                    true => encoder.encode_labelled(&history, &candidates, frame.label, &mut bytes),
+                    true => encoder.encode_with(
+                        &history,
+                        &candidates,
+                        Options::labelled(frame.label),
+                        &mut bytes,
+                    ),
                     false => encoder.encode(&history, &candidates, usize::MAX, &mut bytes),
                 }
             });

@@ -15,6 +15,6 @@ mod trace;
 
 pub use error::Error;
 pub use header::Header;
-pub use packets::{CLOCK_RATE_HZ, DEPTH_TICKS, pack, unpack};
+pub use packets::{CLOCK_RATE_HZ, DEPTH_TICKS, Statistics, pack, pack_with, unpack};
 pub use report::Report;
 pub use trace::{Entity, Snapshot, Trace, World};

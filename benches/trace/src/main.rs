@@ -1,7 +1,7 @@
 //! The command line of `fragwire-trace`.
 
-use clap::{Parser, Subcommand};
-use fragwire_trace::{Error, Report};
+use clap::{Args, Parser, Subcommand};
+use fragwire_trace::{Error, Report, Statistics};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -35,6 +35,8 @@ enum Command {
         trace: PathBuf,
         /// The packets to write
         packets: PathBuf,
+        #[command(flatten)]
+        coding: Coding,
     },
     /// Rebuilds a trace from packets, of which those never named as a base may be missing
     #[command(after_help = EXAMPLES)]
@@ -53,7 +55,22 @@ enum Command {
         /// How many fields to list for each trace
         #[arg(long, default_value_t = 10, value_name = "N")]
         fields: usize,
+        #[command(flatten)]
+        coding: Coding,
     },
+}
+
+#[derive(Args)]
+struct Coding {
+    /// Codes as a full server does, with statistics that it publishes in the packets
+    #[arg(long)]
+    shared: bool,
+}
+
+impl Coding {
+    fn statistics(&self) -> Statistics {
+        if self.shared { Statistics::Shared } else { Statistics::Own }
+    }
 }
 
 /// Without this a signal still ends the program, and only leaves a temporary file behind.
@@ -71,9 +88,11 @@ fn main() -> ExitCode {
     let command = Arguments::parse().command;
     std::thread::spawn(watch_signals);
     let result = match command {
-        Command::Pack { trace, packets } => convert(&trace, &packets, fragwire_trace::pack),
+        Command::Pack { trace, packets, coding } => convert(&trace, &packets, |from, to| {
+            fragwire_trace::pack_with(from, to, coding.statistics())
+        }),
         Command::Unpack { packets, trace } => convert(&packets, &trace, fragwire_trace::unpack),
-        Command::Report { traces, fields } => report(&traces, fields),
+        Command::Report { traces, fields, coding } => report(&traces, fields, coding.statistics()),
     };
     if let Err(message) = &result {
         discard_unfinished();
@@ -120,7 +139,7 @@ fn convert(
     temporary.map_or(Ok(()), |temporary| fs::rename(temporary, output).map_err(cannot_write))
 }
 
-fn report(traces: &[PathBuf], fields: usize) -> Result<(), String> {
+fn report(traces: &[PathBuf], fields: usize, statistics: Statistics) -> Result<(), String> {
     let print = |text: String| match writeln!(io::stdout(), "{text}") {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(format!("cannot write the report: {error}"))
@@ -129,8 +148,8 @@ fn report(traces: &[PathBuf], fields: usize) -> Result<(), String> {
     };
     let mut shares = Vec::new();
     for path in traces {
-        let mut report =
-            Report::measure(open(path)?).map_err(|error| format!("{}: {error}", path.display()))?;
+        let mut report = Report::measure_with(open(path)?, statistics)
+            .map_err(|error| format!("{}: {error}", path.display()))?;
         report.items.truncate(fields);
         shares.extend(report.share());
         print(format!("{}: {report}", path.display()))?;

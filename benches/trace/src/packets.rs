@@ -3,7 +3,9 @@
 use crate::lines::{Lines, write_line};
 use crate::trace::TraceLine;
 use crate::{Entity, Error, Header, Snapshot, Trace, World};
-use fragwire::internals::snapshot::{Acks, Candidate, Decoder, Encoder, History, Label};
+use fragwire::internals::snapshot::{
+    Acks, Candidate, Decoder, Encoder, History, Label, Options, Publisher,
+};
 use fragwire::{EntityId, Tick};
 use serde::{Deserialize, Serialize};
 use std::io::{Read, Write};
@@ -28,19 +30,30 @@ impl Snapshot {
     }
 }
 
+/// Where the coder's statistics come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Statistics {
+    /// The client's own adaptive model, as on a server with few clients.
+    Own,
+    /// A model that is published in the packets, as on a full server.
+    Shared,
+}
+
 /// Plays the server to a trace's one client.
 #[derive(Debug)]
 pub(crate) struct Packer {
     history: History,
     pub encoder: Encoder,
+    publisher: Option<Publisher>,
     candidates: Vec<Candidate>,
 }
 
 impl Packer {
     /// A packer that has sent nothing yet.
-    pub fn new(header: &Header) -> Self {
+    pub fn new(header: &Header, statistics: Statistics) -> Self {
         let history = History::new(header.schema().clone(), CLOCK_RATE_HZ, DEPTH_TICKS);
-        Self { encoder: Encoder::new(&history), history, candidates: Vec::new() }
+        let publisher = (statistics == Statistics::Shared).then(|| Publisher::new(&history));
+        Self { encoder: Encoder::new(&history), publisher, history, candidates: Vec::new() }
     }
 
     /// Puts a snapshot's world into the history: the work that a server does once for all clients.
@@ -70,9 +83,12 @@ impl Packer {
         self.record(&snapshot, trace.world());
         let label = snapshot.label();
         if let Some(newest) = label.baseline {
-            self.encoder.acknowledge(&self.history, Acks { newest, earlier: 0 });
+            self.encoder.acknowledge(&self.history, Acks::new(newest, 0));
         }
-        match self.encoder.encode_labelled(&self.history, &self.candidates, label, bytes).deferred {
+        self.publisher.iter_mut().for_each(Publisher::advance);
+        let publisher = self.publisher.as_ref();
+        let options = Options { publisher, teaches: true, ..Options::labelled(label) };
+        match self.encoder.encode_with(&self.history, &self.candidates, options, bytes).deferred {
             0 => Ok(Some(snapshot)),
             excess => Err(trace.lines.error(format!("{excess} entities more than a client holds"))),
         }
@@ -80,10 +96,19 @@ impl Packer {
 }
 
 /// Turns a trace into its header and one line of packet for each snapshot.
-pub fn pack(trace: impl Read, mut packets: impl Write) -> Result<(), Error> {
+pub fn pack(trace: impl Read, packets: impl Write) -> Result<(), Error> {
+    pack_with(trace, packets, Statistics::Own)
+}
+
+/// The same, with a choice of statistics.
+pub fn pack_with(
+    trace: impl Read,
+    mut packets: impl Write,
+    statistics: Statistics,
+) -> Result<(), Error> {
     let mut trace = Trace::new(trace)?;
     writeln!(packets, "{}", trace.header().text)?;
-    let (mut packer, mut bytes) = (Packer::new(trace.header()), Vec::new());
+    let (mut packer, mut bytes) = (Packer::new(trace.header(), statistics), Vec::new());
     while let Some(snapshot) = packer.next(&mut trace, &mut bytes)? {
         write_line(&mut packets, &PacketLine { snapshot, hex: hex::encode(&bytes) })?;
     }

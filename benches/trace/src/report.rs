@@ -1,6 +1,6 @@
 //! Counts what a trace costs, by field.
 
-use crate::packets::Packer;
+use crate::packets::{Packer, Statistics};
 use crate::{Error, Trace};
 use fragwire::internals::snapshot::Costs;
 use fragwire::printable;
@@ -26,8 +26,14 @@ pub struct Report {
 impl Report {
     /// Packs a trace and counts.
     pub fn measure(trace: impl Read) -> Result<Self, Error> {
+        Self::measure_with(trace, Statistics::Own)
+    }
+
+    /// The same, with a choice of statistics.
+    pub fn measure_with(trace: impl Read, statistics: Statistics) -> Result<Self, Error> {
         let mut trace = Trace::new(trace)?;
-        let (mut packer, mut bytes, mut engine_bits) = (Packer::new(trace.header()), Vec::new(), 0);
+        let (mut packer, mut bytes, mut engine_bits) =
+            (Packer::new(trace.header(), statistics), Vec::new(), 0);
         packer.encoder.start_profiling();
         while let Some(snapshot) = packer.next(&mut trace, &mut bytes)? {
             engine_bits += u64::from(snapshot.engine_bits);
@@ -47,6 +53,7 @@ fn items(schema: &Schema, costs: &Costs) -> Vec<(String, f64)> {
     let mut items = vec![
         ("(header)".to_owned(), costs.header_bits),
         ("(which entities)".to_owned(), costs.roster_bits),
+        ("(published model)".to_owned(), costs.model_bits),
     ];
     for (kind, cost) in schema.kinds().iter().zip(&costs.kinds) {
         items.push((format!("{} (shared)", kind.name), cost.shared_bits));

@@ -1,6 +1,6 @@
 //! The tool on made-up matches, since real ones cannot be part of the project.
 
-use crate::{Report, Trace, World, pack, unpack};
+use crate::{Report, Statistics, Trace, World, pack, pack_with, unpack};
 use fragwire::Rng;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -42,8 +42,12 @@ fn made_up_match(seed: u64, mut base: impl FnMut(&mut Rng) -> Option<u64>) -> St
 }
 
 fn packed(trace: &[u8]) -> String {
+    packed_with(trace, Statistics::Own)
+}
+
+fn packed_with(trace: &[u8], statistics: Statistics) -> String {
     let mut packets = Vec::new();
-    pack(trace, &mut packets).unwrap();
+    pack_with(trace, &mut packets, statistics).unwrap();
     String::from_utf8(packets).unwrap()
 }
 
@@ -70,9 +74,10 @@ fn a_match_comes_back_bit_for_bit_whichever_unacknowledged_packets_are_lost() {
         |rng| (rng.below(4) > 0).then(|| 40 + rng.below(2)),
         |_| None,
     ];
-    for (base, seed) in bases.into_iter().zip(0..) {
+    let cases = [Statistics::Own, Statistics::Shared].map(|it| bases.map(|base| (base, it)));
+    for ((base, statistics), seed) in cases.into_iter().flatten().zip(0..) {
         let trace = made_up_match(seed, base);
-        let (packets, recorded) = (packed(trace.as_bytes()), worlds(&trace));
+        let (packets, recorded) = (packed_with(trace.as_bytes(), statistics), worlds(&trace));
         let named: BTreeSet<_> = recorded.values().filter_map(|(_, base, _)| *base).collect();
         for loss in [0.0, 0.5, 1.0] {
             let (mut rng, mut expected) = (Rng::seeded(seed), recorded.clone());
@@ -117,6 +122,16 @@ fn the_report_counts_the_packed_bytes_and_finds_the_dearest_field() {
     assert_eq!(report.bytes as usize * 2, packets.lines().filter_map(hex_len).sum::<usize>());
     assert_eq!(report.share(), Some(report.bytes as f64 / (300.0 * 50.0)));
     assert_eq!(report.items[0].0, "entity noise");
+}
+
+#[test]
+fn a_shared_report_counts_the_published_model_among_the_packed_bytes() {
+    let trace = made_up_match(3, |_| Some(2));
+    let report = Report::measure_with(trace.as_bytes(), Statistics::Shared).unwrap();
+    let hex_len = |line| serde_json::from_str::<Value>(line).unwrap()["hex"].as_str().map(str::len);
+    let packets = packed_with(trace.as_bytes(), Statistics::Shared);
+    assert_eq!(report.bytes as usize * 2, packets.lines().filter_map(hex_len).sum::<usize>());
+    assert!(report.items.iter().any(|(name, bits)| name == "(published model)" && *bits > 800.0));
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod ids;
 mod key;
 mod node;
 mod packet;
+pub(crate) mod prefetch;
 mod random;
 mod rate_limiter;
 mod replay_window;

@@ -128,7 +128,10 @@ impl<G: Game> Inputs<G> {
 
     /// Writes a packet with the unsent inputs and up to `copies` older ones that the server lacks.
     pub fn write(&mut self, epoch: u32, header: InputHeader, copies: u64, out: &mut Vec<u8>) {
-        let mut writer = InputWriter::new(out, &self.layout.input, epoch, header);
+        let format = &self.layout.input;
+        let acks =
+            header.acks.and_then(|acks| InputWriter::fitting(acks, format, self.players.len()));
+        let mut writer = InputWriter::new(out, format, epoch, InputHeader { acks, ..header });
         let ticks = header.newest.iter().flat_map(|&newest| {
             (0..self.unsent().saturating_add(copies).min(newest.0)).map(move |back| newest - back)
         });

@@ -65,6 +65,8 @@ pub(super) struct Replica<G: Game> {
     pub tick_rate: u32,
     epoch: u32,
     decoder: Decoder,
+    /// The header of the snapshot whose datagrams the decoder is assembling.
+    incomplete: Option<SnapshotHeader>,
     pub inputs: Inputs<G>,
     /// Events that wait for the drawn world to reach their tick, oldest first.
     waiting: VecDeque<(Tick, G::Event)>,
@@ -95,6 +97,7 @@ impl<G: Game> Replica<G> {
             tick_rate,
             epoch,
             decoder: Decoder::new(layout.schema.clone(), tick_rate, history_depth(tick_rate)),
+            incomplete: None,
             inputs: Inputs::new(layout.clone(), players, tick_rate, max_lead + 1),
             waiting: VecDeque::new(),
             known_events: Default::default(),
@@ -114,18 +117,48 @@ impl<G: Game> Replica<G> {
         stats: &mut ClientStats,
     ) {
         let decoded = match payload.split_first_chunk() {
-            Some((header, _)) if !SnapshotHeader::from_bytes(*header).is_for(self.epoch) => return,
-            Some((header, snapshot)) => self.decoder.decode(snapshot).map(|tick| (tick, *header)),
+            Some((&header, datagram)) => {
+                let header = SnapshotHeader::from_bytes(header);
+                if !header.is_for(self.epoch) {
+                    return;
+                }
+                if let Some((tick, header)) =
+                    self.decoder.conclude_before(datagram).zip(self.incomplete)
+                {
+                    // An entity that a message names may have been in a datagram that was lost.
+                    let header = SnapshotHeader { owes_named: true, ..header };
+                    self.take_in(now, (tick, header), false, session, events, stats);
+                }
+                self.decoder.decode(datagram).map(|tick| (tick, header))
+            }
             None => Err(DecodeError::Malformed),
         };
-        let (tick, header) = match decoded {
-            Ok((tick, header)) if tick <= LAST_TICK => (tick, SnapshotHeader::from_bytes(header)),
-            Err(DecodeError::Stale) => return,
-            _ => {
-                stats.decode_failures += 1;
-                return session.report_malformed();
+        match decoded {
+            Ok((tick, header)) if tick <= LAST_TICK && self.decoder.is_assembling() => {
+                self.incomplete = Some(header);
             }
-        };
+            Ok(snapshot) if snapshot.0 <= LAST_TICK => {
+                self.take_in(now, snapshot, is_final, session, events, stats);
+            }
+            Err(DecodeError::Stale) => {}
+            _ => {
+                self.incomplete.take_if(|_| decoded.is_ok());
+                stats.decode_failures += 1;
+                session.report_malformed();
+            }
+        }
+    }
+
+    /// Follows the snapshot that has just taken effect in the decoder.
+    fn take_in(
+        &mut self,
+        now: Time,
+        (tick, header): (Tick, SnapshotHeader),
+        is_final: bool,
+        session: &Session,
+        events: &mut Events<G>,
+        stats: &mut ClientStats,
+    ) {
         stats.snapshots += 1;
         (self.newest, self.newest_at) = (tick, now);
         if !header.owes_named {

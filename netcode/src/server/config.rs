@@ -2,8 +2,9 @@
 
 use crate::base::{PublicKey, Tick};
 use crate::calls::Rates;
-use crate::session::{HandshakeLimits, ListenerConfig, SessionConfig};
-use crate::sync::{ConfigError, Origin};
+use crate::session::{HandshakeLimits, ListenerConfig, MIN_PAYLOAD_BYTES, SessionConfig};
+use crate::snapshot::{Budget, MAX_DATAGRAMS};
+use crate::sync::{ConfigError, Origin, SnapshotHeader};
 use std::fmt;
 use std::time::Duration;
 
@@ -56,6 +57,13 @@ pub struct ServerConfig {
     pub seat_hold: Duration,
     /// The most that any client is sent. Default: no limit.
     pub rates: Rates,
+    /// The most datagrams that one snapshot takes, from 1 to 8, as far as the client's rate allows.
+    /// News beyond that is deferred. Default 4.
+    pub max_snapshot_datagrams: usize,
+    /// With this many clients, an entity's news is coded once for all of them. That takes far less
+    /// time and a tenth more bytes. Its statistics come from the public fields of all that any client
+    /// is sent; `usize::MAX` keeps each client's to itself. Default 24.
+    pub share_records_from: usize,
     /// The furthest that a shot is rewound, up to 1 s. An entity that was drawn later than the rest,
     /// for want of room in the snapshots, is followed as far again. Zero turns rewinding off.
     /// Default 500 ms.
@@ -65,6 +73,10 @@ pub struct ServerConfig {
     /// The tick before the first. Tests set it to start near a wrap. No part of the API.
     #[doc(hidden)]
     pub first_tick: Tick,
+    /// The most of a snapshot that one datagram holds. Tests lower it, so that a small world takes
+    /// several. No part of the API.
+    #[doc(hidden)]
+    pub snapshot_datagram_bytes: usize,
 }
 
 impl Default for ServerConfig {
@@ -83,9 +95,12 @@ impl Default for ServerConfig {
             loading_timeout: Duration::from_secs(120),
             seat_hold: Duration::from_secs(30),
             rates: Rates::UNLIMITED,
+            max_snapshot_datagrams: 4,
+            share_records_from: 24,
             max_rewind: Duration::from_millis(500),
             calls_per_second: 200,
             first_tick: Tick(0),
+            snapshot_datagram_bytes: usize::MAX,
         }
     }
 }
@@ -98,9 +113,22 @@ impl ServerConfig {
         require((1..=MAX_PLAYERS).contains(&self.max_players), "max_players", "from 1 to 4,096")?;
         require(self.reserved_seats <= self.max_players, "reserved_seats", "at most max_players")?;
         require(self.session.timeout >= Duration::from_secs(1), "session.timeout", "at least 1 s")?;
+        let datagrams = 1..=MAX_DATAGRAMS;
+        require(
+            datagrams.contains(&self.max_snapshot_datagrams),
+            "max_snapshot_datagrams",
+            "from 1 to 8",
+        )?;
         require(self.max_rewind <= MAX_REWIND, "max_rewind", "at most 1 s")?;
         require(self.calls_per_second > 0, "calls_per_second", "at least 1")?;
         require(self.first_tick.0 < 1 << 62, "first_tick", "below 2^62")
+    }
+
+    /// What a snapshot may take if no rate limits it.
+    pub(super) fn snapshot_budget(&self) -> Budget {
+        let datagram_bytes =
+            self.snapshot_datagram_bytes.min(MIN_PAYLOAD_BYTES - SnapshotHeader::BYTES);
+        Budget { datagram_bytes, total_bytes: datagram_bytes * self.max_snapshot_datagrams }
     }
 
     pub(super) fn check_change_to(&self, new: &Self) -> Result<(), ConfigError> {
@@ -153,6 +181,8 @@ impl fmt::Debug for ServerConfig {
             .field("loading_timeout", &self.loading_timeout)
             .field("seat_hold", &self.seat_hold)
             .field("rates", &self.rates)
+            .field("max_snapshot_datagrams", &self.max_snapshot_datagrams)
+            .field("share_records_from", &self.share_records_from)
             .field("max_rewind", &self.max_rewind)
             .field("calls_per_second", &self.calls_per_second)
             .finish_non_exhaustive()

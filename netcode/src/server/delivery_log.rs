@@ -1,7 +1,7 @@
 //! What one client was sent lately and what has arrived, from which follows how it drew each entity.
 
-use crate::base::{EntityId, Tick};
-use crate::snapshot::{Acks, Contents, Removal, Standing};
+use crate::base::{EntityId, Tick, prefetch};
+use crate::snapshot::{Acks, Contents, Removal, Run, Standing, WHOLE};
 use crate::sync::{
     Coverage, Mention, Moment, Received, Sight, Sighting, WAIT_MEMORY_SECONDS, history_depth,
 };
@@ -9,7 +9,9 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 /// Room for an ordinary match, so that a steady tick does not allocate.
-const USUAL_TOGGLES: usize = 4096;
+const USUAL_TOGGLES: usize = 2048;
+/// The log forgets once in this many ticks.
+const SLACK_TICKS: u64 = 32;
 
 /// A list that grows at its end and is forgotten from its start, with lasting places.
 struct SlidingList<T> {
@@ -24,8 +26,11 @@ impl<T: Copy> SlidingList<T> {
         Self { items: Vec::with_capacity(capacity), start: 0, live: 0 }
     }
 
-    fn is_empty(&self) -> bool {
-        self.live == self.start + self.items.len()
+    /// Gives the memory back if nothing in it is needed.
+    fn trim(&mut self) {
+        if self.live == self.start + self.items.len() {
+            (self.items, self.start) = (Vec::new(), self.live);
+        }
     }
 
     fn append(&mut self, items: &[T]) -> Range<usize> {
@@ -47,7 +52,8 @@ impl<T: Copy> SlidingList<T> {
 /// One snapshot's [`Contents`].
 struct Sent {
     tick: Tick,
-    is_received: bool,
+    /// The set of its datagrams that the client has.
+    received: u8,
     toggled: Range<usize>,
     runs: Range<usize>,
 }
@@ -56,21 +62,36 @@ pub(super) struct DeliveryLog {
     tick_rate: u32,
     sent: VecDeque<Sent>,
     toggled: SlidingList<EntityId>,
-    runs: SlidingList<(u32, Standing)>,
+    runs: SlidingList<Run>,
+    /// The newest snapshot that has arrived without some entity's news.
+    newest_deferring: Option<Tick>,
     received: Received,
+    /// Acks that have yet to be entered, which waits until this log is in the cache.
+    acks: Option<Acks>,
+    /// How many snapshots were sent after the newest with an ack.
+    unanswered: usize,
+    /// The newest snapshot without an ack, of those before the newest with one.
+    newest_unacknowledged: Option<Tick>,
+    /// The first that is kept. Older ones are forgotten some at a time.
+    first: Tick,
     /// The oldest moment that this tick's rewinds may follow a deferred entity to.
     pub oldest: Tick,
 }
 
 impl DeliveryLog {
     pub fn new(tick_rate: u32) -> Self {
-        let snapshots = Self::depth(tick_rate) as usize + 2;
+        let snapshots = (Self::depth(tick_rate) + SLACK_TICKS) as usize + 2;
         Self {
             tick_rate,
             sent: VecDeque::with_capacity(snapshots),
             toggled: SlidingList::with_capacity(USUAL_TOGGLES),
             runs: SlidingList::with_capacity(0),
+            newest_deferring: None,
             received: Received::new(tick_rate, snapshots),
+            acks: None,
+            unanswered: 0,
+            newest_unacknowledged: None,
+            first: Tick(0),
             oldest: Tick(0),
         }
     }
@@ -82,24 +103,56 @@ impl DeliveryLog {
 
     pub fn sent(&mut self, tick: Tick, contents: &Contents) {
         let oldest = tick - Self::depth(self.tick_rate);
-        while let Some(old) = self.sent.pop_front_if(|sent| sent.tick < oldest) {
-            (self.toggled.live, self.runs.live) = (old.toggled.end, old.runs.end);
+        if oldest >= self.first + SLACK_TICKS {
+            while let Some(old) = self.sent.pop_front_if(|sent| sent.tick < oldest) {
+                (self.toggled.live, self.runs.live) = (old.toggled.end, old.runs.end);
+            }
+            self.received.forget_before(oldest);
+            self.runs.trim();
+            self.first = oldest;
         }
-        self.received.forget_before(oldest);
         let (toggled, runs) =
             (self.toggled.append(&contents.toggled), self.runs.append(&contents.runs));
-        self.sent.push_back(Sent { tick, is_received: false, toggled, runs });
+        self.sent.push_back(Sent { tick, received: 0, toggled, runs });
+        self.unanswered = (self.unanswered + 1).min(self.sent.len());
     }
 
-    /// A client drops a snapshot that comes after a newer one, so only the end of its list grows.
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch::ends(&self.sent, 0);
+        self.sent.get(self.sent.len() - self.unanswered).into_iter().for_each(prefetch::value);
+        self.received.prefetch();
+        prefetch::item(&self.toggled.items, self.toggled.items.len());
+    }
+
     pub fn acknowledged(&mut self, acks: Acks) {
-        let known = self.received.newest();
-        let new = self.sent.iter().rev().take_while(|sent| Some(sent.tick) > known).count();
-        for sent in
-            self.sent.range_mut(self.sent.len() - new..).filter(|sent| acks.contains(sent.tick))
-        {
-            sent.is_received = true;
-            self.received.push(sent.tick);
+        self.enter_acks();
+        self.acks = Some(acks);
+    }
+
+    /// Call it before a tick's rewinds. A client drops a snapshot that comes after a newer one, so
+    /// only the end of its list grows.
+    pub fn enter_acks(&mut self) {
+        let Some(acks) = self.acks.take() else { return };
+        for place in self.sent.len() - self.unanswered..self.sent.len() {
+            let tick = self.sent[place].tick;
+            match acks.received(tick) {
+                0 if tick > acks.newest => break,
+                0 => self.newest_unacknowledged = self.newest_unacknowledged.max(Some(tick)),
+                received => {
+                    self.note_arrival(place, received);
+                    self.received.push(tick);
+                    self.unanswered = self.sent.len() - place - 1;
+                }
+            }
+        }
+    }
+
+    fn note_arrival(&mut self, place: usize, received: u8) {
+        let sent = &mut self.sent[place];
+        sent.received = received;
+        if self.runs.get(&sent.runs).iter().any(|run| run.datagrams & received == 0) {
+            self.newest_deferring = self.newest_deferring.max(Some(sent.tick));
         }
     }
 
@@ -107,10 +160,12 @@ impl DeliveryLog {
     pub fn drawn(&mut self, sight: &Sight) {
         let guessed = sight.guesses.iter().filter(|guess| guess.parts > 0);
         for tick in guessed.flat_map(|guess| guess.ticks).chain([sight.from, sight.to]) {
-            if let Ok(place) = self.sent.binary_search_by_key(&tick, |sent| sent.tick)
+            if Some(tick) <= self.newest_unacknowledged
+                && let Ok(place) = self.sent.binary_search_by_key(&tick, |sent| sent.tick)
                 && self.received.newest() > Some(tick)
-                && !std::mem::replace(&mut self.sent[place].is_received, true)
+                && self.sent[place].received == 0
             {
+                self.note_arrival(place, WHOLE);
                 self.received.insert(tick);
             }
         }
@@ -119,11 +174,12 @@ impl DeliveryLog {
     /// How an entity was drawn in `sight`, given whether it is relevant to the newest snapshot.
     pub fn sighting(&self, id: EntityId, is_relevant: bool, sight: &Sight) -> Sighting<Sight> {
         // A deferral has effects for seconds. Without one, only the sight's own snapshots matter.
-        let memory = if self.runs.is_empty() { 0 } else { self.tick_rate * WAIT_MEMORY_SECONDS };
+        let has_deferred = self.newest_deferring >= Some(self.first);
+        let memory = if has_deferred { self.tick_rate * WAIT_MEMORY_SECONDS } else { 0 };
         let start = self.received.at_or_before(sight.oldest() - memory.into());
         let since = self.sent.range(self.sent.partition_point(|sent| Some(sent.tick) < start)..);
         let toggles = since.clone().skip(1).filter(|sent| self.toggles(sent, id)).count();
-        if toggles == 0 && start.is_some() && self.runs.is_empty() {
+        if toggles == 0 && start.is_some() && !has_deferred {
             return if is_relevant { Sighting::AsViewed } else { Sighting::Unseen };
         }
         let coverage = self.coverage(id, is_relevant ^ (toggles % 2 == 1), since);
@@ -144,10 +200,10 @@ impl DeliveryLog {
         let (mut coverage, mut is_first) = (None::<Coverage>, true);
         for (place, sent) in snapshots.enumerate() {
             is_relevant ^= place > 0 && self.toggles(sent, id);
-            if !sent.is_received {
+            if sent.received == 0 {
                 continue;
             }
-            let standing = Standing::of(id.index(), self.runs.get(&sent.runs));
+            let standing = Standing::of(id.index(), self.runs.get(&sent.runs), sent.received);
             let mention = match standing {
                 Standing::Current if is_relevant => Mention::Current,
                 Standing::Current => Mention::Removed(Removal::LeftView),
@@ -196,12 +252,17 @@ mod tests {
     fn a_view_proves_the_snapshots_whose_acks_were_lost() {
         let (mut delivery_log, id) = (DeliveryLog::new(64), EntityId::new(1, 0));
         for tick in (1..200).map(Tick) {
-            let runs = if tick.0 == 2 { vec![(0, Standing::Deferred)] } else { vec![] };
+            let runs = if tick.0 == 2 {
+                vec![Run { start: 0, datagrams: 0, otherwise: Standing::Deferred }]
+            } else {
+                vec![]
+            };
             delivery_log.sent(tick, &Contents { runs, toggled: vec![] });
             if !(150..190).contains(&tick.0) {
-                delivery_log.acknowledged(Acks { newest: tick, earlier: 0 });
+                delivery_log.acknowledged(Acks::new(tick, 0));
             }
         }
+        delivery_log.enter_acks();
         let (from, to) = (Tick(160), Tick(161));
         let sight = Sight { at: Moment::at(from).plus(9), from, to, ..Sight::default() };
         assert!(matches!(delivery_log.sighting(id, true, &sight), Sighting::Apart(_)));

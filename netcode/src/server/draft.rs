@@ -1,24 +1,24 @@
 //! One client's coder, and the snapshot that it is working on.
 
-use crate::snapshot::{Acks, Candidate, Encoded, Encoder, History};
-use crate::sync::SnapshotHeader;
+use crate::snapshot::{Acks, Budget, Candidate, Encoded, Encoder, History, Options, Publisher};
 
 pub(super) struct Draft {
     pub encoder: Encoder,
     /// Learned just before the next encoding, when the client's model has to be in the cache anyway.
     acks: Option<Acks>,
     pub candidates: Vec<Candidate>,
-    /// Set while a snapshot waits to be encoded.
-    pub budget: Option<usize>,
-    /// Empty unless a snapshot is under way. It starts with room for the header.
-    pub payload: Vec<u8>,
+    /// Set while a snapshot waits to be encoded: its budget, and whether the publisher learns from it.
+    pub order: Option<(Budget, bool)>,
+    /// Whether a snapshot is under way. Its datagrams are in `bytes`, one after another.
+    pub is_begun: bool,
+    pub bytes: Vec<u8>,
     pub last: Encoded,
 }
 
 impl Draft {
     pub fn new(encoder: Encoder) -> Self {
-        let (candidates, payload, last) = Default::default();
-        Self { encoder, acks: None, candidates, budget: None, payload, last }
+        let (candidates, bytes, last) = Default::default();
+        Self { encoder, acks: None, candidates, order: None, is_begun: false, bytes, last }
     }
 
     pub fn acknowledge(&mut self, history: &History, acks: Acks) {
@@ -27,16 +27,17 @@ impl Draft {
         }
     }
 
-    pub fn begin(&mut self, budget: usize) {
-        self.budget = Some(budget);
-        self.payload.resize(SnapshotHeader::BYTES, 0);
+    pub fn begin(&mut self, budget: Budget, teaches: bool) {
+        (self.order, self.is_begun) = (Some((budget, teaches)), true);
+        self.bytes.clear();
     }
 
-    pub fn encode(&mut self, history: &History) {
-        let Some(budget) = self.budget.take() else { return };
+    pub fn encode(&mut self, history: &History, publisher: Option<&Publisher>) {
+        let Some((budget, teaches)) = self.order.take() else { return };
         if let Some(acks) = self.acks.take() {
             self.encoder.acknowledge(history, acks);
         }
-        self.last = self.encoder.encode(history, &self.candidates, budget, &mut self.payload);
+        let options = Options { publisher, teaches, ..Options::within(budget) };
+        self.last = self.encoder.encode_with(history, &self.candidates, options, &mut self.bytes);
     }
 }

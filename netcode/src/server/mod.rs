@@ -31,7 +31,7 @@ pub use stats::{ConnectionInfo, ConnectionStats, ServerStats};
 use crate::base::{ConnectionId, EntityId, Node, Outbox, PlayerId, PublicKey, Rng, Route, Time};
 use crate::calls::{Hello, Rates, Roster, ToClient};
 use crate::session::{DisconnectReason, Listener, SecretKey};
-use crate::snapshot::{Candidate, Encoder};
+use crate::snapshot::{Candidate, Encoder, Publisher};
 use crate::sync::{ConfigError, Game, Origin, PlayerInput, Schedule, Simulation, View, World};
 use peer::Peer;
 use relevancy::Relevancy;
@@ -87,6 +87,9 @@ pub struct Server<G: Game> {
     seats: Seats,
     events: VecDeque<ServerEvent<G>>,
     workers: Option<snapshots::Workers>,
+    /// Made when there are first enough clients to share records.
+    publisher: Option<Publisher>,
+    shares_records: bool,
     epoch: u32,
     level: String,
     level_file: Option<Vec<u8>>,
@@ -125,6 +128,8 @@ impl<G: Game> Server<G> {
             seats: Seats::default(),
             events: VecDeque::new(),
             workers: None,
+            publisher: None,
+            shares_records: false,
             epoch: 0,
             level: String::new(),
             level_file: None,

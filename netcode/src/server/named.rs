@@ -1,7 +1,7 @@
 //! The entities that messages have named to one client, which go first until it has them.
 
 use crate::base::{EntityId, Tick};
-use crate::snapshot::{Candidate, Encoder, Standing};
+use crate::snapshot::{Candidate, Encoder, Standing, WHOLE};
 
 /// More are left to their own priority, and their messages do not wait for them.
 const MAX_NAMED: usize = 4096;
@@ -29,8 +29,9 @@ impl NamedEntities {
         self.0.retain(|&(id, after)| {
             after > tick || encoder.is_relevant(id) && !encoder.is_acknowledged(id)
         });
-        let is_left_out =
-            |id: EntityId| Standing::of(id.index(), &encoder.contents().runs) != Standing::Current;
+        let is_left_out = |id: EntityId| {
+            Standing::of(id.index(), &encoder.contents().runs, WHOLE) != Standing::Current
+        };
         self.0.iter().any(|&(id, after)| after <= tick && is_left_out(id))
     }
 }

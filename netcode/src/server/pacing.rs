@@ -3,6 +3,7 @@
 use crate::base::{Tick, Time};
 use crate::calls::Rates;
 use crate::session::Session;
+use crate::snapshot::Budget;
 use crate::sync::{Schedule, SnapshotHeader};
 
 /// On a slow link, snapshots become rarer down to this many a second, and only then smaller: each
@@ -30,16 +31,32 @@ impl Pacing {
             && !schedule.sheds_snapshot()
     }
 
-    /// The bytes that the rate leaves for one snapshot, if anything limits it.
-    pub fn share(&self, rates: Rates, session: &Session) -> Option<usize> {
+    /// What the rate leaves for one snapshot, up to `most`. Its first datagram may have `least` bytes
+    /// in any case. It has more than one only if the rate allows that for every snapshot.
+    pub fn budget(
+        &self,
+        rates: Rates,
+        session: &Session,
+        most: Budget,
+        least: impl FnOnce() -> usize,
+    ) -> Budget {
+        let datagram_bytes = most.datagram_bytes;
+        let (of_path, of_rate) = (session.congestion_limit(), rates.bytes());
+        let Some(limit) = of_path.into_iter().chain(of_rate).min() else { return most };
         let wanted = self.tick_rate.div_ceil(rates.ticks_between_snapshots(self.tick_rate));
         // A limit that is not used up would be lifted.
-        let of_path =
-            session.congestion_limit().map(|limit| limit / LEAST_SNAPSHOTS_A_SECOND.min(wanted));
-        let of_rate = rates.bytes().map(|rate| rate / LEAST_SNAPSHOTS_A_SECOND);
-        let share = of_path.into_iter().chain(of_rate).min()?;
+        let of_path = of_path.map(|limit| limit / LEAST_SNAPSHOTS_A_SECOND.min(wanted));
+        let of_rate = of_rate.map(|rate| rate / LEAST_SNAPSHOTS_A_SECOND);
+        let share = of_path.into_iter().chain(of_rate).fold(u32::MAX, u32::min) as usize;
+
         let overhead = session.packet_overhead() + SnapshotHeader::BYTES;
-        Some((share as usize).saturating_sub(overhead))
+        let first = match share.saturating_sub(overhead) {
+            share if share < datagram_bytes => share.max(least()).min(datagram_bytes),
+            _ => datagram_bytes,
+        };
+        let steady = (limit / wanted) as usize;
+        let steady = steady.saturating_sub(overhead * steady.div_ceil(datagram_bytes + overhead));
+        Budget { total_bytes: first.max(steady).min(most.total_bytes), ..most }
     }
 
     /// Notes that the snapshot of `tick` has left.

@@ -1,15 +1,18 @@
 //! Works out which entities and events one client's snapshot may hold.
 //!
-//! A dormant entity that the client has stays relevant without being asked about. The encoder keeps
-//! those, and calls them settled.
+//! A dormant entity that the client has is no candidate: it is one bit in the encoder's set of those
+//! that have *settled*, and stays relevant until it is touched or hidden.
 
 use super::wake_log::WakeLog;
 use super::{Interest, Viewer};
-use crate::base::EntityId;
+use crate::base::{EntityId, prefetch};
 use crate::schema::Audience;
 use crate::snapshot::{Candidate, Encoder};
 use crate::sync::{Game, GameLayout, Simulation, World};
 use std::collections::VecDeque;
+
+/// More entities would push each other out of the cache.
+const MOST_PREFETCHED: usize = 512;
 
 /// What is kept of one client's last selection.
 #[derive(Debug, Default)]
@@ -22,6 +25,11 @@ pub(super) struct ClientRelevancy {
 }
 
 impl ClientRelevancy {
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch::ends(&self.events, usize::MAX);
+    }
+
     pub fn forget(&mut self) {
         self.wakes_seen = None;
     }
@@ -47,16 +55,62 @@ impl ClientRelevancy {
     }
 }
 
+/// An [`Interest`] with the loop over entities compiled for it, so that `priority` is inlined.
+trait Selector<G: Game>: Interest<G> {
+    fn select(&mut self, asking: Asking<'_, G>, ids: &[EntityId], verdicts: &mut Verdicts);
+}
+
+struct Asking<'a, G: Game> {
+    world: &'a World<G>,
+    viewer: &'a Viewer<'a>,
+    encoder: &'a Encoder,
+    wake_log: &'a WakeLog,
+}
+
+/// What became of the entities that were asked about, each list in their order.
+#[derive(Default)]
+struct Verdicts {
+    /// The candidates with no bundle or parent, and the others.
+    loose: Vec<Candidate>,
+    tied: Vec<Candidate>,
+    /// The indices of the settled entities that stay, and of those that are now hidden.
+    kept: Vec<u32>,
+    hidden: Vec<u32>,
+}
+
+impl<G: Game, I: Interest<G>> Selector<G> for I {
+    fn select(&mut self, asking: Asking<'_, G>, ids: &[EntityId], verdicts: &mut Verdicts) {
+        let Asking { world, viewer, encoder, wake_log } = asking;
+        let Verdicts { loose, tied, kept, hidden } = verdicts;
+        let onlookers = world.onlookers(viewer.players);
+        for &id in ids {
+            let Some(ties) = world.ties(id) else { continue };
+            let priority = self.priority(world, viewer, id, ties.entity);
+            if encoder.is_settled(id.index()) {
+                if priority.is_some() { &mut *kept } else { &mut *hidden }.push(id.index());
+            } else if let Some(priority) = priority {
+                let (access, is_controlled) = (ties.access(onlookers), ties.is_controlled());
+                let wanted = Candidate { priority, access, is_controlled, ..Candidate::new(id) };
+                if ties.is_loose() {
+                    let may_settle = access == Audience::Everyone && wake_log.is_dormant(id);
+                    loose.push(Candidate { may_settle, ..wanted });
+                } else {
+                    tied.push(wanted);
+                }
+            }
+        }
+    }
+}
+
 /// The game's [`Interest`], and buffers that serve one client after another.
 pub(super) struct Relevancy<G: Game> {
-    interest: Box<dyn Interest<G>>,
+    interest: Box<dyn Selector<G>>,
     is_prepared: bool,
     wake_log: WakeLog,
     /// The world's count of changes to players' groups, at the last tick.
     regroupings: u64,
     candidates: Vec<Candidate>,
-    /// Those with no bundle or parent, in order.
-    loose: Vec<Candidate>,
+    verdicts: Verdicts,
     ids: Vec<EntityId>,
     /// The first member of each bundle that was met; a bundle's number is its place here.
     bundles: Vec<EntityId>,
@@ -64,9 +118,9 @@ pub(super) struct Relevancy<G: Game> {
 
 impl<G: Game> Relevancy<G> {
     pub fn new(interest: impl Interest<G>) -> Self {
-        let (wake_log, candidates, loose, ids, bundles) = Default::default();
+        let (wake_log, candidates, verdicts, ids, bundles) = Default::default();
         let (interest, is_prepared, regroupings) = (Box::new(interest), false, 0);
-        Self { interest, is_prepared, wake_log, regroupings, candidates, loose, ids, bundles }
+        Self { interest, is_prepared, wake_log, regroupings, candidates, verdicts, ids, bundles }
     }
 
     pub fn set_interest(&mut self, interest: impl Interest<G>) {
@@ -115,32 +169,22 @@ impl<G: Game> Relevancy<G> {
             self.add(world, viewer, required(id));
         }
 
-        // Most entities are tied to nothing. They are looked up once, in the order of memory.
-        let is_incremental = self.list(world, viewer, client, encoder);
-        let mut ids = std::mem::take(&mut self.ids);
-        self.loose.clear();
-        for id in ids.drain(..) {
-            let found = world.get_with_ties(id, viewer.players).and_then(|(entity, access)| {
-                Some((self.interest.priority(world, viewer, id, entity)?, access))
-            });
-            let wanted = Candidate { is_controlled: world.is_controlled(id), ..Candidate::new(id) };
-            match found {
-                Some((priority, Some(access))) => {
-                    let may_settle = is_incremental
-                        && access == Audience::Everyone
-                        && self.wake_log.is_dormant(id);
-                    self.loose.push(Candidate { priority, access, may_settle, ..wanted });
-                }
-                Some((priority, None)) => {
-                    self.add(world, viewer, Candidate { priority, ..wanted });
-                }
-                None if is_incremental && encoder.settled(id.index()) == Some(id) => {
-                    encoder.unsettle(id.index());
-                }
-                None => {}
-            }
+        let history = &simulation.history;
+        let is_incremental = self.list(simulation, viewer, client, encoder);
+        let Verdicts { loose, kept, hidden, .. } = &mut self.verdicts;
+        loose.clear();
+        kept.clear();
+        hidden.clear();
+        let asking = Asking { world, viewer, encoder, wake_log: &self.wake_log };
+        self.interest.select(asking, &self.ids, &mut self.verdicts);
+        self.ids.clear();
+        match is_incremental {
+            true => encoder.unsettle_each(history, &self.verdicts.hidden),
+            false => encoder.unsettle_all_but(history, &self.verdicts.kept),
         }
-        self.ids = ids;
+        let mut tied = std::mem::take(&mut self.verdicts.tied);
+        tied.drain(..).for_each(|wanted| self.add(world, viewer, wanted));
+        self.verdicts.tied = tied;
 
         client.refresh_events(simulation, &mut *self.interest, viewer);
         let as_candidate = |&(_, id, priority)| Candidate { priority, ..Candidate::new(id) };
@@ -148,55 +192,71 @@ impl<G: Game> Relevancy<G> {
         self.merge_into(out);
     }
 
-    /// Fills `ids` with the entities to ask about, and says whether the dormant ones were left out.
+    /// Fills `ids` with the entities to ask about, and says whether the settled ones were left out.
     fn list(
         &mut self,
-        world: &World<G>,
+        simulation: &Simulation<G>,
         viewer: &Viewer<'_>,
         client: &mut ClientRelevancy,
         encoder: &mut Encoder,
     ) -> bool {
+        let (world, history) = (simulation.world(), &simulation.history);
         let seen = client.wakes_seen.replace(self.wake_log.count);
-        let woken = (seen.and_then(|seen| self.wake_log.since(seen)))
-            .filter(|_| self.interest.changed_candidates(world, viewer, &mut self.ids));
-        let is_incremental = woken.is_some();
-        if let Some(woken) = woken {
-            self.ids.extend(woken.filter_map(|index| encoder.settled(index)));
+        let is_incremental = match seen.and_then(|seen| self.wake_log.since(seen)) {
+            Some(woken) => {
+                woken.for_each(|index| encoder.unsettle(history, index));
+                self.interest.changed_candidates(world, viewer, &mut self.ids)
+            }
+            None => {
+                encoder.unsettle_all_but(history, &[]);
+                false
+            }
+        };
+        if is_incremental {
             self.ids.extend(encoder.unsettled());
         } else {
-            encoder.unsettle_all();
             self.ids.clear();
             self.interest.candidates(world, viewer, &mut self.ids);
         }
-        self.ids
-            .sort_unstable_by_key(|id| u64::from(id.index()) << 32 | u64::from(id.generation()));
-        self.ids.dedup();
+        // In a large world, what one client is asked about has not been touched for another.
+        if is_incremental && self.ids.len() <= MOST_PREFETCHED {
+            encoder.prefetch_entities(history, &self.ids);
+            for &id in &self.ids {
+                world.prefetch(id);
+                self.wake_log.prefetch(id);
+            }
+        }
+        // In the order of memory, and of the encoder's lists.
+        if !self.ids.is_sorted_by(|a, b| a.index() < b.index()) {
+            self.ids.sort_unstable_by_key(|id| {
+                u64::from(id.index()) << 32 | u64::from(id.generation())
+            });
+            self.ids.dedup();
+        }
         is_incremental
     }
 
     fn merge_into(&mut self, out: &mut Vec<Candidate>) {
         self.candidates.sort_unstable_by_key(|candidate| candidate.id);
         out.clear();
-        let mut loose = self.loose.as_slice();
+        let mut loose = self.verdicts.loose.as_slice();
         for &candidate in &self.candidates {
             let before;
             (before, loose) =
-                loose.split_at(loose.partition_point(|other| other.id < candidate.id));
+                loose.split_at(loose.partition_point(|other| other.id <= candidate.id));
             out.extend_from_slice(before);
-            out.push(candidate);
+            match out.last_mut().filter(|twin| twin.id == candidate.id) {
+                Some(twin) => {
+                    twin.required |= candidate.required;
+                    twin.is_controlled |= candidate.is_controlled;
+                    twin.may_settle = false;
+                    twin.access = twin.access.max(candidate.access);
+                    twin.priority = twin.priority.max(candidate.priority);
+                }
+                None => out.push(candidate),
+            }
         }
         out.extend_from_slice(loose);
-        out.dedup_by(|twin, kept| {
-            let same = twin.id == kept.id;
-            if same {
-                kept.required |= twin.required;
-                kept.is_controlled |= twin.is_controlled;
-                kept.may_settle &= twin.may_settle;
-                kept.access = kept.access.max(twin.access);
-                kept.priority = kept.priority.max(twin.priority);
-            }
-            same
-        });
     }
 
     /// Adds an entity with its bundle and its ancestors, which are as urgent as it is.
@@ -232,5 +292,5 @@ impl<G: Game> Relevancy<G> {
 
 fn access<G: Game>(world: &World<G>, viewer: &Viewer<'_>, id: EntityId) -> Audience {
     let least = if viewer.eye == Some(id) { Audience::Group } else { Audience::Everyone };
-    world.access(id, viewer.players).max(least)
+    world.ties(id).map_or(least, |ties| ties.access(world.onlookers(viewer.players)).max(least))
 }

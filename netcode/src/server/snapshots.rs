@@ -4,10 +4,10 @@ use super::draft::Draft;
 use super::peer::{Peer, Play};
 use super::relevancy::Relevancy;
 use super::{Server, Viewer};
-use crate::base::ConnectionId;
+use crate::base::{ConnectionId, prefetch};
 use crate::calls::{MAX_CALL_BYTES, ToClient};
-use crate::session::{MIN_PAYLOAD_BYTES, Session};
-use crate::snapshot::{Candidate, History};
+use crate::session::Session;
+use crate::snapshot::{Budget, Candidate, History, Publisher};
 use crate::sync::{Game, GameLayout, Simulation, SnapshotHeader};
 use std::fmt;
 
@@ -36,13 +36,14 @@ impl Workers {
 /// The encoding of one client's snapshot. See [`Server::encode_with`].
 pub struct SnapshotJob<'a> {
     history: &'a History,
+    publisher: Option<&'a Publisher>,
     draft: &'a mut Draft,
 }
 
 impl SnapshotJob<'_> {
     /// Does the work, on any thread. A second call does nothing.
     pub fn run(&mut self) {
-        self.draft.encode(self.history);
+        self.draft.encode(self.history, self.publisher);
     }
 }
 
@@ -67,21 +68,31 @@ impl<G: Game> Server<G> {
             return;
         }
         self.relevancy.prepare(&self.simulation);
+        self.advance_publisher();
         self.draft_snapshots();
-        let history = &self.simulation.history;
-        if let Some(workers) = &mut self.workers {
-            let plays = self.peers.values_mut().flat_map(|peer| &mut peer.play);
-            let drafts = plays.map(|play| &mut play.draft).filter(|draft| draft.budget.is_some());
-            workers.run(drafts.map(|draft| SnapshotJob { history, draft }));
-        }
+        let (history, publisher) = (&self.simulation.history, self.publisher.as_ref());
+        let Some(workers) = &mut self.workers else { return };
+        let publisher = publisher.filter(|_| self.shares_records);
+        let plays = self.peers.values_mut().flat_map(|peer| &mut peer.play);
+        let drafts = plays.map(|play| &mut play.draft).filter(|draft| draft.order.is_some());
+        workers.run(drafts.map(|draft| SnapshotJob { history, publisher, draft }));
         for (&connection, peer) in &mut self.peers {
             let Some(session) = self.sessions.session_mut(connection) else { continue };
-            let Some(payload) = peer.finish_draft(history, self.epoch) else { continue };
-            session.send_payload(self.now, payload, &mut self.outbox);
-            payload.clear();
-            if let Some(play) = &mut peer.play {
-                play.pacing.sent(history.newest(), peer.rates);
-            }
+            peer.send_draft((history, publisher), self.epoch, &mut self.payload, |payload| {
+                session.send_payload(self.now, payload, &mut self.outbox);
+            });
+        }
+    }
+
+    /// Decides whether this tick's records are shared. A few clients that leave do not end that.
+    fn advance_publisher(&mut self) {
+        let least = self.config.share_records_from;
+        self.shares_records =
+            self.peers.len() >= least - if self.shares_records { least / 4 } else { 0 };
+        if self.shares_records {
+            self.publisher
+                .get_or_insert_with(|| Publisher::new(&self.simulation.history))
+                .advance();
         }
     }
 
@@ -96,19 +107,29 @@ impl<G: Game> Server<G> {
             peer.choose(connection, session, simulation, &mut self.relevancy, candidates);
             let Some(play) = &mut peer.play else { continue };
             play.draft.candidates.clone_from(candidates);
-            play.draft.begin(MAX_CALL_BYTES);
-            let payload = peer.finish_draft(&simulation.history, self.epoch);
-            if let Some(payload) = payload.map(std::mem::take) {
-                peer.tell(session, &ToClient::LastSnapshot(&payload));
-            }
+            play.draft.begin(Budget::of(MAX_CALL_BYTES), false);
+            let mut last = Vec::new();
+            peer.send_draft((&simulation.history, None), self.epoch, &mut last, |_| {});
+            peer.tell(session, &ToClient::LastSnapshot(&last));
         }
     }
 
-    /// Decides who is due a snapshot, of what, and how large.
+    /// Decides who is due a snapshot, of what, and how large. With no other threads to wait for, each
+    /// is encoded and sent at once, while that client is in the cache.
     fn draft_snapshots(&mut self) {
         let (simulation, candidates) = (&self.simulation, &mut self.candidates);
-        for (&connection, peer) in &mut self.peers {
-            let session = self.sessions.session(connection);
+        let publisher = self.publisher.as_ref().filter(|_| self.shares_records);
+        // The publisher learns from the clients in turn, or from the next that is due a snapshot.
+        let mut teacher =
+            Some((simulation.history.newest().0 % self.peers.len().max(1) as u64) as usize);
+        let mut peers = self.peers.iter_mut().enumerate().peekable();
+        while let Some((place, (&connection, peer))) = peers.next() {
+            if let Some(next) = peers.peek().and_then(|(_, (_, next))| next.play.as_ref()) {
+                next.relevancy.prefetch();
+                next.draft.encoder.prefetch();
+                prefetch::item(&next.draft.bytes, 0);
+            }
+            let session = self.sessions.session_mut(connection);
             let Some((play, session)) = peer.play.as_mut().zip(session) else { continue };
             if !play.pacing.is_due(self.now, &mut self.schedule, session) {
                 continue;
@@ -116,20 +137,25 @@ impl<G: Game> Server<G> {
             peer.choose(connection, session, simulation, &mut self.relevancy, candidates);
             let Some(play) = &mut peer.play else { continue };
 
-            let (draft, mut budget) = (&mut play.draft, MIN_PAYLOAD_BYTES - SnapshotHeader::BYTES);
-            let share = play.pacing.share(peer.rates, session);
+            let (draft, most) = (&mut play.draft, self.config.snapshot_budget());
+            let floor = || required_bytes(simulation.layout(), &simulation.history, candidates);
             // What did not fit last time gets a whole datagram, which a longer wait then pays for.
-            if let Some(share) = share.filter(|_| !draft.last.is_blocked) {
-                let floor = required_bytes(simulation.layout(), &simulation.history, candidates);
-                budget = budget.min(share.max(floor));
-            }
-            draft.begin(budget);
-
-            // With no other threads it is encoded at once, while the candidates are in the cache.
+            let least = || if draft.last.is_blocked { usize::MAX } else { floor() };
+            let budget = play.pacing.budget(peer.rates, session, most, least);
+            draft.begin(budget, teacher.take_if(|teacher| *teacher <= place).is_some());
+            play.pacing.sent(simulation.history.newest(), peer.rates);
             std::mem::swap(&mut draft.candidates, candidates);
             if self.workers.is_none() {
-                draft.encode(&simulation.history);
+                draft.encode(&simulation.history, publisher);
                 std::mem::swap(&mut draft.candidates, candidates);
+                peer.send_draft(
+                    (&simulation.history, publisher),
+                    self.epoch,
+                    &mut self.payload,
+                    |it| {
+                        session.send_payload(self.now, it, &mut self.outbox);
+                    },
+                );
             }
         }
     }
@@ -159,24 +185,37 @@ impl Peer {
         self.named.put_first(candidates);
     }
 
-    /// Completes the snapshot that is under way, if there is one, and gives its payload.
-    fn finish_draft(&mut self, history: &History, epoch: u32) -> Option<&mut Vec<u8>> {
-        let play = self.play.as_mut().filter(|play| !play.draft.payload.is_empty())?;
+    /// Completes the snapshot that is under way, if there is one, and puts each of its datagrams
+    /// into `payload` for `send`.
+    fn send_draft(
+        &mut self,
+        (history, publisher): (&History, Option<&Publisher>),
+        epoch: u32,
+        payload: &mut Vec<u8>,
+        mut send: impl FnMut(&[u8]),
+    ) {
+        let Some(play) = self.play.as_mut().filter(|play| play.draft.is_begun) else { return };
         let (draft, tick) = (&mut play.draft, history.newest());
-        draft.encode(history);
+        draft.encode(history, publisher);
+        draft.is_begun = false;
         play.delivery_log.sent(tick, draft.encoder.contents());
 
         let (newest_input, slack_ms) = play.inputs.report();
         let input_ack = newest_input.map(|newest| newest.0.wrapping_sub(tick.0) as i64);
         let owes_named = self.named.are_owed(tick, &draft.encoder);
         let header = SnapshotHeader { epoch, input_ack, slack_ms, owes_named };
-        draft.payload[..SnapshotHeader::BYTES].copy_from_slice(&header.to_bytes());
+        for datagram in draft.last.datagrams(&draft.bytes) {
+            payload.clear();
+            payload.extend(header.to_bytes());
+            payload.extend_from_slice(datagram);
+            send(payload);
+        }
 
         self.stats.input_slack_ms = slack_ms.unwrap_or(self.stats.input_slack_ms);
         self.stats.snapshots += 1;
         self.stats.snapshots_deferring += u64::from(draft.last.deferred > 0);
-        self.stats.snapshot_bytes += (draft.payload.len() - SnapshotHeader::BYTES) as u64;
-        Some(&mut draft.payload)
+        self.stats.snapshots_shared += u64::from(draft.last.is_shared);
+        self.stats.snapshot_bytes += draft.bytes.len() as u64;
     }
 }
 

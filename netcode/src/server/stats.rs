@@ -52,6 +52,8 @@ pub struct ConnectionStats {
     pub snapshots: u64,
     /// Those of them that left something for later.
     pub snapshots_deferring: u64,
+    /// Snapshots whose records were [shared](crate::ServerConfig::share_records_from) with other clients.
+    pub snapshots_shared: u64,
     /// Their bytes, without envelope and acks.
     pub snapshot_bytes: u64,
     /// Its players' inputs that arrived in time.

@@ -3,7 +3,7 @@
 use super::peer::{Peer, Play};
 use super::seats::Holder;
 use super::{Server, ServerConfig};
-use crate::base::ConnectionId;
+use crate::base::{ConnectionId, prefetch};
 use crate::calls::Rates;
 use crate::session::Session;
 use crate::sync::{
@@ -39,6 +39,8 @@ impl<G: Game> Server<G> {
     pub(super) fn receive_inputs(&mut self, connection: ConnectionId, number: u64) {
         let peer = self.peers.get_mut(&connection);
         let Some((peer, session)) = peer.zip(self.sessions.session_mut(connection)) else { return };
+        prefetch::value(peer);
+        peer.play.as_deref().into_iter().for_each(prefetch::value);
         let (format, tick) = (&self.simulation.layout().input, self.schedule.last_tick());
         let mut read = || -> Result<(), Truncated> {
             let Some((mut rows, header)) =
@@ -72,14 +74,17 @@ impl<G: Game> Server<G> {
         let (format, tick) = (&self.simulation.layout().input, self.schedule.last_tick());
         let max_rewind = self.config.max_rewind.as_secs_f32() * self.config.tick_rate as f32;
         self.inputs.clear();
-        // In a loop this short, the processor waits for many clients' memory at once.
         for peer in self.peers.values() {
-            std::hint::black_box(peer.players.first().copied());
-            peer.play.iter().for_each(|play| play.inputs.prefetch(tick));
+            prefetch::item(&peer.players, 0);
+            if let Some(play) = &peer.play {
+                play.inputs.prefetch(tick);
+                play.delivery_log.prefetch();
+            }
         }
         for (&connection, peer) in &mut self.peers {
             let Peer { play: Some(play), players, stats, rates, .. } = peer else { continue };
             let Some(session) = self.sessions.session(connection) else { continue };
+            play.delivery_log.enter_acks();
             let limits = view_limits(&self.config, session, play, *rates);
             let taken = play.inputs.take::<G>(tick, format, limits);
             if self.paused {

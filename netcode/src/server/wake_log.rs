@@ -1,6 +1,6 @@
 //! The dormant entities that were touched lately.
 
-use crate::base::EntityId;
+use crate::base::{EntityId, prefetch};
 use std::collections::VecDeque;
 
 /// An entity is dormant once it has not been touched for this many rounds.
@@ -42,6 +42,12 @@ impl WakeLog {
         self.count += 1;
     }
 
+    #[inline]
+    pub fn prefetch(&self, id: EntityId) {
+        prefetch::item(&self.dormant_from, id.index() as usize);
+    }
+
+    #[inline]
     pub fn is_dormant(&self, id: EntityId) -> bool {
         self.dormant_from.get(id.index() as usize).is_some_and(|&from| from <= self.round)
     }

@@ -7,7 +7,7 @@ use super::{
     SecretKey, Session,
 };
 use crate::base::{
-    ConnectionId, DenseMap, Outbox, PacketKind, PeerAddr, PublicKey, Rng, Route, Time,
+    ConnectionId, DenseMap, Outbox, PacketKind, PeerAddr, PublicKey, Rng, Route, Time, prefetch,
 };
 use std::collections::{BTreeMap, VecDeque};
 
@@ -125,6 +125,7 @@ impl Listener {
             (Some(PacketKind::Session), Some(id)) => match self.by_session_id.get(&id) {
                 Some(&connection) => {
                     let entry = self.entries.get_mut(connection)?;
+                    prefetch::value(&entry.session);
                     let opened = entry.session.open(now, from, datagram, &mut self.plaintext, out);
                     entry.report(connection, &mut self.events);
                     match opened {

@@ -7,18 +7,6 @@ pub(super) struct Span {
     len: u32,
 }
 
-impl Span {
-    #[inline]
-    pub fn start(self) -> usize {
-        self.at as usize
-    }
-
-    #[inline]
-    pub fn is_empty(self) -> bool {
-        self.len == 0
-    }
-}
-
 /// The states of many entities in one allocation.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Arena<T> {
@@ -28,10 +16,6 @@ pub(super) struct Arena<T> {
 }
 
 impl<T: Copy + Default> Arena<T> {
-    pub fn with_capacity(len: usize) -> Self {
-        Self { items: Vec::with_capacity(len), spare: Vec::with_capacity(len), released: 0 }
-    }
-
     /// A new run of default items.
     pub fn reserve(&mut self, len: usize) -> Span {
         let at = self.items.len();
@@ -39,23 +23,8 @@ impl<T: Copy + Default> Arena<T> {
         Span { at: at as u32, len: len as u32 }
     }
 
-    /// The same in exchange for `old`, whose room is used again if it is as long.
-    pub fn renew(&mut self, old: Span, len: usize) -> Span {
-        if old.len as usize == len {
-            self.get_mut(old).fill(T::default());
-            return old;
-        }
-        self.release(old);
-        self.reserve(len)
-    }
-
     pub fn release(&mut self, span: Span) {
         self.released += span.len as usize;
-    }
-
-    /// Every run, and the gaps between them.
-    pub fn all(&self) -> &[T] {
-        &self.items
     }
 
     #[inline]

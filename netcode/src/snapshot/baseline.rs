@@ -1,20 +1,26 @@
-//! The acknowledged world and the model: what both sides hold alike for one client.
+//! What both sides hold alike for one client: each entity's last learned states, and the model.
+//!
+//! The states themselves are in a store, which on the server all clients share.
 
-use super::arena::{Arena, Span};
-use super::batch::{Batch, News, Record, USUAL_VIEW};
-use super::fields::{Habit, Memory, Quad};
-use super::layout::{KindLayout, Layout};
+use super::arrivals::Arrivals;
+use super::dormant::Dormant;
+use super::fields::REFERENCES;
+use super::known::{GAP_BITS, Known, LONG_AGO};
+use super::layout::Layout;
 use super::model::Model;
-use super::template::Arrivals;
-use crate::base::{EntityId, Tick, merge_sorted};
-use crate::schema::KindId;
+use super::record::{Form, Record, USUAL_VIEW};
+use super::store::{Store, Stored};
+use crate::base::{Tick, merge_sorted, prefetch};
+use std::collections::VecDeque;
 
 /// Entities that have left are remembered up to this weight, as they may return.
 const MAX_DEPARTED_WEIGHT: usize = 1 << 12;
-/// An entity is lively for about this many lessons after its last news.
-const LIVELY_LESSONS: u32 = 16;
-/// Those that are no longer lively are looked for once in this many lessons.
-const LESSONS_TO_SWEEP: u32 = 8;
+/// An entity is active for about this many learned snapshots after its last change.
+const ACTIVE_LESSONS: u16 = 16;
+/// Those that are no longer active are looked for once in this many.
+const LESSONS_TO_SWEEP: u16 = 4;
+/// The time that is taken to have passed since a state whose clock is no longer known.
+const LONG_TIME: u64 = 1 << 12;
 
 /// When a snapshot was taken.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -24,270 +30,222 @@ pub(super) struct Moment {
     pub clock: u64,
 }
 
-impl Moment {
-    /// The clock's advance since `earlier`, kept within what forecasts can use.
-    #[inline]
-    pub fn since(self, earlier: u64) -> f32 {
-        (self.clock.wrapping_sub(earlier) as i64).clamp(0, 1 << 20) as f32
-    }
-}
-
-/// The last learned state at one index.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Known {
-    pub id: EntityId,
-    pub kind: KindId,
-    /// Otherwise it has been removed, and is only a guess at what may appear here next.
-    pub is_present: bool,
-    /// How many states have been learned since it appeared.
-    pub states: u8,
-    /// One bit for each of the last learned states, newest lowest: whether it was a change.
-    pub activity: u8,
-    /// The lesson of its last news, and the clock then.
-    lesson: u32,
-    pub clock: u64,
-    /// The clock's advance between its last two states.
-    pub interval: f32,
-    kept: Span,
-    /// Empty until it first changes, which much of a world never does.
-    habits: Span,
-}
-
-/// An index, and where what is known of it lies.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Place {
-    pub index: u32,
-    at: u32,
-}
-
 #[derive(Clone, Debug)]
 pub(super) struct Baseline {
     /// The newest learned snapshot.
     pub tick: Option<Tick>,
     pub model: Model,
-    /// Sorted by index.
-    pub places: Vec<Place>,
-    /// Those that are present and have had news lately. The rest take no time until they have.
-    pub lively: Vec<Place>,
+    /// The version of the published model that it was coded with.
+    pub version: u32,
+    /// Those that have had news lately, sorted by index. The rest take no time until they have.
+    pub active: Vec<Known>,
+    /// The rest, and those that have left.
+    pub dormant: Dormant,
+    /// The index, last tick and weight of those that have left, oldest first.
+    departed: VecDeque<(u32, Tick, u16)>,
+    departed_weight: usize,
     /// What the present entities weigh.
     pub weight: usize,
     pub arrivals: Arrivals,
-    departed_weight: usize,
+    /// The clocks of the learned snapshots, in a ring by tick.
+    clocks: Vec<u64>,
+    /// How old a state may be for the server to be sure to have it.
+    reach_ticks: u64,
     /// Counts the learned snapshots, and wraps.
-    lessons: u32,
-    known: Vec<Known>,
-    vacant: Vec<u32>,
-    kept: Arena<Quad>,
-    habits: Arena<Habit>,
-    /// On their way into `places`, and into `lively`.
-    newcomers: Vec<Place>,
-    roused: Vec<Place>,
+    lessons: u16,
+    /// On their way into `active`.
+    woken: Vec<Known>,
 }
 
 impl Baseline {
-    pub fn new(layout: &Layout) -> Self {
+    pub fn new(layout: &Layout, depth_ticks: u64) -> Self {
+        let reach_ticks = depth_ticks.min(LONG_AGO - 1);
         Self {
             tick: None,
             model: Model::new(layout.model_size, layout.hashed),
-            places: Vec::with_capacity(2 * USUAL_VIEW),
-            lively: Vec::with_capacity(USUAL_VIEW),
+            version: 0,
+            active: Vec::with_capacity(USUAL_VIEW),
+            dormant: Dormant::new(),
+            departed: VecDeque::with_capacity(USUAL_VIEW),
+            departed_weight: 0,
             weight: 0,
             arrivals: Arrivals::new(layout),
-            departed_weight: 0,
+            clocks: vec![0; (reach_ticks as usize + 1).next_power_of_two()],
+            reach_ticks,
             lessons: 0,
-            // Those that have left take room too, but have no habits.
-            known: Vec::with_capacity(2 * USUAL_VIEW),
-            vacant: Vec::with_capacity(USUAL_VIEW),
-            kept: Arena::with_capacity(8 * USUAL_VIEW),
-            habits: Arena::with_capacity(USUAL_VIEW),
-            newcomers: Vec::new(),
-            roused: Vec::new(),
+            woken: Vec::with_capacity(USUAL_VIEW / 4),
         }
     }
 
-    #[inline]
-    pub fn known(&self, place: Place) -> &Known {
-        &self.known[place.at as usize]
+    pub fn trim(&mut self) {
+        self.woken.shrink_to(USUAL_VIEW / 4);
     }
 
-    /// All that is known, sorted by index.
-    pub fn iter(&self) -> impl Iterator<Item = &Known> {
-        self.places.iter().map(|&place| self.known(place))
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch::slice(&self.active);
+        let next = self.tick.unwrap_or_default().0 as usize + 1;
+        prefetch::item(&self.clocks, next & (self.clocks.len() - 1));
+    }
+
+    /// Asks for the memory that coding or learning a record needs, if that is not a usual one.
+    #[inline]
+    pub fn prefetch_for(&self, store: &Store, record: &Record) {
+        self.dormant.prefetch(record.index());
+        store.prefetch(record.stored);
     }
 
     pub fn find(&self, index: u32) -> Option<&Known> {
-        self.place(index).map(|place| self.known(place))
+        self.find_active(index).or_else(|| self.dormant.get(index))
     }
 
-    fn place(&self, index: u32) -> Option<Place> {
-        Some(self.places[self.places.binary_search_by_key(&index, |place| place.index).ok()?])
+    pub fn find_active(&self, index: u32) -> Option<&Known> {
+        Some(&self.active[self.active.binary_search_by_key(&index, Known::index).ok()?])
     }
 
-    #[inline(always)]
-    pub fn memory<'a>(&'a self, layout: &'a Layout, known: &Known) -> Memory<'a> {
-        let habits = match self.habits.get(known.habits) {
-            [] => &layout.no_habits,
-            habits => habits,
-        };
-        layout.kind(known.kind).plan.memory(self.kept.get(known.kept), habits)
-    }
-
-    /// How many snapshots have been learned since the last that had news of it.
+    /// How many snapshots have been learned since the last that had news of an active entity.
     #[inline]
-    pub fn idle_lessons(&self, known: &Known) -> u32 {
+    pub fn idle_lessons(&self, known: &Known) -> u16 {
         self.lessons.wrapping_sub(known.lesson)
     }
 
-    /// Advances the world by one snapshot, whose records are sorted.
-    pub fn learn(&mut self, layout: &Layout, moment: Moment, batch: &Batch) {
-        (self.tick, self.lessons) = (Some(moment.tick), self.lessons.wrapping_add(1));
-        self.fetch_lively();
-        let (mut next, mut any_left) = (0, false);
-        for record in &batch.records {
-            let index = record.id.index();
-            next += self.lively[next..].iter().take_while(|place| place.index < index).count();
-            let lively = self.lively.get(next).copied().filter(|place| place.index == index);
-            next += usize::from(lively.is_some());
-            let place = lively.or_else(|| self.place(index));
-            let News::State { kind, .. } = record.news else {
-                place.into_iter().for_each(|place| self.depart(layout, place));
-                any_left |= lively.is_some();
-                continue;
-            };
-            let (own, state) = (layout.kind(kind), batch.state_of(record, layout.kind(kind)));
-            let is_same =
-                |known: &Known| known.is_present && (known.id, known.kind) == (record.id, kind);
-            let place = match place {
-                Some(place) if is_same(self.known(place)) => self.go_on(own, place, moment, state),
-                _ => self.arrive(layout, place, record, kind, moment, state),
-            };
-            if lively.is_none() {
-                self.roused.push(place);
-            }
-        }
-
-        merge_sorted(&mut self.places, &mut self.newcomers, |place| place.index);
-        merge_sorted(&mut self.lively, &mut self.roused, |place| place.index);
-        if any_left || self.lessons.is_multiple_of(LESSONS_TO_SWEEP) {
-            self.lively.retain(|place| {
-                let known = &self.known[place.at as usize];
-                known.is_present && self.lessons.wrapping_sub(known.lesson) < LIVELY_LESSONS
-            });
-        }
-        while self.departed_weight > MAX_DEPARTED_WEIGHT {
-            self.forget_long_departed(layout);
-        }
-        self.kept.tidy(self.known.iter_mut().map(|known| &mut known.kept));
-        self.habits.tidy(self.known.iter_mut().map(|known| &mut known.habits));
-    }
-
-    /// Reads a word from the cache lines that learning is about to need. With many clients those
-    /// have all gone cold, and a short loop with no branch in it waits for many of them at once.
-    fn fetch_lively(&self) {
-        let (kept, habits) = (self.kept.all(), self.habits.all());
-        let (Some(last_kept), Some(last_habit)) =
-            (kept.len().checked_sub(1), habits.len().checked_sub(1))
-        else {
-            return;
-        };
-        let mut sum = 0;
-        for known in self.lively.iter().map(|&place| self.known(place)) {
-            for quad in [0, 3, 6].map(|step| &kept[(known.kept.start() + step).min(last_kept)]) {
-                sum ^= quad.as_array()[0];
-            }
-            // Numbers come first, and are what changes all the time.
-            for habit in
-                [0, 1, 2].map(|step| &habits[(known.habits.start() + step).min(last_habit)])
-            {
-                sum ^= habit.trend.as_array()[0].to_bits() ^ habit.activity.as_array()[0];
-            }
-        }
-        std::hint::black_box(sum);
-    }
-
+    /// All that [`clocks_of`](Self::clocks_of) depends on, beside the moment.
     #[inline]
-    fn go_on(&mut self, own: &KindLayout, place: Place, moment: Moment, state: &[Quad]) -> Place {
-        let known = &mut self.known[place.at as usize];
-        known.interval = moment.since(known.clock);
-        let kept = self.kept.get_mut(known.kept);
-        if known.habits.is_empty() && !kept.starts_with(state) {
-            known.habits = self.habits.reserve(state.len());
-        }
-        let changed = !known.habits.is_empty() && {
-            let habits = self.habits.get_mut(known.habits);
-            own.plan.remember(kept, habits, state, moment.clock, known.interval)
-        };
-        known.activity = known.activity << 1 | u8::from(changed);
-        known.states = known.states.saturating_add(1);
-        (known.lesson, known.clock) = (self.lessons, moment.clock);
-        place
+    pub fn ages_of(&self, known: &Known, now: Tick) -> u64 {
+        let age = now.since(known.tick);
+        if age <= self.reach_ticks { known.gaps << GAP_BITS | age } else { LONG_AGO }
     }
 
-    fn arrive(
+    /// How many of an entity's states a forecast uses, and their clocks.
+    #[inline]
+    pub fn clocks_of(&self, known: &Known, now: Moment) -> (usize, [u64; REFERENCES]) {
+        let (mut clocks, mut count) = ([now.clock.wrapping_sub(LONG_TIME); REFERENCES], 0);
+        let mut age = now.tick.since(known.tick);
+        while count < REFERENCES && age <= self.reach_ticks {
+            clocks[count] = self.clocks[(now.tick.0 - age) as usize & (self.clocks.len() - 1)];
+            age += if known.gap(count) == 0 { LONG_AGO } else { known.gap(count) };
+            count += 1;
+        }
+        (count.max(1), clocks)
+    }
+
+    /// Advances the world by one snapshot, whose records are sorted. `release` is told each state
+    /// that is no longer referred to. `rests` is told an index and the tick of its last news when that
+    /// cannot be read from `active` any more.
+    #[inline]
+    pub fn learn<'a>(
         &mut self,
-        layout: &Layout,
-        place: Option<Place>,
-        Record { id, .. }: &Record,
-        kind: KindId,
+        (layout, store): (&Layout, &Store),
         moment: Moment,
-        state: &[Quad],
-    ) -> Place {
-        let place = match place {
-            Some(place) => {
-                self.depart(layout, place);
-                self.departed_weight -= layout.kind(self.known(place).kind).weight;
-                place
+        records: impl Iterator<Item = &'a Record> + Clone,
+        mut release: impl FnMut(Stored),
+        mut rests: impl FnMut(u32, Tick),
+    ) {
+        (self.tick, self.lessons) = (Some(moment.tick), self.lessons.wrapping_add(1));
+        let place = moment.tick.0 as usize & (self.clocks.len() - 1);
+        self.clocks[place] = moment.clock;
+        for record in records.clone().filter(|record| record.form != Form::Usual) {
+            self.prefetch_for(store, record);
+        }
+        let (mut next, mut any_left, departed) = (0, false, self.departed.len());
+        for record in records {
+            while self.active.get(next).is_some_and(|known| known.index() < record.index()) {
+                next += 1;
             }
-            None => {
-                let at = self.vacant.pop().unwrap_or_else(|| {
-                    self.known.push(Known::default());
-                    self.known.len() as u32 - 1
-                });
-                *self.newcomers.push_mut(Place { index: id.index(), at })
+            let active = self.active.get_mut(next).filter(|known| known.index() == record.index());
+            match active {
+                Some(known) if known.goes_on_in(record) => {
+                    known.push(moment.tick, self.lessons, record, &mut release);
+                    next += 1;
+                }
+                _ => {
+                    let place = active.is_some().then_some(next);
+                    if !record.is_state() {
+                        any_left |= place.is_some();
+                        rests(record.index(), moment.tick);
+                    }
+                    self.learn_unusual((layout, store), moment.tick, place, record, &mut release);
+                }
             }
-        };
-        let (known, own) = (&mut self.known[place.at as usize], layout.kind(kind));
-        let kept = self.kept.renew(known.kept, own.plan.memory_len());
-        self.kept.get_mut(kept)[..state.len()].copy_from_slice(state);
-        let (id, lesson, clock) = (*id, self.lessons, moment.clock);
-        *known = Known {
-            id,
-            kind,
-            is_present: true,
-            states: 1,
-            lesson,
-            clock,
-            kept,
-            ..Known::default()
-        };
-        self.weight += own.weight;
-        self.arrivals.note(kind, state);
-        place
-    }
+        }
 
-    fn depart(&mut self, layout: &Layout, place: Place) {
-        let known = &mut self.known[place.at as usize];
-        if std::mem::take(&mut known.is_present) {
-            known.lesson = self.lessons;
-            self.habits.release(std::mem::take(&mut known.habits));
-            self.weight -= layout.kind(known.kind).weight;
-            self.departed_weight += layout.kind(known.kind).weight;
+        merge_sorted(&mut self.active, &mut self.woken, Known::index);
+        if any_left || self.lessons.is_multiple_of(LESSONS_TO_SWEEP) {
+            let stays = |known: &Known| {
+                let patience = if known.has_changed { ACTIVE_LESSONS } else { 1 };
+                known.is_present && self.lessons.wrapping_sub(known.lesson) < patience
+            };
+            let resting = self.active.iter().filter(|known| !stays(known));
+            resting.for_each(|known| self.dormant.prefetch(known.index()));
+            for known in self.active.extract_if(.., |known| !stays(known)) {
+                self.dormant.insert(known);
+                rests(known.index(), known.tick);
+            }
+        }
+        // Those that are forgotten next.
+        for &(index, ..) in self.departed.iter().take(self.departed.len() - departed) {
+            self.dormant.prefetch(index);
+        }
+        while self.departed_weight > MAX_DEPARTED_WEIGHT
+            && let Some((index, tick, weight)) = self.departed.pop_front()
+        {
+            self.departed_weight -= usize::from(weight);
+            if self.dormant.get(index).is_some_and(|it| !it.is_present && it.tick == tick) {
+                self.dormant
+                    .remove(index)
+                    .iter()
+                    .flat_map(Known::held_states)
+                    .for_each(&mut release);
+            }
         }
     }
 
-    /// Drops those that left in the older half of the time.
-    fn forget_long_departed(&mut self, layout: &Layout) {
-        let departed = self.iter().filter(|known| !known.is_present);
-        let cutoff = departed.map(|known| self.idle_lessons(known)).max().unwrap_or(0) / 2;
-        self.places.retain(|place| {
-            let known = &mut self.known[place.at as usize];
-            let stays = known.is_present || self.lessons.wrapping_sub(known.lesson) < cutoff;
-            if !stays {
-                self.departed_weight -= layout.kind(known.kind).weight;
-                self.kept.release(std::mem::take(known).kept);
-                self.vacant.push(place.at);
+    /// Learns a removal, an arrival, or news of an entity that is not at some `place` in `active`.
+    #[inline(never)]
+    fn learn_unusual(
+        &mut self,
+        (layout, store): (&Layout, &Store),
+        tick: Tick,
+        place: Option<usize>,
+        record: &Record,
+        release: &mut impl FnMut(Stored),
+    ) {
+        let &Record { id, stored, kind, access, .. } = record;
+        if !record.is_state() {
+            let known = match place {
+                Some(place) => Some(&mut self.active[place]),
+                None => self.dormant.get_mut(id.index()),
+            };
+            if let Some(known) = known.filter(|known| known.is_present) {
+                let weight = layout.kind(known.kind).weight;
+                known.is_present = false;
+                self.weight -= weight;
+                self.departed_weight += weight;
+                self.departed.push_back((id.index(), known.tick, weight as u16));
             }
-            stays
-        });
+            return;
+        }
+        let old = place.map(|place| self.active[place]).or_else(|| self.dormant.remove(id.index()));
+        let known = match old {
+            Some(mut known) if known.goes_on_in(record) => {
+                known.news = 0;
+                known.push(tick, self.lessons, record, release);
+                known
+            }
+            _ => {
+                old.iter().flat_map(Known::held_states).for_each(release);
+                let replaced = old.filter(|old| old.is_present);
+                self.weight -= replaced.map_or(0, |old| layout.kind(old.kind).weight);
+                self.weight += layout.kind(kind).weight;
+                self.arrivals.note(layout, store, record);
+                let (states, lesson) = ([stored; REFERENCES], self.lessons);
+                let fresh = Known { news: 1, is_present: true, ..Known::default() };
+                Known { id, tick, states, kind, lesson, access, ..fresh }
+            }
+        };
+        match place {
+            Some(place) => self.active[place] = known,
+            None => self.woken.push(known),
+        }
     }
 }

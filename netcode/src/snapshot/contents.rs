@@ -1,12 +1,13 @@
 //! What a snapshot tells its client of each entity, in a form that is small enough to keep.
 
+use super::acks::WHOLE;
 use super::baseline::Baseline;
-use super::batch::Record;
+use super::packing::Packer;
+use super::record::{Form, Record};
 use crate::base::EntityId;
-use bitvec::slice::BitSlice;
 
 /// What a snapshot says of an index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Standing {
     /// The client then has the entity's state, or knows that there is none to have.
     Current,
@@ -15,12 +16,21 @@ pub(crate) enum Standing {
     Deferred,
 }
 
+/// The indices from one on, up to the next run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Run {
+    pub start: u32,
+    /// Any of these datagrams makes them current.
+    pub datagrams: u8,
+    pub otherwise: Standing,
+}
+
 impl Standing {
-    /// Looks an index up in [`Contents::runs`].
+    /// Looks an index up in [`Contents::runs`], for a client that has these datagrams.
     #[inline]
-    pub fn of(index: u32, runs: &[(u32, Self)]) -> Self {
-        let later = runs.partition_point(|(start, _)| *start <= index);
-        later.checked_sub(1).map_or(Self::Current, |run| runs[run].1)
+    pub fn of(index: u32, runs: &[Run], received: u8) -> Self {
+        let run = runs[..runs.partition_point(|run| run.start <= index)].last();
+        run.filter(|run| run.datagrams & received == 0).map_or(Self::Current, |run| run.otherwise)
     }
 }
 
@@ -28,28 +38,40 @@ impl Standing {
 pub(crate) struct Contents {
     /// The entities that have become relevant, or have ceased to be, sorted by index.
     pub toggled: Vec<EntityId>,
-    /// The standing of each index from one on. Before the first run all are current, so a complete
-    /// snapshot has none.
-    pub runs: Vec<(u32, Standing)>,
+    /// Before the first run all are current, so a complete snapshot in one datagram has none.
+    pub runs: Vec<Run>,
 }
 
 impl Contents {
-    /// Notes a partial body, which holds `sent` of the records that were `due`.
-    pub(super) fn note_partial(
-        &mut self,
-        baseline: &Baseline,
-        quiet: &BitSlice,
-        due: &[Record],
-        sent: &[Record],
-    ) {
-        let known = baseline.iter().zip(quiet).filter(|(known, _)| known.is_present);
-        self.runs.extend(known.map(|(known, is_quiet)| {
-            (known.id.index(), if *is_quiet { Standing::Current } else { Standing::Held })
-        }));
-        self.runs.extend(due.iter().map(|record| (record.id.index(), Standing::Deferred)));
-        self.runs.extend(sent.iter().map(|record| (record.id.index(), Standing::Current)));
-        self.runs.sort_unstable();
-        self.runs.dedup_by_key(|(index, _)| *index);
-        self.runs.dedup_by_key(|(_, standing)| *standing);
+    /// Notes what the packer has made of the records that were `due`.
+    pub(super) fn note_packed(&mut self, packer: &Packer, baseline: &Baseline, due: &[Record]) {
+        let mut confirmed = packer.confirmed.iter().peekable();
+        let (mut at, mut records) = (0, due.iter().zip(&packer.carriers).peekable());
+        while at < EntityId::MAX_INDEX {
+            if let Some((record, &carriers)) = records.next_if(|(record, _)| record.index() == at) {
+                let is_held = matches!(record.form, Form::Usual | Form::Woken)
+                    || carriers != WHOLE && baseline.find(at).is_some_and(|known| known.is_present);
+                self.push(at, carriers, is_held);
+                at += 1;
+                continue;
+            }
+            while confirmed.next_if(|(range, _)| range.end <= at).is_some() {}
+            let (datagrams, end) = match confirmed.peek() {
+                Some((range, datagrams)) if range.start <= at => (*datagrams, range.end),
+                next => (0, next.map_or(EntityId::MAX_INDEX, |(range, _)| range.start)),
+            };
+            self.push(at, datagrams, true);
+            at = records.peek().map_or(end, |(record, _)| record.index().min(end));
+        }
+    }
+
+    fn push(&mut self, start: u32, datagrams: u8, is_held: bool) {
+        let otherwise =
+            if is_held || datagrams == WHOLE { Standing::Held } else { Standing::Deferred };
+        let last =
+            self.runs.last().map_or((WHOLE, Standing::Held), |it| (it.datagrams, it.otherwise));
+        if last != (datagrams, otherwise) {
+            self.runs.push(Run { start, datagrams, otherwise });
+        }
     }
 }

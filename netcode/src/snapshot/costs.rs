@@ -14,6 +14,8 @@ pub struct Costs {
     pub header_bits: f64,
     /// Bits spent on saying which entities have news, appear, leave or are deferred.
     pub roster_bits: f64,
+    /// Bits spent on the chunks of a published model.
+    pub model_bits: f64,
     /// By kind, in the schema's order.
     pub kinds: Vec<KindCost>,
 }
@@ -28,6 +30,7 @@ impl Costs {
         self.bytes += take(&mut other.bytes);
         self.header_bits += take(&mut other.header_bits);
         self.roster_bits += take(&mut other.roster_bits);
+        self.model_bits += take(&mut other.model_bits);
         self.kinds.resize_with(other.kinds.len(), KindCost::default);
         for (kind, other) in self.kinds.iter_mut().zip(&mut other.kinds) {
             kind.states += take(&mut other.states);
@@ -66,6 +69,7 @@ pub struct FieldCost {
 pub(super) enum Account {
     Header,
     Roster,
+    Model,
     /// The start of a state.
     State(KindId),
     /// Something about several fields.
@@ -77,45 +81,32 @@ pub(super) enum Account {
     },
 }
 
-/// Collects a snapshot's charges, which count only if they are still there when it is finished.
-#[derive(Debug)]
-pub(super) struct Meter {
-    pub costs: Costs,
-    /// Each account, and the length of the stream after it.
-    pub charges: Vec<(Account, f64)>,
-}
+/// An account, and the bits that are booked to it.
+pub(super) type Charge = (Account, f64);
 
-impl Meter {
-    pub fn new(schema: &Schema) -> Self {
+impl Costs {
+    pub(super) fn new(schema: &Schema) -> Self {
         let kinds = (schema.kinds().iter())
             .map(|kind| vec![FieldCost::default(); kind.fields.len()])
             .map(|fields| KindCost { fields, ..KindCost::default() })
             .collect();
-        Self { costs: Costs { kinds, ..Costs::default() }, charges: Vec::new() }
+        Self { kinds, ..Self::default() }
     }
 
-    #[cold]
-    pub fn charge(&mut self, account: Account, len_bits: f64) {
-        self.charges.push((account, len_bits));
-    }
-
-    pub fn finish_snapshot(&mut self, bytes: usize) {
-        let (costs, mut booked) = (&mut self.costs, 0.0);
-        costs.snapshots += 1;
-        costs.bytes += bytes as u64;
-        for (account, len_bits) in self.charges.drain(..) {
-            let bits = len_bits - std::mem::replace(&mut booked, len_bits);
+    pub(super) fn book(&mut self, charges: &[Charge]) {
+        for &(account, bits) in charges {
             match account {
-                Account::Header => costs.header_bits += bits,
-                Account::Roster => costs.roster_bits += bits,
+                Account::Header => self.header_bits += bits,
+                Account::Roster => self.roster_bits += bits,
+                Account::Model => self.model_bits += bits,
                 Account::State(kind) => {
-                    let kind = &mut costs.kinds[usize::from(kind)];
+                    let kind = &mut self.kinds[usize::from(kind)];
                     kind.states += 1;
                     kind.shared_bits += bits;
                 }
-                Account::Shared(kind) => costs.kinds[usize::from(kind)].shared_bits += bits,
+                Account::Shared(kind) => self.kinds[usize::from(kind)].shared_bits += bits,
                 Account::Field { kind, field, changed } => {
-                    let field = &mut costs.kinds[usize::from(kind)].fields[usize::from(field)];
+                    let field = &mut self.kinds[usize::from(kind)].fields[usize::from(field)];
                     field.changes += u64::from(changed);
                     field.bits += bits;
                 }

@@ -1,30 +1,51 @@
 //! Encodes one client's snapshots against what it has acknowledged.
 
-use super::baseline::{Baseline, Moment};
-use super::batch::{Batch, MAX_DATAGRAM_WEIGHT, USUAL_VIEW};
-use super::body::{Preamble, Walk};
+use super::acks::Acks;
+use super::arrivals::StateId;
+use super::baseline::Moment;
+use super::basis::{Basis, fit_scratch};
 use super::candidate::Candidate;
 use super::contents::Contents;
-use super::costs::{Account, Costs, Meter};
-use super::header::{self, Acks, Label, LearnedMask};
+use super::costs::Costs;
+use super::datagram::DatagramWriter;
+use super::fields::Quad;
 use super::history::History;
-use super::in_flight::{InFlight, Sent};
-use super::model::{Channel, Lesson};
-use super::packing::Packer;
+use super::in_flight::Sent;
+use super::learning::Learning;
+use super::model::{Footprint, Lesson, LessonSize, turn_at};
+use super::options::{Encoded, Options};
+use super::packing::{Budget, Packer};
+use super::preamble::{Part, Preamble};
+use super::published::MAX_CHUNK_BYTES;
+use super::publisher::Publisher;
+use super::record::{MAX_DATAGRAM_WEIGHT, Record, USUAL_VIEW};
+use super::record_cache::RecordCache;
+use super::record_writer::RecordWriter;
 use super::sent_view::SentView;
+use super::tape::Tape;
 use super::tracker::{Due, Tracker};
-use crate::base::{EntityId, Tick};
+use crate::base::{EntityId, Tick, prefetch};
 use crate::schema::Schema;
-use crate::wire::RangeWriter;
 use std::cell::RefCell;
-use std::collections::VecDeque;
 use std::sync::Arc;
 
-/// Buffers that hold nothing from one call to the next.
+/// A chunk of the published model rides only in a datagram that may be this large.
+const LEAST_BYTES_FOR_A_CHUNK: usize = 4 * MAX_CHUNK_BYTES;
+
+/// A client's first snapshots bring its whole view. After this many, it gives back what they needed.
+const SNAPSHOTS_TO_TRIM: u64 = 256;
+
+/// Buffers that hold nothing of a client's from one call to the next.
 #[derive(Default)]
 struct Workspace {
     due: Due,
-    batch: Batch,
+    cache: RecordCache,
+    tapes: [Tape; 2],
+    scratch: Vec<Quad>,
+    part: Part,
+    strangers: Vec<Record>,
+    neighbours: Vec<Record>,
+    templates: Vec<(u32, StateId)>,
     lesson: Lesson,
     packer: Packer,
 }
@@ -34,64 +55,64 @@ thread_local! {
     static WORKSPACE: RefCell<Workspace> = RefCell::default();
 }
 
-/// How a snapshot turned out.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Encoded {
-    /// Entities whose news did not fit.
-    pub deferred: usize,
-    /// Those of them for which the client's view has no place.
-    pub unplaced: usize,
-    /// Whether the budget was too small for a required entity or bundle, or for the most urgent
-    /// of the others. That one stays out until a snapshot has more room.
-    pub is_blocked: bool,
-}
-
 /// Writes the snapshots of one client, for one epoch.
 #[derive(Debug)]
 pub struct Encoder {
     schema: Arc<Schema>,
-    baseline: Baseline,
-    /// The baseline's own baseline.
-    older_baseline: Option<Tick>,
-    /// The snapshots learned after `older_baseline`, the baseline included.
-    learned: VecDeque<Tick>,
-    /// The newest snapshot that will never be learned.
-    newest_skipped: Option<Tick>,
-    mask: LearnedMask,
-    newest_sent: Option<Tick>,
-    in_flight: InFlight,
+    learning: Learning,
     tracker: Tracker,
-    /// Whether the last snapshot deferred news, so that a complete body is not worth a try.
+    newest_sent: Option<Tick>,
+    snapshots: u64,
+    /// How many datagrams the last snapshot took, and what each spent beside its records.
+    datagrams: usize,
+    front_bits: f32,
+    /// Whether the last snapshot's news did not fit in one, so that one is not worth a try.
     is_behind: bool,
+    /// The template of each first state in the last snapshot, by index.
+    templates: Vec<(u32, StateId)>,
+    footprint: Footprint,
     contents: Contents,
-    meter: Option<Meter>,
+    costs: Option<Box<Costs>>,
 }
 
 impl Encoder {
     /// An encoder for a client that holds nothing yet. Every call must be given this history.
     pub fn new(history: &History) -> Self {
         Self {
-            baseline: Baseline::new(history.layout()),
             schema: history.schema().clone(),
-            older_baseline: None,
-            learned: VecDeque::new(),
-            newest_skipped: None,
-            mask: LearnedMask::default(),
-            newest_sent: None,
-            in_flight: InFlight::default(),
+            learning: Learning::new(history),
             tracker: Tracker::new(),
+            newest_sent: None,
+            snapshots: 0,
+            datagrams: 1,
+            front_bits: 0.0,
             is_behind: false,
+            templates: Vec::with_capacity(USUAL_VIEW),
+            footprint: Footprint::default(),
             contents: Contents { toggled: Vec::with_capacity(USUAL_VIEW), runs: Vec::new() },
-            meter: None,
+            costs: None,
         }
     }
 
-    /// Appends a snapshot of the history's newest tick to `out`.
-    ///
-    /// `candidates` is the relevant set but for what has settled, sorted by index. The snapshot
-    /// exceeds `budget_bytes` only if its header alone does. A tick has one snapshot: a second call
-    /// appends nothing.
+    /// Asks for the memory that the next acks and snapshot are likely to need.
+    pub fn prefetch(&self) {
+        self.learning.prefetch();
+        self.footprint.prefetch(&self.learning.baseline.model);
+        self.tracker.prefetch();
+        prefetch::item(&self.templates, 0);
+        prefetch::item(&self.contents.toggled, 0);
+    }
+
+    /// The same for what is spread over a large world: about these entities, and those that leave.
+    pub fn prefetch_entities(&self, history: &History, ids: &[EntityId]) {
+        for id in ids {
+            self.tracker.prefetch_entity(id.index());
+            history.prefetch(id.index());
+        }
+        self.tracker.withdrawn().for_each(|id| history.prefetch(id.index()));
+    }
+
+    /// Appends a snapshot of one datagram, coded with the client's own model.
     pub fn encode(
         &mut self,
         history: &History,
@@ -99,149 +120,145 @@ impl Encoder {
         budget_bytes: usize,
         out: &mut Vec<u8>,
     ) -> Encoded {
-        WORKSPACE.with_borrow_mut(|space| {
-            self.write(space, history, candidates, None, budget_bytes, out)
-        })
+        self.encode_with(history, candidates, Options::within(Budget::of(budget_bytes)), out)
     }
 
-    /// Appends a snapshot for a recording: of any size, and without what `label` says.
-    pub fn encode_labelled(
+    /// Appends the datagrams of a snapshot of the history's newest tick to `out`.
+    ///
+    /// `candidates` is the relevant set but for what has settled, sorted by index. A tick has one
+    /// snapshot: a second call appends nothing.
+    pub fn encode_with(
         &mut self,
         history: &History,
         candidates: &[Candidate],
-        label: Label,
+        options: Options,
         out: &mut Vec<u8>,
     ) -> Encoded {
-        debug_assert_eq!(label.tick, history.newest());
-        WORKSPACE.with_borrow_mut(|space| {
-            self.write(space, history, candidates, Some(label), usize::MAX, out)
-        })
-    }
-
-    fn write(
-        &mut self,
-        Workspace { due, batch, lesson, packer }: &mut Workspace,
-        history: &History,
-        candidates: &[Candidate],
-        label: Option<Label>,
-        max_bytes: usize,
-        out: &mut Vec<u8>,
-    ) -> Encoded {
-        let (tick, start) = (history.newest(), out.len());
-        if self.newest_sent >= Some(tick) {
+        debug_assert!(options.label.is_none_or(|label| label.tick == history.newest()));
+        if self.newest_sent >= Some(history.newest()) {
             return Encoded::default();
         }
-        while let Some(&sent) =
-            self.in_flight.snapshots().front().filter(|sent| !history.holds(sent.moment.tick))
-        {
-            self.skip(sent);
+        self.learning.expire(history);
+        self.snapshots += 1;
+        if self.snapshots == SNAPSHOTS_TO_TRIM {
+            self.learning.in_flight.trim();
+            self.learning.baseline.trim();
+            self.tracker.trim();
+            self.contents.runs.shrink_to_fit();
         }
-        self.tracker.refresh(history, candidates, due);
+        WORKSPACE.with_borrow_mut(|space| {
+            self.tracker.refresh((history, &self.learning.baseline), candidates, &mut space.due);
+            self.write(space, history, options, out)
+        })
+    }
+
+    /// Writes what is due.
+    fn write(
+        &mut self,
+        space: &mut Workspace,
+        history: &History,
+        Options { mut budget, label, publisher, teaches }: Options,
+        out: &mut Vec<u8>,
+    ) -> Encoded {
+        let Workspace { due, cache, tapes: [front, tape], scratch, lesson, packer, .. } = space;
+        let (tick, start, learning) = (history.newest(), out.len(), &mut self.learning);
+        let most_bytes = budget.datagram_bytes.saturating_mul(learning.datagram_limit());
+        budget.total_bytes = budget.total_bytes.min(most_bytes);
+        let has_room = budget.bytes_of(0) >= LEAST_BYTES_FOR_A_CHUNK;
+        let chunk =
+            publisher.filter(|_| has_room).and_then(|it| learning.subscription.take_chunk(it));
+        let version = publisher.and_then(|publisher| learning.subscription.version(publisher));
         let since_previous = self.newest_sent.replace(tick).map_or(0, |sent| tick.since(sent));
-        let mut preamble = Preamble {
-            is_brief: !self.in_flight.has_room_for_lessons(),
-            is_partial: self.is_behind,
+        // Beside a published model, the client's own has little to learn.
+        let is_brief = version.is_some() || !learning.in_flight.has_room_for_lessons();
+        let preamble = Preamble {
+            lesson: if is_brief { LessonSize::Brief } else { LessonSize::Full },
             ticks_since_previous: since_previous.try_into().unwrap_or(0),
+            version: version.map_or(0, |version| version.chunks.end),
         };
 
-        let mut stream = RangeWriter::new(out);
-        header::code_ticks(&mut stream, label, tick, self.baseline.tick);
-        if let Some(baseline) = self.baseline.tick {
-            let len = self.older_baseline.map(|older| baseline.since(older) - 1);
-            self.mask.code(&mut stream, len, u64::MAX);
-        }
-        batch.clear();
         let moment = Moment { tick, clock: label.map_or(tick.0, |label| label.clock) };
-        let mut walk = Walk {
-            channel: Channel::new(stream, &self.baseline.model, lesson),
-            layout: history.layout(),
-            baseline: &self.baseline,
-            moment,
-            store: Some(history.store()),
-            batch,
-            max_bytes,
-            max_weight: if label.is_some() { usize::MAX } else { MAX_DATAGRAM_WEIGHT },
+        let (layout, store, baseline) = (history.layout(), history.store(), &learning.baseline);
+        let mut sample = publisher.filter(|_| teaches).map(Publisher::sample);
+        let uses_cache = version.is_some() && sample.is_none() && self.costs.is_none();
+        cache.turn_to((history.id(), tick));
+        fit_scratch(scratch, layout);
+        tape.restart(self.costs.is_some());
+        lesson.clear();
+        let mut writer = DatagramWriter {
+            records: RecordWriter {
+                basis: Basis { layout, store, baseline, moment },
+                history,
+                published: version.map(|version| (&version.model, preamble.version)),
+                cache: uses_cache.then_some(cache),
+                sample: sample.as_deref_mut(),
+                tape,
+                scratch,
+            },
+            label,
+            older_baseline: learning.older_baseline,
+            mask: &mut learning.mask,
+            preamble,
+            teacher: 0,
+            chunk,
+            part: &mut space.part,
+            front,
+            strangers: &mut space.strangers,
+            lesson,
+            costs: self.costs.as_deref_mut(),
+            out,
+            kept_end: start,
+            lens: Default::default(),
         };
-        walk.channel.meter = self.meter.as_mut();
-        walk.channel.charge(Account::Header);
-        let mark = walk.mark();
-        if !preamble.is_partial {
-            walk.preamble(preamble);
-            preamble.is_partial = walk.complete(&due.records).is_err();
-        }
-        let is_blocked = preamble.is_partial && {
-            walk.rewind(mark);
-            walk.preamble(preamble);
-            packer.pack(&mut walk, due)
-        };
-        walk.channel.stream.finish();
-        if let Some(meter) = &mut self.meter {
-            meter.finish_snapshot(out.len() - start);
-        }
 
-        let records = match preamble.is_partial {
-            true => {
-                batch.sort();
-                &batch.records
-            }
-            false => &due.records,
-        };
         self.contents.toggled.clone_from(&due.toggled);
         self.contents.runs.clear();
-        if preamble.is_partial {
-            self.contents.note_partial(&self.baseline, &packer.quiet, &due.records, records);
+        space.templates.clear();
+        let is_complete =
+            !self.is_behind && (label.is_some() || due.weight <= MAX_DATAGRAM_WEIGHT) && {
+                writer.records.write_all(
+                    due,
+                    &mut space.neighbours,
+                    &self.templates,
+                    &mut space.templates,
+                );
+                writer.part.make_complete();
+                let all = [writer.records.tape.whole()];
+                let fits = writer.write(&due.records, &all) <= budget.bytes_of(0);
+                fits.then(|| writer.keep(&all)).is_some()
+            };
+        self.templates.clone_from(&space.templates);
+        let (mut is_blocked, owed) = (false, due.records.len());
+        if !is_complete {
+            writer.records.tape.restart(writer.costs.is_some());
+            writer.teacher = turn_at(tick, self.datagrams) as u32;
+            self.tracker.note_settled(due);
+            is_blocked = packer.pack(&mut writer, due, budget, &mut self.front_bits);
+            self.contents.note_packed(packer, baseline, &due.records);
+            self.tracker.defer(due, &packer.carriers);
+            let mut carriers = packer.carriers.iter();
+            due.records.retain(|_| carriers.next() != Some(&0));
         }
-        self.tracker.sent(tick, records);
-        self.in_flight.push(
-            moment,
-            self.baseline.tick,
-            records,
-            lesson.taught(tick, preamble.is_brief),
-        );
-        let left_out = due.records.len() - records.len();
-        self.is_behind = left_out > 0;
-        Encoded { deferred: left_out + due.unplaced, unplaced: due.unplaced, is_blocked }
+        let (count, lens) = (writer.part.number as usize + 1, writer.lens);
+        if let Some(costs) = &mut self.costs {
+            costs.snapshots += 1;
+            costs.bytes += (out.len() - start) as u64;
+        }
+
+        let (baseline, chunk) = (baseline.tick, chunk.map(|chunk| chunk.number));
+        let sent = Sent { moment, baseline, version: preamble.version, chunk, received: 0 };
+        learning.in_flight.push(sent, &due.records, lesson.taught(tick, preamble.lesson));
+        self.footprint = Footprint::of(lesson);
+        let left_out = owed - due.records.len();
+        (self.datagrams, self.is_behind) = (count, left_out > 0 || count > 1);
+        let (deferred, unplaced) = (left_out + due.unplaced, due.unplaced);
+        Encoded { deferred, unplaced, is_blocked, is_shared: version.is_some(), count, lens }
     }
 
-    /// Learns the snapshots that `acks` names, oldest first. It ignores any that were never sent,
-    /// are older than the baseline or have left the history.
+    /// Learns the snapshots that `acks` names as whole, oldest first. It ignores any that were never
+    /// sent, are older than the baseline or have left the history.
     pub fn acknowledge(&mut self, history: &History, acks: Acks) {
-        let counts =
-            |sent: &Sent| acks.contains(sent.moment.tick) && history.holds(sent.moment.tick);
-        let waiting = self.in_flight.snapshots();
-        let reach = waiting.partition_point(|sent| sent.moment.tick <= acks.newest);
-        let Some(last) = waiting.range(..reach).rposition(counts) else { return };
-        for _ in 0..=last {
-            let sent = self.in_flight.snapshots()[0];
-            if counts(&sent) { self.learn(history, sent) } else { self.skip(sent) }
-        }
-
-        let baseline = self.baseline.tick.unwrap_or_default();
-        while self.learned.pop_front_if(|tick| Some(*tick) <= self.older_baseline).is_some() {}
-        self.mask.is_unbroken = self.newest_skipped <= self.older_baseline;
-        self.mask.ticks.clear();
-        if !self.mask.is_unbroken {
-            self.mask.ticks.resize(baseline.since(self.learned[0]) as usize, false);
-            for &tick in self.learned.iter().filter(|&&tick| tick < baseline) {
-                self.mask.ticks.set(baseline.since(tick) as usize - 1, true);
-            }
-        }
-    }
-
-    fn learn(&mut self, history: &History, oldest: Sent) {
-        WORKSPACE.with_borrow_mut(|Workspace { batch, .. }| {
-            self.in_flight.recall_oldest(history, &mut self.baseline.model, batch);
-            self.baseline.learn(history.layout(), oldest.moment, batch);
-            self.tracker.learned(oldest.moment.tick, &batch.records);
-        });
-        self.learned.push_back(oldest.moment.tick);
-        self.older_baseline = oldest.baseline;
-        self.in_flight.forget_oldest();
-    }
-
-    fn skip(&mut self, oldest: Sent) {
-        self.newest_skipped = Some(oldest.moment.tick);
-        self.in_flight.forget_oldest();
+        self.learning.acknowledge(history, acks, &mut self.tracker);
     }
 
     /// What the newest snapshot tells its client.
@@ -251,12 +268,13 @@ impl Encoder {
 
     /// Whether the entity was relevant to the newest snapshot.
     pub(crate) fn is_relevant(&self, id: EntityId) -> bool {
-        self.tracker.is_relevant(id)
+        self.tracker.is_relevant(id, &self.learning.baseline)
     }
 
     /// Whether the client has acknowledged a snapshot that holds the entity, and none since without.
     pub(crate) fn is_acknowledged(&self, id: EntityId) -> bool {
-        self.baseline.find(id.index()).is_some_and(|known| known.is_present && known.id == id)
+        let known = self.learning.baseline.find(id.index());
+        known.is_some_and(|known| known.is_present && known.id == id)
     }
 
     /// The entities that must be among the next candidates to stay relevant.
@@ -264,42 +282,52 @@ impl Encoder {
         self.tracker.unsettled().map(|(id, _)| id)
     }
 
-    /// The entity at `index`, if it has settled.
-    pub fn settled(&self, index: u32) -> Option<EntityId> {
-        self.tracker.settled(index)
+    /// Whether the entity at `index` has settled.
+    #[inline]
+    pub fn is_settled(&self, index: u32) -> bool {
+        self.tracker.is_settled(index)
     }
 
     /// Makes the entity at `index` stay relevant only if it is among the next candidates.
-    pub fn unsettle(&mut self, index: u32) {
-        self.tracker.unsettle(index);
+    #[inline]
+    pub fn unsettle(&mut self, history: &History, index: u32) {
+        if self.is_settled(index) {
+            self.tracker.unsettle(index, history.layout(), &self.learning.baseline);
+        }
     }
 
-    /// Makes the next candidates the whole relevant set.
-    pub fn unsettle_all(&mut self) {
-        self.tracker.unsettle_all();
+    /// The same for many that have settled.
+    pub fn unsettle_each(&mut self, history: &History, indices: &[u32]) {
+        indices.iter().for_each(|&index| self.learning.baseline.dormant.prefetch(index));
+        indices.iter().for_each(|&index| self.unsettle(history, index));
+    }
+
+    /// The same for all that have settled but these, which are sorted.
+    pub fn unsettle_all_but(&mut self, history: &History, kept: &[u32]) {
+        self.tracker.unsettle_all_but(kept, history.layout(), &self.learning.baseline);
     }
 
     /// The newest snapshot that has been learned.
     pub fn baseline(&self) -> Option<Tick> {
-        self.baseline.tick
+        self.learning.baseline.tick
     }
 
     /// Starts counting where the bits go, unless that is being done, and returns the counts.
     /// Counting slows the encoder.
     pub fn start_profiling(&mut self) -> &mut Costs {
-        &mut self.meter.get_or_insert_with(|| Meter::new(&self.schema)).costs
+        self.costs.get_or_insert_with(|| Box::new(Costs::new(&self.schema)))
     }
 
     /// Stops counting, and forgets the counts.
     pub fn stop_profiling(&mut self) {
-        self.meter = None;
+        self.costs = None;
     }
 
     /// What the newest snapshot was about.
     pub fn sent_view(&self) -> Option<SentView> {
-        let baseline =
-            self.in_flight.snapshots().back().map_or(self.older_baseline, |sent| sent.baseline);
-        let (schema, relevant) = (self.schema.clone(), self.tracker.relevant());
+        let Learning { in_flight, older_baseline, baseline, .. } = &self.learning;
+        let (schema, relevant) = (self.schema.clone(), self.tracker.relevant(baseline));
+        let baseline = in_flight.snapshots().next_back().map_or(*older_baseline, |it| it.baseline);
         Some(SentView { schema, tick: self.newest_sent?, baseline, relevant, states: Vec::new() })
     }
 }

@@ -16,25 +16,6 @@ const SHORT_MASK_BITS: u64 = 32;
 const RARELY: u16 = 1 << 10;
 const SOMETIMES: u16 = 1 << 14;
 
-/// Which snapshots a client has decoded.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Acks {
-    /// The newest.
-    pub newest: Tick,
-    /// Bit `i` says that the snapshot of tick `newest - 1 - i` was decoded.
-    pub earlier: u32,
-}
-
-impl Acks {
-    pub(crate) fn contains(self, tick: Tick) -> bool {
-        match self.newest.0.checked_sub(tick.0) {
-            Some(0) => true,
-            Some(age @ 1..=32) => self.earlier >> (age - 1) & 1 == 1,
-            _ => false,
-        }
-    }
-}
-
 /// What a recording states beside a snapshot, and the snapshot therefore leaves out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label {

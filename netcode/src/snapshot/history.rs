@@ -3,10 +3,11 @@
 use super::fields::Quad;
 use super::layout::{CLIENT_AUDIENCES, Layout, rank};
 use super::store::{Store, Stored};
-use crate::base::{EntityId, Tick};
+use crate::base::{EntityId, Tick, prefetch};
 use crate::schema::{Audience, KindId, Schema};
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 /// The world at each recent tick, shared by all clients.
 ///
@@ -14,6 +15,8 @@ use std::sync::Arc;
 /// and memory therefore follow the number of changes, and a still entity costs nothing.
 #[derive(Debug)]
 pub struct History {
+    /// Tells its states from those of every other history, and from its own before it was cleared.
+    id: u64,
     schema: Arc<Schema>,
     layout: Layout,
     depth_ticks: u64,
@@ -26,6 +29,9 @@ pub struct History {
     replaced_words: Vec<u32>,
     first_word: u64,
     store: Store,
+    /// The stored states that no audience sees any more, and since when.
+    retired: VecDeque<(Tick, Stored)>,
+    gathered: Vec<Quad>,
 }
 
 /// What an index holds from one tick on.
@@ -41,9 +47,10 @@ struct Version {
 #[derive(Debug, Default)]
 struct Slot {
     version: Version,
-    /// When something last changed that each audience can see.
+    /// When something last changed that each audience can see, and the state from then. A change
+    /// that an audience cannot see thus leaves no trace in what it is coded from.
     changed: [Tick; CLIENT_AUDIENCES],
-    stored: Stored,
+    stored: [Stored; CLIENT_AUDIENCES],
     words: Vec<u32>,
 }
 
@@ -54,12 +61,20 @@ struct Replaced {
     words_at: u64,
 }
 
+fn unused_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
 impl History {
     /// An empty history that answers for its newest tick and the `depth_ticks` before it.
     pub fn new(schema: Arc<Schema>, tick_rate_hz: u32, depth_ticks: u64) -> Self {
         let layout = Layout::new(&schema, tick_rate_hz);
         Self {
-            store: Store::new(&layout),
+            id: unused_id(),
+            store: Store::default(),
+            retired: VecDeque::new(),
+            gathered: layout.zeros.clone(),
             schema,
             layout,
             depth_ticks,
@@ -74,14 +89,15 @@ impl History {
 
     /// Starts a tick, with the world as it was. A tick that is not newer continues the newest.
     ///
-    /// A tick must not change once a snapshot of it has been encoded: the server reads it again
-    /// when the client acknowledges it.
+    /// A tick must not change once a snapshot of it has been encoded: later ones are coded from it.
     pub fn begin(&mut self, tick: Tick) {
         let (first, newest) = self.span.unwrap_or((tick, tick));
         self.span = Some((first, newest.max(tick)));
 
         let oldest = self.oldest();
-        self.store.forget_before(oldest);
+        while let Some((_, stored)) = self.retired.pop_front_if(|(until, _)| *until <= oldest) {
+            self.store.free(stored);
+        }
         while self.replaced.pop_front_if(|replaced| replaced.until <= oldest).is_some() {
             self.first_link += 1;
         }
@@ -113,20 +129,19 @@ impl History {
         }
         let (now, own) = (self.newest(), self.layout.kind(kind));
         assert_eq!(words.len(), own.len, "a state has one word for each field");
-        let stored = self.store.add(&self.layout, id.generation(), kind, words);
-        let slot = &mut self.slots[index];
-        let old = std::mem::replace(&mut slot.stored, stored);
-        for (changed, visible) in slot.changed.iter_mut().zip(&own.visible) {
-            let differences = || {
-                let quads = self.store.get(old).2.iter().zip(self.store.get(stored).2).zip(visible);
-                quads.fold(Quad::ZERO, |all, ((&old, &new), &mask)| all | (old ^ new) & mask)
-            };
-            if is_new || differences() != Quad::ZERO {
-                *changed = now;
-            }
-        }
-        if slot.version.entity.is_some() {
-            self.store.retire(old, now);
+        let state = &mut self.gathered[..own.plan.quads.len()];
+        own.plan.gather(words, state);
+        let is_seen = |visible: &Vec<Quad>| {
+            let old = self.store.get(self.slots[index].stored[CLIENT_AUDIENCES - 1]);
+            let quads = old.iter().zip(&*state).zip(visible);
+            quads.fold(Quad::ZERO, |all, ((&old, &new), &mask)| all | (old ^ new) & mask)
+                != Quad::ZERO
+        };
+        if let Some(widest) = if is_new { Some(0) } else { own.visible.iter().position(is_seen) } {
+            let stored = self.store.add(now, state);
+            self.retire(index, widest);
+            self.slots[index].stored[widest..].fill(stored);
+            self.slots[index].changed[widest..].fill(now);
         }
 
         self.replace(index, entity);
@@ -138,10 +153,19 @@ impl History {
     /// Records that an entity is destroyed at the newest tick. An unknown id is ignored.
     pub fn remove(&mut self, id: EntityId) {
         if self.get(id, self.newest()).is_some() {
+            self.retire(id.index() as usize, 0);
             self.replace(id.index() as usize, None);
-            let slot = &mut self.slots[id.index() as usize];
-            slot.words.clear();
-            self.store.retire(slot.stored, slot.version.since);
+            self.slots[id.index() as usize].words.clear();
+        }
+    }
+
+    /// Retires the states that only the audiences from rank `widest` on refer to.
+    fn retire(&mut self, index: usize, widest: usize) {
+        let (now, Slot { version, stored, .. }) = (self.newest(), &self.slots[index]);
+        for rank in (widest..CLIENT_AUDIENCES).filter(|_| version.entity.is_some()) {
+            if rank == 0 || stored[rank] != stored[rank - 1] {
+                self.retired.push_back((now, stored[rank]));
+            }
         }
     }
 
@@ -201,7 +225,36 @@ impl History {
     ) -> Option<(KindId, Tick, Stored)> {
         let slot = self.slots.get(id.index() as usize)?;
         let (generation, kind) = slot.version.entity?;
-        (generation == id.generation()).then(|| (kind, slot.changed[rank(access)], slot.stored))
+        let rank = rank(access);
+        (generation == id.generation()).then(|| (kind, slot.changed[rank], slot.stored[rank]))
+    }
+
+    /// Whether a state that a snapshot of `tick` carried is still in the store.
+    #[inline]
+    pub(super) fn still_has(&self, stored: Stored, tick: Tick) -> bool {
+        self.newest().since(tick) <= self.depth_ticks || self.store.added_at(stored) <= tick
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(&self, index: u32) {
+        prefetch::whole_item(&self.slots, index as usize);
+    }
+
+    /// Asks for what [`set`](Self::set) needs, a while after [`prefetch`](Self::prefetch).
+    #[inline]
+    pub(crate) fn prefetch_change(&self, index: u32) {
+        if let Some(slot) = self.slots.get(index as usize) {
+            prefetch::slice(&slot.words);
+            self.store.prefetch(slot.stored[CLIENT_AUDIENCES - 1]);
+        }
+    }
+
+    pub(super) fn id(&self) -> u64 {
+        self.id
+    }
+
+    pub(super) fn depth_ticks(&self) -> u64 {
+        self.depth_ticks
     }
 
     /// Whether `tick` is between the oldest and the newest.
@@ -222,10 +275,11 @@ impl History {
 
     /// Forgets every entity and tick. Encoders that used this history must be replaced.
     pub fn clear(&mut self) {
-        self.span = None;
+        (self.id, self.span) = (unused_id(), None);
         self.slots.clear();
         self.replaced.clear();
         self.replaced_words.clear();
-        self.store = Store::new(&self.layout);
+        self.retired.clear();
+        self.store = Store::default();
     }
 }

@@ -1,8 +1,8 @@
 //! What the coder works out from a schema, once.
 
-use super::batch::weight_of;
-use super::fields::{Habit, KindPlan, Quad};
+use super::fields::{KindPlan, Quad};
 use super::model::{CONTEXTS_PER_KIND, Context, ModelSize, SHARED_CONTEXTS};
+use super::record::{RECORD_WEIGHT, Record};
 use crate::schema::{Audience, Kind, KindId, Schema};
 
 /// Everyone, the group and the owner.
@@ -13,8 +13,11 @@ const MAX_MODEL: ModelSize = ModelSize { bits: 32 * 1024, symbols: 20 * 1024 };
 /// The contexts that are found by a hash. Too few get in each other's way, and too many spread what
 /// a snapshot touches over many pages of memory.
 const HASHED_PER_FIELD: usize = 40;
-const MIN_HASHED: usize = 1024;
+const MIN_HASHED: usize = 512;
 const MAX_HASHED: usize = 8192;
+
+pub(super) const BY_RANK: [Audience; CLIENT_AUDIENCES] =
+    [Audience::Everyone, Audience::Group, Audience::Owner];
 
 /// An audience's place among the client audiences. Each sees what those before it see.
 #[inline]
@@ -27,9 +30,8 @@ pub(super) struct Layout {
     pub kinds: Vec<KindLayout>,
     pub model_size: ModelSize,
     pub hashed: u32,
-    /// As many of each as the widest kind has quads.
+    /// As many as the widest kind has quads.
     pub zeros: Vec<Quad>,
-    pub no_habits: Vec<Habit>,
 }
 
 #[derive(Debug)]
@@ -78,7 +80,7 @@ impl Layout {
                 });
                 KindLayout {
                     len: kind.fields.len(),
-                    weight: weight_of(kind.fields.len()),
+                    weight: RECORD_WEIGHT + kind.fields.len(),
                     visible: [0, 1, 2].map(|rank| visible_bits(kind, &plan, rank)),
                     contexts: bits.take(CONTEXTS_PER_KIND),
                     plan,
@@ -91,13 +93,28 @@ impl Layout {
             model_size: ModelSize { bits: bits.len, symbols: symbols.len },
             hashed,
             zeros: vec![Quad::ZERO; widest],
-            no_habits: vec![Habit::default(); widest],
         }
     }
 
     #[inline]
     pub fn kind(&self, kind: KindId) -> &KindLayout {
         &self.kinds[usize::from(kind)]
+    }
+
+    /// The measure of a record's memory and work.
+    #[inline]
+    pub fn weight(&self, record: &Record) -> usize {
+        if record.is_state() { self.kind(record.kind).weight } else { RECORD_WEIGHT }
+    }
+}
+
+impl KindLayout {
+    /// Copies the start of `state`, as a client with this access is sent it.
+    #[inline(always)]
+    pub fn copy_visible(&self, state: &[Quad], access: Audience, to: &mut [Quad]) {
+        for ((to, &quad), &mask) in to.iter_mut().zip(state).zip(&self.visible[rank(access)]) {
+            *to = quad & mask;
+        }
     }
 }
 

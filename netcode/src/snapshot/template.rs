@@ -3,18 +3,17 @@
 //! One that returns is most like its own last known state. A new one is often like another of its
 //! kind: the last rocket, or the player whom it marks.
 
-use super::baseline::Baseline;
-use super::batch::{News, Record};
+use super::arrivals::{Arrivals, StateId};
 use super::fields::{LANES, Quad};
-use super::layout::Layout;
+use super::layout::{KindLayout, rank};
 use super::model::{Channel, Context, NUMBER_CONTEXTS};
-use crate::schema::KindId;
+use super::record::Record;
+use super::store::{Store, Stored};
+use crate::schema::{Audience, KindId};
 use crate::wire::Direction;
 
-/// How many of this snapshot's own latest states are on offer.
-const NEIGHBOURS: usize = 16;
-/// How many first states are remembered.
-const ARRIVALS: usize = 16;
+/// How many of this datagram's own latest states are on offer.
+pub(super) const NEIGHBOURS: usize = 16;
 
 /// The rough cost in bits of a word that differs only a little from its template.
 const LEAST_WORD_COST: u32 = 6;
@@ -24,128 +23,139 @@ const SOURCE: Context = 0;
 const ARRIVAL_RANK: Context = 8;
 const NEIGHBOUR_RANK: Context = ARRIVAL_RANK + NUMBER_CONTEXTS;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum Source {
+    #[default]
     Zeros,
     /// The last state at the entity's own index.
     Own,
     /// The first state of an entity that arrived lately.
     Arrival,
-    /// A state earlier in this snapshot.
+    /// A state earlier in this datagram.
     Neighbour,
 }
 
-pub(super) struct Templates<'a> {
-    pub baseline: &'a Baseline,
-    /// The snapshot so far.
-    pub records: &'a [Record],
+/// A source, and a rank among its states of the right kind.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Choice {
+    pub source: Source,
+    rank: u32,
+}
+
+impl Choice {
+    pub fn code<D: Direction>(
+        self,
+        channel: &mut Channel<D>,
+        first: Context,
+        has_own: bool,
+    ) -> Self {
+        let sources = first + SOURCE + 4 * u32::from(has_own);
+        let source = [Source::Zeros, Source::Own, Source::Arrival, Source::Neighbour]
+            [channel.tree(sources, self.source as u32, 2) as usize];
+        let rank = match source {
+            Source::Zeros | Source::Own => 0,
+            Source::Arrival => channel.number(first + ARRIVAL_RANK, self.rank),
+            Source::Neighbour => channel.number(first + NEIGHBOUR_RANK, self.rank),
+        };
+        Self { source, rank }
+    }
+}
+
+/// A state on offer. Its quads start with its own, and have yet to be masked for `access`.
+/// That is never above the entity's own, or a secret would shape what a published model learns.
+#[derive(Clone, Copy)]
+pub(super) struct Template<'a> {
+    pub id: StateId,
     pub quads: &'a [Quad],
+    pub access: Audience,
+}
+
+pub(super) struct Templates<'a> {
+    pub store: &'a Store,
     pub kind: KindId,
-    pub own: Option<&'a [Quad]>,
+    pub access: Audience,
     pub zeros: &'a [Quad],
+    pub own: Option<(Stored, Audience)>,
+    pub arrivals: &'a Arrivals,
+    /// The datagram so far.
+    pub neighbours: &'a [Record],
 }
 
 impl<'a> Templates<'a> {
-    fn arrivals(&self) -> impl Iterator<Item = &'a [Quad]> {
-        self.baseline.arrivals.of_kind(self.kind, self.zeros.len())
+    fn stored(&self, (stored, access): (Stored, Audience)) -> Template<'a> {
+        let (id, quads) = (StateId::of(self.store, stored, access), self.store.get(stored));
+        Template { id, quads, access: access.min(self.access) }
     }
 
-    fn neighbours(&self) -> impl Iterator<Item = &'a [Quad]> {
-        let (quads, wanted, len) = (self.quads, self.kind, self.zeros.len());
-        (self.records.iter().rev().take(NEIGHBOURS))
-            .filter(move |record| matches!(record.news, News::State { kind, .. } if kind == wanted))
-            .map(move |record| &quads[record.state_at as usize..][..len])
+    fn arrivals(&self) -> impl Iterator<Item = Template<'a>> {
+        let (arrivals, access) = (self.arrivals.of_kind(self.kind), self.access);
+        arrivals.map(move |(id, quads)| Template { id, quads, access })
     }
 
-    /// Codes the choice that suits `given`. A reader's choice may not exist.
-    pub fn code<D: Direction>(
-        &self,
-        channel: &mut Channel<D>,
-        contexts: Context,
-        given: &[Quad],
-    ) -> Option<(Source, &'a [Quad])> {
-        let (source, rank) = if D::READS { (Source::Zeros, 0) } else { self.choose(given) };
-        let sources = contexts + SOURCE + 4 * u32::from(self.own.is_some());
-        let source = [Source::Zeros, Source::Own, Source::Arrival, Source::Neighbour]
-            [channel.tree(sources, source as u32, 2) as usize];
-        let words = match source {
-            Source::Zeros => self.zeros,
-            Source::Own => self.own?,
-            Source::Arrival => {
-                self.arrivals().nth(channel.number(contexts + ARRIVAL_RANK, rank) as usize)?
+    fn neighbours(&self) -> impl Iterator<Item = Template<'a>> {
+        (self.neighbours.iter().rev().take(NEIGHBOURS))
+            .filter(|record| record.is_state() && record.kind == self.kind)
+            .map(|record| self.stored((record.stored, record.access)))
+    }
+
+    /// A reader's choice may not exist.
+    pub fn get(&self, Choice { source, rank }: Choice) -> Option<Template<'a>> {
+        match source {
+            Source::Zeros => {
+                Some(Template { id: StateId::ZEROS, quads: self.zeros, access: self.access })
             }
-            Source::Neighbour => {
-                self.neighbours().nth(channel.number(contexts + NEIGHBOUR_RANK, rank) as usize)?
-            }
-        };
-        Some((source, words))
+            Source::Own => self.own.map(|own| self.stored(own)),
+            Source::Arrival => self.arrivals().nth(rank as usize),
+            Source::Neighbour => self.neighbours().nth(rank as usize),
+        }
     }
 
-    fn choose(&self, given: &[Quad]) -> (Source, u32) {
-        let mut best = (distance(self.zeros, given), Source::Zeros, 0);
-        let mut offer = |source, rank: u32, state: &[Quad], price: u32| {
-            let price = price + (rank + 1).ilog2() * 2;
+    /// The choice that gives an earlier template again, if that is still on offer.
+    pub fn find(&self, id: StateId) -> Option<Choice> {
+        let is_it = |template: Template| template.id == id;
+        let choice = |source| move |rank: usize| Choice { source, rank: rank as u32 };
+        ((id == StateId::ZEROS).then(Choice::default))
+            .or_else(|| self.arrivals().position(is_it).map(choice(Source::Arrival)))
+            .or_else(|| is_it(self.stored(self.own?)).then(|| choice(Source::Own)(0)))
+            .or_else(|| self.neighbours().position(is_it).map(choice(Source::Neighbour)))
+    }
+
+    /// The choice that suits `given`.
+    pub fn choose(&self, layout: &KindLayout, given: &[Quad]) -> Choice {
+        let mut best = (distance(self.zeros.iter().copied(), given), Choice::default());
+        let mut offer = |source, at: u32, template: Template, price: u32| {
+            let price = price + (at + 1).ilog2() * 2;
+            let masks = &layout.visible[rank(template.access)];
+            let state = template.quads.iter().zip(masks).map(|(&quad, &mask)| quad & mask);
             // Counting the words that differ is quick, and rules out most offers.
             let differing = || {
                 let same =
-                    state.iter().zip(given).fold(Quad::ZERO, |sum, (&a, &b)| sum - a.simd_eq(b));
+                    state.clone().zip(given).fold(Quad::ZERO, |sum, (a, &b)| sum - a.simd_eq(b));
                 (given.len() * LANES) as u32 - same.reduce_add()
             };
             if price < best.0 && price + differing() * LEAST_WORD_COST < best.0 {
                 let cost = price + distance(state, given);
                 if cost < best.0 {
-                    best = (cost, source, rank);
+                    best = (cost, Choice { source, rank: at });
                 }
             }
         };
-        self.own.into_iter().for_each(|state| offer(Source::Own, 0, state, 0));
-        self.arrivals().zip(0..).for_each(|(state, rank)| offer(Source::Arrival, rank, state, 2));
-        self.neighbours()
-            .zip(0..)
-            .for_each(|(state, rank)| offer(Source::Neighbour, rank, state, 4));
-        (best.1, best.2)
+        self.own.into_iter().for_each(|own| offer(Source::Own, 0, self.stored(own), 0));
+        self.arrivals().zip(0..).for_each(|(it, at)| offer(Source::Arrival, at, it, 2));
+        self.neighbours().zip(0..).for_each(|(it, at)| offer(Source::Neighbour, at, it, 4));
+        best.1
     }
 }
 
 /// A rough cost in bits of coding one state against another.
 #[inline]
-fn distance(template: &[Quad], state: &[Quad]) -> u32 {
+fn distance(template: impl Iterator<Item = Quad>, state: &[Quad]) -> u32 {
     let cost_if = |word: Quad, cost: u32| !word.simd_eq(Quad::ZERO) & Quad::splat(cost);
-    let cost = |(&a, &b): (&Quad, &Quad)| {
+    let cost = |(a, &b): (Quad, &Quad)| {
         let reach = cost_if((a ^ b) >> 16u32, 3) + cost_if((a ^ b) >> 22u32, 3);
         // A word with bits at both ends is a float with no pattern, which is dear unless copied.
         let density = cost_if(b << 28u32, 8) & cost_if(b >> 24u32, 8);
         !a.simd_eq(b) & (Quad::splat(LEAST_WORD_COST) + reach + density)
     };
-    template.iter().zip(state).map(cost).fold(Quad::ZERO, |sum, cost| sum + cost).reduce_add()
-}
-
-/// A ring of the first states of the entities that arrived last.
-#[derive(Clone, Debug)]
-pub(super) struct Arrivals {
-    kinds: [Option<KindId>; ARRIVALS],
-    /// Each place has room for the widest kind.
-    quads: Vec<Quad>,
-    newest: usize,
-}
-
-impl Arrivals {
-    pub fn new(layout: &Layout) -> Self {
-        Self { kinds: [None; ARRIVALS], quads: layout.zeros.repeat(ARRIVALS), newest: 0 }
-    }
-
-    pub fn note(&mut self, kind: KindId, state: &[Quad]) {
-        self.newest = (self.newest + ARRIVALS - 1) % ARRIVALS;
-        self.kinds[self.newest] = Some(kind);
-        let start = self.newest * (self.quads.len() / ARRIVALS);
-        self.quads[start..][..state.len()].copy_from_slice(state);
-    }
-
-    /// Newest first.
-    fn of_kind(&self, kind: KindId, len: usize) -> impl Iterator<Item = &[Quad]> {
-        let room = self.quads.len() / ARRIVALS;
-        ((self.newest..ARRIVALS).chain(0..self.newest))
-            .filter(move |&at| self.kinds[at] == Some(kind))
-            .map(move |at| &self.quads[at * room..][..len])
-    }
+    template.zip(state).map(cost).fold(Quad::ZERO, |sum, cost| sum + cost).reduce_add()
 }

@@ -1,10 +1,12 @@
 //! The newest that a client knows of each entity, learned or not.
 
 use super::arena::{Arena, Span};
-use super::batch::{Batch, MAX_VIEW_WEIGHT, News, Removal, weight_of};
 use super::layout::Layout;
+use super::record::{Form, MAX_VIEW_WEIGHT, Record, Removal};
+use super::store::Store;
 use crate::base::{EntityId, Tick};
 use crate::schema::KindId;
+use std::ops::Range;
 
 /// An entity as a client last heard of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,46 +59,53 @@ impl View {
         Seen { id, kind, words: self.arena.get(words), as_of, is_news }
     }
 
-    /// Whether the view stays within its limit once `batch` is applied.
-    pub fn has_room_for(&self, batch: &Batch) -> bool {
-        let weight_after = || {
-            batch.records.iter().fold(self.weight + batch.weight, |weight, record| {
-                let replaced =
-                    self.at_index(record.id.index()).map_or(0, |old| weight_of(old.words.len()));
-                let is_removal = matches!(record.news, News::Removed(_));
-                weight - replaced - if is_removal { weight_of(0) } else { 0 }
-            })
-        };
-        self.weight + batch.weight <= MAX_VIEW_WEIGHT || weight_after() <= MAX_VIEW_WEIGHT
+    /// Whether the view stays within its limit once these records are applied.
+    pub fn has_room_for<'a>(
+        &self,
+        layout: &Layout,
+        records: impl Iterator<Item = &'a Record> + Clone,
+    ) -> bool {
+        let states = records.clone().filter(|record| record.is_state());
+        let most = self.weight + states.map(|record| layout.weight(record)).sum::<usize>();
+        let replaced = records.filter_map(|record| self.at_index(record.index()));
+        most <= MAX_VIEW_WEIGHT
+            || most - replaced.map(|old| layout.kind(old.kind).weight).sum::<usize>()
+                <= MAX_VIEW_WEIGHT
     }
 
-    /// Applies a snapshot's sorted records. `is_quiet` is asked, in order, whether it confirms each
-    /// entity that it has no record of as unchanged.
+    /// Applies a snapshot's sorted records. An entity that it has no record of is unchanged if its
+    /// index is in one of the sorted ranges, and is otherwise deferred.
     pub fn apply(
         &mut self,
-        layout: &Layout,
+        (layout, store): (&Layout, &Store),
         tick: Tick,
-        batch: &Batch,
-        mut is_quiet: impl FnMut(EntityId) -> bool,
+        records: &[Record],
+        mut confirmed: &[Range<u32>],
     ) {
         std::mem::swap(&mut self.held, &mut self.previous);
         self.held.clear();
         self.removed.clear();
         let mut confirm = |held: Held| {
-            let as_of = if is_quiet(held.id) { tick } else { held.as_of };
+            while let Some((_, rest)) =
+                confirmed.split_first().filter(|(it, _)| it.end <= held.id.index())
+            {
+                confirmed = rest;
+            }
+            let is_quiet = confirmed.first().is_some_and(|range| range.start <= held.id.index());
+            let as_of = if is_quiet { tick } else { held.as_of };
             Held { as_of, is_news: false, ..held }
         };
 
         let mut previous = self.previous.iter().copied().peekable();
-        for record in &batch.records {
+        for record in records {
             let id = record.id;
             while let Some(held) = previous.next_if(|held| held.id.index() < id.index()) {
                 self.held.push(confirm(held));
             }
             let mut old = previous.next_if(|held| held.id.index() == id.index());
-            let (kind, removal) = match record.news {
-                News::State { kind, .. } => (Some(kind), Removal::Destroyed),
-                News::Removed(removal) => (None, removal),
+            let (kind, removal) = match record.form {
+                Form::Removed(removal) => (None, removal),
+                _ => (Some(record.kind), Removal::Destroyed),
             };
             if let Some(gone) = old.take_if(|old| (old.id, Some(old.kind)) != (id, kind)) {
                 let removal = if gone.id == id { removal } else { Removal::Destroyed };
@@ -111,9 +120,8 @@ impl View {
                 let own = layout.kind(kind);
                 self.weight += if old.is_none() { own.weight } else { 0 };
                 let words = old.map_or_else(|| self.arena.reserve(own.len), |old| old.words);
-                let is_news =
-                    own.plan.scatter(batch.state_of(record, own), self.arena.get_mut(words))
-                        || old.is_none();
+                let is_news = own.plan.scatter(store.get(record.stored), self.arena.get_mut(words))
+                    || old.is_none();
                 self.held.push(Held { id, kind, is_news, as_of: tick, words });
             }
         }

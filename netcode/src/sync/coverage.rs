@@ -5,7 +5,7 @@
 //! goes by ticks alone, so the server works out the same from what the client has acknowledged.
 
 use super::sight::{Guess, Moment, PARTS, Sight, max_extrapolation, max_guess_span};
-use crate::base::Tick;
+use crate::base::{Tick, prefetch};
 use crate::snapshot::Removal;
 use std::collections::VecDeque;
 
@@ -32,6 +32,11 @@ pub(crate) struct Received {
 impl Received {
     pub fn new(tick_rate: u32, capacity: usize) -> Self {
         Self { ticks: VecDeque::with_capacity(capacity), tick_rate }
+    }
+
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch::ends(&self.ticks, 0);
     }
 
     pub fn push(&mut self, tick: Tick) {

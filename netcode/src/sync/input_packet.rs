@@ -12,6 +12,9 @@ const EPOCH_BITS: u32 = 3;
 const TICK_BITS: u32 = 16;
 /// The mask of earlier snapshots has two halves.
 const ACK_MASK_BITS: u32 = 16;
+const AGE_BITS: u32 = 6;
+/// The most that a header takes, but for its list of incomplete snapshots.
+const HEADER_BITS: usize = 72;
 /// The most ticks of input in one packet.
 const MAX_ROWS: usize = 64;
 const PACKET_BITS: usize = 8 * MIN_PAYLOAD_BYTES;
@@ -88,14 +91,22 @@ impl InputHeader {
         };
         let acks = bits.bit(self.acks.is_some()).then(|| {
             let acks = self.acks.unwrap_or_default();
-            let (newest, mut earlier) = (code_tick(bits, acks.newest), u16::MAX.into());
+            let mut found = Acks::new(code_tick(bits, acks.newest), u16::MAX.into());
             let (newer, older) = (acks.earlier as u16, acks.earlier >> ACK_MASK_BITS);
-            if bits.bit(newer != u16::MAX) {
-                earlier = bits.bits(newer.into(), ACK_MASK_BITS);
-                let width = if bits.bit(older != 0) { ACK_MASK_BITS } else { 0 };
-                earlier |= bits.bits(older.into(), width) << ACK_MASK_BITS;
+            if !bits.bit(newer != u16::MAX || acks.incomplete[0].datagrams != 0) {
+                return found;
             }
-            Acks { newest, earlier: earlier as u32 }
+            found.earlier = bits.bits(newer.into(), ACK_MASK_BITS) as u32;
+            let width = if bits.bit(older != 0) { ACK_MASK_BITS } else { 0 };
+            found.earlier |= (bits.bits(older.into(), width) as u32) << ACK_MASK_BITS;
+            for (found, given) in found.incomplete.iter_mut().zip(acks.incomplete) {
+                if !bits.bit(given.datagrams != 0) {
+                    break;
+                }
+                found.age = bits.bits(given.age.into(), AGE_BITS) as u8;
+                found.datagrams = bits.bits(given.datagrams.into(), u8::BITS) as u8;
+            }
+            found
         });
         let has_rows = bits.bit(self.newest.is_some());
         Self { acks, newest: has_rows.then(|| code_tick(bits, self.newest.unwrap_or(now))) }
@@ -126,8 +137,14 @@ impl<'a> InputWriter<'a> {
 
     /// Whether a packet is sure to hold one row for this many players.
     pub fn has_room_for_a_row(format: &InputFormat, players: usize) -> bool {
-        const HEADER_BITS: usize = 72;
         HEADER_BITS + Self::row_bits(format, players, 1, true) <= PACKET_BITS
+    }
+
+    /// The acks that leave room for that row.
+    pub fn fitting(acks: Acks, format: &InputFormat, players: usize) -> Option<Acks> {
+        let list_bits = acks.incomplete.len() * (1 + AGE_BITS + u8::BITS) as usize;
+        let most = HEADER_BITS + list_bits + Self::row_bits(format, players, 1, true);
+        if most <= PACKET_BITS { Some(acks) } else { acks.only_whole() }
     }
 
     /// The most that a row with this many different views takes, with the end of the packet.

@@ -2,7 +2,7 @@
 
 use super::sight::PARTS;
 use super::{Game, InputFormat, InputReader, Schedule, View, ViewLimits};
-use crate::base::{Tick, Time};
+use crate::base::{Tick, Time, prefetch};
 use crate::wire::Truncated;
 use std::ops::Range;
 
@@ -161,9 +161,9 @@ impl InputQueue {
     /// Brings what [`take`](Self::take) needs for `tick` into the cache.
     #[inline]
     pub fn prefetch(&self, tick: Tick) {
-        let row = &self.waiting.rows[self.waiting.span(tick)];
-        let words = [row.first(), row.last(), self.current.first()].map(Option::<&u32>::copied);
-        std::hint::black_box((words, self.views.last().map(|view| view.age)));
+        prefetch::slice(&self.waiting.rows[self.waiting.span(tick)]);
+        prefetch::slice(&self.current);
+        prefetch::slice(&self.views);
     }
 
     /// Makes `tick`'s inputs [current](Self::current).

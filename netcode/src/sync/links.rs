@@ -4,7 +4,7 @@ use super::provisional::{is_provisional, provisional_id, replace_ids};
 use super::trailer::{Control, Trailer};
 use super::world::EntitySlot;
 use super::{Game, World};
-use crate::base::{EntityId, PlayerId};
+use crate::base::{EntityId, PlayerId, prefetch};
 use crate::schema::Audience;
 
 /// The most entities that one player controls, or that one bundle holds.
@@ -25,6 +25,50 @@ pub enum LinkError {
     /// The parents would form a ring, or too long a chain.
     #[error("an entity has at most {MAX_ANCESTORS} ancestors, and is not one of them")]
     TooDeep,
+}
+
+pub(crate) struct Ties<'a, G: Game> {
+    pub entity: &'a G::Entity,
+    slot: &'a EntitySlot<G>,
+    world: &'a World<G>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Onlookers<'a> {
+    players: &'a [PlayerId],
+    /// That of the first who has one.
+    group: Option<u16>,
+    has_other_groups: bool,
+}
+
+impl<G: Game> Ties<'_, G> {
+    /// Whether it has neither a bundle nor a parent.
+    #[inline]
+    pub fn is_loose(&self) -> bool {
+        self.slot.trailer.parent.is_none() && self.slot.bundle.is_none()
+    }
+
+    /// Whether it is in some player's [controlled](World::controlled) set.
+    #[inline]
+    pub fn is_controlled(&self) -> bool {
+        matches!(self.slot.trailer.control, Control::Member(_))
+    }
+
+    /// The most that their client may see of it.
+    #[inline]
+    pub fn access(&self, Onlookers { players, group, has_other_groups }: Onlookers) -> Audience {
+        let Self { slot, world, .. } = self;
+        if slot.trailer.owner.is_some_and(|owner| players.contains(&owner)) {
+            return Audience::Owner;
+        }
+        let own =
+            group.and_then(|_| slot.group.or_else(|| world.player_group(slot.trailer.owner?)));
+        let is_shared = |&player| world.player_group(player) == own;
+        match own.is_some() && (own == group || has_other_groups && players.iter().any(is_shared)) {
+            true => Audience::Group,
+            false => Audience::Everyone,
+        }
+    }
 }
 
 impl<G: Game> World<G> {
@@ -167,40 +211,24 @@ impl<G: Game> World<G> {
         }
     }
 
-    /// An entity and, unless it has a bundle or a parent, the [`access`](Self::access) to it.
+    /// An entity, with what decides who is sent how much of it.
     #[inline]
-    pub(crate) fn get_with_ties(
-        &self,
-        id: EntityId,
-        players: &[PlayerId],
-    ) -> Option<(&G::Entity, Option<Audience>)> {
+    pub(crate) fn ties(&self, id: EntityId) -> Option<Ties<'_, G>> {
         let slot = self.slot(id)?;
-        let is_loose = slot.trailer.parent.is_none() && slot.bundle.is_none();
-        Some((slot.entity.as_ref()?, is_loose.then(|| self.access_to(slot, players))))
+        Some(Ties { entity: slot.entity.as_ref()?, slot, world: self })
     }
 
-    /// Whether it is in some player's [controlled](Self::controlled) set.
+    /// Asks for the memory that [`ties`](Self::ties) needs on a server.
     #[inline]
-    pub(crate) fn is_controlled(&self, id: EntityId) -> bool {
-        self.slot(id).is_some_and(|slot| matches!(slot.trailer.control, Control::Member(_)))
+    pub(crate) fn prefetch(&self, id: EntityId) {
+        prefetch::whole_item(&self.slots, id.index() as usize);
     }
 
-    /// The most that a client with these players may see of an entity.
-    pub(crate) fn access(&self, id: EntityId, players: &[PlayerId]) -> Audience {
-        self.slot(id).map_or(Audience::Everyone, |slot| self.access_to(slot, players))
-    }
-
-    #[inline]
-    fn access_to(&self, slot: &EntitySlot<G>, players: &[PlayerId]) -> Audience {
-        if slot.trailer.owner.is_some_and(|owner| players.contains(&owner)) {
-            return Audience::Owner;
-        }
-        let group = slot.group.or_else(|| self.player_group(slot.trailer.owner?));
-        if group.is_some() && players.iter().any(|&player| self.player_group(player) == group) {
-            Audience::Group
-        } else {
-            Audience::Everyone
-        }
+    /// A client's players, to ask about their access to many entities.
+    pub(crate) fn onlookers<'a>(&self, players: &'a [PlayerId]) -> Onlookers<'a> {
+        let mut groups = players.iter().filter_map(|&player| self.player_group(player));
+        let group = groups.next();
+        Onlookers { players, group, has_other_groups: groups.any(|other| Some(other) != group) }
     }
 
     /// The entities that arrive together with this one, itself included, if it is in a bundle.

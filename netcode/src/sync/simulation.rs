@@ -214,7 +214,12 @@ impl<G: Game> Simulation<G> {
         }
         self.recorded.resize(self.world.slots.len(), None);
         self.changed.clear();
-        for index in self.world.dirty.drain(..) {
+        for at in 0..self.world.dirty.len() {
+            let index = self.world.dirty[at];
+            if let Some(&ahead) = self.world.dirty.get(at + 4) {
+                self.history.prefetch_change(ahead);
+            }
+            self.world.dirty.get(at + 8).into_iter().for_each(|&it| self.history.prefetch(it));
             let slot = &mut self.world.slots[index as usize];
             slot.dirty = false;
             let present = slot.entity.is_some().then_some(slot.id);
@@ -232,6 +237,7 @@ impl<G: Game> Simulation<G> {
             self.history.set(slot.id, quantised.kind, &self.words);
             self.changed.push(slot.id);
         }
+        self.world.dirty.clear();
     }
 
     fn record_events(&mut self) {

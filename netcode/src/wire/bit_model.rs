@@ -37,6 +37,13 @@ impl BitModel {
     /// Knows nothing yet.
     pub const EVEN: Self = Self(1 << 31);
 
+    /// An estimate that is sure of itself, in proportion to the weights of a clear and a set bit.
+    pub fn from_weights([clear, set]: [u32; 2]) -> Self {
+        let probability = u64::from(set) * u64::from(u32::MAX >> COUNT_BITS)
+            / (u64::from(clear) + u64::from(set)).max(1);
+        Self((probability as u32) << COUNT_BITS | (MEMORY as u32 - 1))
+    }
+
     /// The probability of a set bit in 65,536ths, never 0, so that either bit can be coded.
     #[inline]
     pub fn of_one(self) -> u16 {

@@ -20,7 +20,7 @@ mod symbol_model;
 
 pub use bit_model::BitModel;
 pub use bits::{BitDirection, BitReader, BitWriter, Truncated};
-pub use range::{Checkpoint, Direction, RangeReader, RangeWriter};
+pub use range::{Direction, Interval, IntervalWriter, RangeReader, RangeWriter};
 pub use symbol_model::SymbolModel;
 
 /// A word whose lowest `count` bits (0 to 64) are set.

@@ -1,12 +1,18 @@
 //! The range coder, with one interface for writing and reading.
+//!
+//! It has two levels. Bits and symbols are coded into *intervals* of 48 bits, and a stream is a list
+//! of those. So what has been coded once joins any stream for two multiplications, and wastes no bit.
 
 use super::symbol_model::TOTAL_BITS;
 use super::{SymbolModel, low_bits};
 use std::hint::select_unpredictable;
 
-/// The range is topped up, 32 bits at a time, whenever it falls below this.
-const MIN_RANGE: u64 = 1 << 32;
-/// Raw bits go in pieces this wide, which leaves the range 16 bits of precision.
+/// A stream's range has at least 56 bits, so an interval's unit is precise to 8.
+const INTERVAL_BITS: u32 = 48;
+const WHOLE: u64 = 1 << INTERVAL_BITS;
+/// An interval is closed once it is narrower than this.
+const MIN_WIDTH: u64 = 1 << 22;
+/// Raw bits go in pieces this wide, which leaves 6 bits of precision at the least.
 const RAW_PIECE_BITS: u32 = 16;
 
 /// Writing or reading, so that one walk over the data describes a format for both.
@@ -26,11 +32,13 @@ pub trait Direction {
     /// One of `count` (1 to 65,536) equally likely values.
     fn uniform(&mut self, value: u32, count: u32) -> u32;
 
-    /// The bytes that the stream needs if it ends here, at most.
-    fn len_bytes(&self) -> usize;
+    /// Ends the interval. What is coded between two such calls does not depend on what surrounds it.
+    fn close(&mut self);
 
-    /// The information so far, for profiling. Nothing that is coded may depend on it.
-    fn len_bits(&self) -> f64;
+    /// The information since the last call, for profiling. Nothing that is coded may depend on it.
+    fn take_bits(&mut self) -> f64 {
+        0.0
+    }
 
     /// A bit that is as often set as not.
     #[inline]
@@ -68,24 +76,114 @@ pub trait Direction {
     }
 }
 
-/// Appends a range-coded stream to a buffer.
+/// Some bits and symbols, as the part of a stream's range that they leave.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Interval {
+    low: u64,
+    width: u64,
+}
+
+impl Interval {
+    /// What it adds to a stream: never less, and at most a tenth of a bit more.
+    #[inline]
+    pub fn bits(self) -> f32 {
+        INTERVAL_BITS as f32 + 0.01 - rough_log2(self.width as f32)
+    }
+}
+
+/// Exact at powers of two, and up to 0.09 too low between them. It is the same on every platform.
+#[inline]
+fn rough_log2(value: f32) -> f32 {
+    (value.to_bits() as i32 - 1f32.to_bits() as i32) as f32 / (1 << 23) as f32
+}
+
+/// Codes into a list of intervals.
 #[derive(Debug)]
-#[must_use = "the last bytes reach the buffer in `finish`"]
+#[must_use = "the last interval reaches the list in `close`"]
+pub struct IntervalWriter<'a> {
+    pub(crate) closed: &'a mut Vec<Interval>,
+    low: u64,
+    width: u64,
+    /// Where `take_bits` has got to: the intervals that were closed, and the width of the next.
+    taken: (usize, u64),
+}
+
+impl<'a> IntervalWriter<'a> {
+    /// A writer that starts after what `closed` holds.
+    pub fn new(closed: &'a mut Vec<Interval>) -> Self {
+        Self { taken: (closed.len(), WHOLE), closed, low: 0, width: WHOLE }
+    }
+
+    #[inline]
+    fn narrow(&mut self, offset: u64, width: u64) {
+        (self.low, self.width) = (self.low + offset, width);
+        if width < MIN_WIDTH {
+            self.push();
+        }
+    }
+
+    #[inline]
+    fn push(&mut self) {
+        self.closed.push(Interval { low: self.low, width: self.width });
+        (self.low, self.width) = (0, WHOLE);
+    }
+}
+
+impl Direction for IntervalWriter<'_> {
+    const READS: bool = false;
+
+    #[inline]
+    fn bit(&mut self, probability: u16, bit: bool) -> bool {
+        let ones = (self.width * u64::from(probability)) >> 16;
+        let width = select_unpredictable(bit, ones, self.width - ones);
+        self.narrow(select_unpredictable(bit, 0, ones), width);
+        bit
+    }
+
+    #[inline]
+    fn symbol(&mut self, model: &SymbolModel, symbol: u32) -> u32 {
+        let (unit, (start, size)) = (self.width >> TOTAL_BITS, model.share(symbol));
+        self.narrow(unit * u64::from(start), unit * u64::from(size));
+        symbol
+    }
+
+    #[inline]
+    fn uniform(&mut self, value: u32, count: u32) -> u32 {
+        let share = self.width / u64::from(count);
+        self.narrow(share * u64::from(value), share);
+        value
+    }
+
+    #[inline]
+    fn piece(&mut self, value: u32, bits: u32) -> u32 {
+        let share = self.width >> bits;
+        self.narrow(share * u64::from(value), share);
+        value
+    }
+
+    #[inline]
+    fn close(&mut self) {
+        if self.width < WHOLE {
+            self.push();
+        }
+    }
+
+    fn take_bits(&mut self) -> f64 {
+        let (closed, width) = std::mem::replace(&mut self.taken, (self.closed.len(), self.width));
+        let bits = |width: u64| (WHOLE as f64 / width as f64).log2();
+        let since: f64 = self.closed[closed..].iter().map(|interval| bits(interval.width)).sum();
+        since + bits(self.width) - bits(width)
+    }
+}
+
+/// Appends a stream to a buffer.
+#[derive(Debug)]
+#[must_use = "the last byte reaches the buffer in `finish`"]
 pub struct RangeWriter<'a> {
     bytes: &'a mut Vec<u8>,
     start: usize,
     low: u64,
     range: u64,
-}
-
-/// A place in a stream that its writer can go back to.
-#[derive(Clone, Copy, Debug)]
-pub struct Checkpoint {
-    len: usize,
-    low: u64,
-    range: u64,
-    /// A later carry stops at the last byte that is not 0xFF: its position and value.
-    carry_stop: Option<(usize, u8)>,
 }
 
 impl<'a> RangeWriter<'a> {
@@ -94,160 +192,122 @@ impl<'a> RangeWriter<'a> {
         Self { start: bytes.len(), bytes, low: 0, range: u64::MAX }
     }
 
-    /// Marks this place, so that what follows can be tried for size.
-    pub fn checkpoint(&self) -> Checkpoint {
-        let len = self.bytes.len();
-        let stop = (self.start..len).rfind(|&at| self.bytes[at] != 0xFF);
-        let carry_stop = stop.map(|at| (at, self.bytes[at]));
-        Checkpoint { len, low: self.low, range: self.range, carry_stop }
-    }
-
-    /// Forgets everything that was written after `checkpoint`.
-    pub fn rewind(&mut self, checkpoint: Checkpoint) {
-        self.bytes.truncate(checkpoint.len);
-        if let Some((at, byte)) = checkpoint.carry_stop {
-            self.bytes[at] = byte;
-            self.bytes[at + 1..].fill(0xFF);
-        }
-        (self.low, self.range) = (checkpoint.low, checkpoint.range);
-    }
-
-    /// Ends the stream with the fewest bytes that, followed by zeros, fall within the range.
-    pub fn finish(mut self) {
-        let padding = |count: u32| self.low.wrapping_neg() & low_bits(64 - 8 * count);
-        let count = (0..4).find(|&count| padding(count) < self.range).unwrap_or(4);
-        self.raise(padding(count));
-        self.bytes.extend_from_slice(&self.low.to_be_bytes()[..count as usize]);
-    }
-
+    /// Continues the stream.
     #[inline]
-    fn raise(&mut self, amount: u64) {
-        let carried;
-        (self.low, carried) = self.low.overflowing_add(amount);
-        if carried {
-            self.carry();
-        }
-    }
-
-    #[inline]
-    fn narrow(&mut self, offset: u64, range: u64) {
-        self.raise(offset);
-        self.range = range;
-        if range < MIN_RANGE {
-            self.top_up();
-        }
-    }
-
-    #[cold]
-    fn top_up(&mut self) {
-        self.bytes.extend_from_slice(&((self.low >> 32) as u32).to_be_bytes());
-        self.low <<= 32;
-        self.range <<= 32;
-    }
-
-    #[cold]
-    fn carry(&mut self) {
-        for byte in self.bytes[self.start..].iter_mut().rev() {
-            *byte = byte.wrapping_add(1);
-            if *byte != 0 {
-                break;
+    pub fn append(&mut self, intervals: &[Interval]) {
+        let mut at = self.bytes.len();
+        // Each interval stores a whole word, and keeps at most six bytes of it.
+        self.bytes.resize(at + 6 * intervals.len() + 8, 0);
+        let (bytes, mut low, mut range) = (&mut self.bytes[..], self.low, self.range);
+        for interval in intervals {
+            let (unit, carried);
+            unit = range >> INTERVAL_BITS;
+            (low, carried) = low.overflowing_add(unit * interval.low);
+            if carried {
+                carry(&mut bytes[self.start..at]);
             }
+            bytes[at..at + 8].copy_from_slice(&low.to_be_bytes());
+            let shift = (unit * interval.width).leading_zeros() & !7;
+            (at, low, range) =
+                (at + shift as usize / 8, low << shift, (unit * interval.width) << shift);
+        }
+        self.bytes.truncate(at);
+        (self.low, self.range) = (low, range);
+    }
+
+    /// Ends the stream with a byte, unless the zeros that a reader supplies are within the range.
+    pub fn finish(self) {
+        let needs_byte = self.low.wrapping_neg() >= self.range;
+        let padding = self.low.wrapping_neg() & low_bits(if needs_byte { 56 } else { 64 });
+        let (low, carried) = self.low.overflowing_add(padding);
+        if carried {
+            carry(&mut self.bytes[self.start..]);
+        }
+        self.bytes.extend(needs_byte.then_some((low >> 56) as u8));
+    }
+}
+
+#[inline]
+fn carry(bytes: &mut [u8]) {
+    for byte in bytes.iter_mut().rev() {
+        *byte = byte.wrapping_add(1);
+        if *byte != 0 {
+            break;
         }
     }
 }
 
-fn bytes_to_end(written: usize, range: u64) -> usize {
-    written + (range.leading_zeros() / 8 + 1) as usize
-}
-
-fn information_bits(written: usize, range: u64) -> f64 {
-    (written * 8 + 64) as f64 - (range as f64).log2()
-}
-
-impl Direction for RangeWriter<'_> {
-    const READS: bool = false;
-
-    #[inline]
-    fn bit(&mut self, probability: u16, bit: bool) -> bool {
-        let ones = (self.range >> 16) * u64::from(probability);
-        let range = select_unpredictable(bit, ones, self.range - ones);
-        self.narrow(select_unpredictable(bit, 0, ones), range);
-        bit
-    }
-
-    #[inline]
-    fn symbol(&mut self, model: &SymbolModel, symbol: u32) -> u32 {
-        let (unit, (start, size)) = (self.range >> TOTAL_BITS, model.share(symbol));
-        self.narrow(unit * u64::from(start), unit * u64::from(size));
-        symbol
-    }
-
-    #[inline]
-    fn uniform(&mut self, value: u32, count: u32) -> u32 {
-        let share = self.range / u64::from(count);
-        self.narrow(share * u64::from(value), share);
-        value
-    }
-
-    #[inline]
-    fn piece(&mut self, value: u32, bits: u32) -> u32 {
-        let share = self.range >> bits;
-        self.narrow(share * u64::from(value), share);
-        value
-    }
-
-    fn len_bytes(&self) -> usize {
-        bytes_to_end(self.bytes.len() - self.start, self.range)
-    }
-
-    fn len_bits(&self) -> f64 {
-        information_bits(self.bytes.len() - self.start, self.range)
-    }
-}
-
-/// Reads what a [`RangeWriter`] wrote. Any bytes read as something, and zeros follow them, so a
-/// caller bounds its loops and asks [`is_at_end`](Self::is_at_end) afterwards.
+/// Reads a stream. Any bytes read as something, and zeros follow them, so a caller bounds its loops
+/// and asks [`is_at_end`](Self::is_at_end) afterwards.
 #[derive(Clone, Debug)]
 pub struct RangeReader<'a> {
     bytes: &'a [u8],
-    /// What the writer had put out at this point. The reader looks eight bytes further.
+    /// What the writer had put out before this interval. The reader looks eight bytes further.
     written: usize,
-    /// The stream's value above the bottom of the range.
+    /// The stream's value above the bottom of its range, and the range, before this interval.
     offset: u64,
-    range: u64,
+    unit: u64,
+    /// The same value in units: as it was then, and above the bottom of the interval so far.
+    first_point: u64,
+    point: u64,
+    width: u64,
 }
 
 impl<'a> RangeReader<'a> {
     /// A reader of a stream that fills `bytes`.
     pub fn new(bytes: &'a [u8]) -> Self {
-        let offset = word_at(bytes, 0) << 32 | word_at(bytes, 4);
-        Self { bytes, written: 0, offset: offset.min(u64::MAX - 1), range: u64::MAX }
+        let mut reader =
+            Self { bytes, written: 0, offset: 0, unit: 0, first_point: 0, point: 0, width: 0 };
+        reader.open(word_at(bytes, 0), u64::MAX);
+        reader
     }
 
     /// Whether a writer that finished here could have made a stream of this length.
     pub fn is_at_end(&self) -> bool {
-        (self.written..=self.len_bytes()).contains(&self.bytes.len())
+        (self.written..=self.written + 1).contains(&self.bytes.len())
+    }
+
+    /// Whether it has read more than the stream holds.
+    #[inline]
+    pub fn has_overrun(&self) -> bool {
+        self.written > self.bytes.len()
     }
 
     #[inline]
-    fn narrow(&mut self, offset: u64, range: u64) {
-        self.offset -= offset;
-        self.range = range;
-        if range < MIN_RANGE {
-            self.top_up();
+    fn narrow(&mut self, offset: u64, width: u64) {
+        (self.point, self.width) = (self.point - offset, width);
+        if width < MIN_WIDTH {
+            self.next_interval();
         }
     }
 
-    #[cold]
-    fn top_up(&mut self) {
-        self.offset = self.offset << 32 | word_at(self.bytes, self.written + 8);
-        self.range <<= 32;
-        self.written += 4;
+    #[inline]
+    fn open(&mut self, offset: u64, range: u64) {
+        (self.offset, self.unit, self.width) = (offset, range >> INTERVAL_BITS, WHOLE);
+        self.first_point = (offset / self.unit).min(WHOLE - 1);
+        self.point = self.first_point;
+    }
+
+    #[inline(never)]
+    fn next_interval(&mut self) {
+        let range = self.unit * self.width;
+        let offset = (self.offset - self.unit * (self.first_point - self.point)).min(range - 1);
+        let shift = range.leading_zeros() & !7;
+        let fresh = word_at(self.bytes, self.written + 8) >> 1 >> (63 - shift);
+        self.written += shift as usize / 8;
+        self.open(offset << shift | fresh, range << shift);
     }
 }
 
+#[inline]
 fn word_at(bytes: &[u8], at: usize) -> u64 {
-    (at..at + 4).fold(0, |word, at| word << 8 | u64::from(bytes.get(at).copied().unwrap_or(0)))
+    let rest = bytes.get(at..).unwrap_or_default();
+    match rest.first_chunk() {
+        Some(&word) => u64::from_be_bytes(word),
+        None => {
+            rest.iter().zip(1..).map(|(&byte, place)| u64::from(byte) << (64 - 8 * place)).sum()
+        }
+    }
 }
 
 impl Direction for RangeReader<'_> {
@@ -255,17 +315,17 @@ impl Direction for RangeReader<'_> {
 
     #[inline]
     fn bit(&mut self, probability: u16, _: bool) -> bool {
-        let ones = (self.range >> 16) * u64::from(probability);
-        let bit = self.offset < ones;
-        let range = select_unpredictable(bit, ones, self.range - ones);
-        self.narrow(select_unpredictable(bit, 0, ones), range);
+        let ones = (self.width * u64::from(probability)) >> 16;
+        let bit = self.point < ones;
+        let width = select_unpredictable(bit, ones, self.width - ones);
+        self.narrow(select_unpredictable(bit, 0, ones), width);
         bit
     }
 
     #[inline]
     fn symbol(&mut self, model: &SymbolModel, _: u32) -> u32 {
-        let unit = self.range >> TOTAL_BITS;
-        let symbol = model.find((self.offset / unit).min((1 << TOTAL_BITS) - 1) as u32);
+        let unit = self.width >> TOTAL_BITS;
+        let symbol = model.find((self.point / unit).min((1 << TOTAL_BITS) - 1) as u32);
         let (start, size) = model.share(symbol);
         self.narrow(unit * u64::from(start), unit * u64::from(size));
         symbol
@@ -273,18 +333,17 @@ impl Direction for RangeReader<'_> {
 
     #[inline]
     fn uniform(&mut self, _: u32, count: u32) -> u32 {
-        let share = self.range / u64::from(count);
-        let value = (self.offset / share).min(u64::from(count) - 1);
+        let share = self.width / u64::from(count);
+        let value = (self.point / share).min(u64::from(count) - 1);
         self.narrow(share * value, share);
         value as u32
     }
 
-    fn len_bytes(&self) -> usize {
-        bytes_to_end(self.written, self.range)
-    }
-
-    fn len_bits(&self) -> f64 {
-        information_bits(self.written, self.range)
+    #[inline]
+    fn close(&mut self) {
+        if self.width < WHOLE {
+            self.next_interval();
+        }
     }
 }
 
@@ -313,34 +372,49 @@ mod tests {
         })
     }
 
-    #[test]
-    fn a_stream_reads_back_without_what_was_rewound_and_within_its_announced_length() {
-        for seed in 0..3000 {
-            let mut bytes = vec![0xFF];
-            let mut writer = RangeWriter::new(&mut bytes);
-            walk(&mut writer, seed);
-            let checkpoint = writer.checkpoint();
-            walk(&mut writer, seed + 1);
-            writer.rewind(checkpoint);
-            walk(&mut writer, seed + 2);
-            let announced = writer.len_bytes();
-            writer.finish();
-            assert!(bytes[0] == 0xFF && bytes.len() - 1 <= announced);
+    fn coded(work: impl FnOnce(&mut IntervalWriter)) -> Vec<Interval> {
+        let mut intervals = Vec::new();
+        let mut writer = IntervalWriter::new(&mut intervals);
+        work(&mut writer);
+        writer.close();
+        intervals
+    }
 
-            let mut reader = RangeReader::new(&bytes[1..]);
-            assert!(walk(&mut reader, seed) && walk(&mut reader, seed + 2) && reader.is_at_end());
+    fn joined<'a>(all: impl IntoIterator<Item = &'a Vec<Interval>>) -> Vec<u8> {
+        let mut bytes = vec![0xFF];
+        let mut writer = RangeWriter::new(&mut bytes);
+        all.into_iter().for_each(|intervals| writer.append(intervals));
+        writer.finish();
+        assert_eq!(bytes.remove(0), 0xFF);
+        bytes
+    }
+
+    #[test]
+    fn what_was_coded_apart_reads_back_in_any_order_and_within_its_announced_length() {
+        for seed in 0..3000 {
+            let parts = [0, 1, 2].map(|part| coded(|writer| _ = walk(writer, seed + part)));
+            let order = [2, 0, 0, 1];
+            let bytes = joined(order.map(|part| &parts[part]));
+            let bits: f32 = order.iter().flat_map(|&part| &parts[part]).map(|it| it.bits()).sum();
+            assert!(bytes.len() <= bits as usize / 8 + 1);
+
+            let mut reader = RangeReader::new(&bytes);
+            for part in order {
+                assert!(walk(&mut reader, seed + part as u64));
+                reader.close();
+            }
+            assert!(reader.is_at_end());
         }
     }
 
     #[test]
-    fn a_skewed_source_costs_little_more_than_its_entropy() {
-        let (mut rng, mut model, mut bytes) = (Rng::seeded(2), BitModel::EVEN, Vec::new());
-        let mut writer = RangeWriter::new(&mut bytes);
-        for _ in 0..80_000 {
-            model.learn(writer.bit(model.of_one(), rng.below(20) == 0));
-        }
-        writer.finish();
-        let entropy_bytes = 2864;
-        assert!(bytes.len().abs_diff(entropy_bytes) < entropy_bytes / 25, "{}", bytes.len());
+    fn a_skewed_source_costs_little_more_than_its_entropy_even_in_many_small_parts() {
+        let (mut rng, mut model) = (Rng::seeded(2), BitModel::EVEN);
+        let mut part = |writer: &mut IntervalWriter| {
+            (0..8).for_each(|_| model.learn(writer.bit(model.of_one(), rng.below(20) == 0)));
+        };
+        let parts: Vec<_> = (0..10_000).map(|_| coded(&mut part)).collect();
+        let (bytes, entropy_bytes) = (joined(&parts).len(), 2864);
+        assert!(bytes.abs_diff(entropy_bytes) < entropy_bytes / 25, "{bytes}");
     }
 }

@@ -51,6 +51,22 @@ impl SymbolModel {
         Self([i16x8::from_array(halves[0]), i16x8::from_array(halves[1])])
     };
 
+    /// An estimate that is sure of itself, in proportion to the symbols' weights.
+    pub fn from_weights(weights: [u32; Self::SYMBOLS as usize]) -> Self {
+        let total = weights.iter().map(|&weight| u64::from(weight)).sum::<u64>().max(1);
+        let (mut halves, mut below) = ([[LAST_WEIGHT; 8]; 2], 0);
+        for at in 1..weights.len() {
+            below += u64::from(weights[at - 1]);
+            halves[at / 8][at % 8] = (below * LEARNED as u64 / total) as i16;
+        }
+        Self(halves.map(i16x8::from_array))
+    }
+
+    /// How likely a symbol is.
+    pub fn probability(&self, symbol: u32) -> f32 {
+        self.share(symbol).1 as f32 / (1 << TOTAL_BITS) as f32
+    }
+
     #[inline]
     fn lanes(&self) -> &[u16; 16] {
         cast_ref(&self.0)

@@ -57,6 +57,7 @@ struct Seat {
     link: fn(u64) -> Link,
     trouble: Option<(Trouble, Time)>,
     upset: Time,
+    has_crowd: bool,
     /// How long the server has paused since the trouble began, until the seat has caught up.
     missed_pause: Duration,
     corrected: Time,
@@ -95,13 +96,21 @@ impl Stage {
         let (mut rng, mut config) = (net.rng(), ServerConfig::default());
         config.tick_rate = pick(&mut rng, &[20, 30, 64, 64, 64, 128]);
         config.max_rewind = millis(pick(&mut rng, &[600, 1000]));
+        // Some servers share records, and some need several datagrams for a snapshot.
+        let mut crowd = 0;
+        match seed % 10 {
+            1 | 2 | 5 => config.share_records_from = 1,
+            3 => (config.snapshot_datagram_bytes, crowd) = (300, 70),
+            _ => {}
+        }
         let mut server = Server::new(config, SecretKey::generate(&mut rng), net.rng()).unwrap();
         let socket = net.bind("10.0.0.1:27800".parse().unwrap());
-        let mut script = Script::new(net.rng(), pick(&mut rng, &[4, 10, 10, 30]));
+        let mut script = Script::new(net.rng(), pick(&mut rng, &[4, 10, 10, 30]) + crowd);
         server.set_interest(script.curtain.clone());
         script.populate(server.world_mut());
-        let seats =
-            (0..1 + rng.below(2)).map(|number| Seat::new(&mut net, number as u8, socket)).collect();
+        let seats = (0..1 + rng.below(2))
+            .map(|number| Seat::new(&mut net, number as u8, socket, crowd > 0))
+            .collect();
         let (pace, is_stormy) = (millis(pick(&mut rng, &[30, 100, 400])), rng.below(2) == 0);
         let (paused_at, paused_until, frozen_until) = Default::default();
         Self {
@@ -263,10 +272,12 @@ impl Stage {
 }
 
 impl Seat {
-    fn new(net: &mut Network, number: u8, server: Socket) -> Self {
+    fn new(net: &mut Network, number: u8, server: Socket, has_crowd: bool) -> Self {
         let (mut rng, mut config) = (net.rng(), ClientConfig::default());
         let budget =
             pick(&mut rng, &[Rates::UNLIMITED, Rates::UNLIMITED, Rates::MOBILE, Rates::MODEM]);
+        // A narrow link has one datagram a snapshot.
+        let budget = if has_crowd { Rates::UNLIMITED } else { budget };
         config.rates = budget;
         let mut client = Client::new(config, SecretKey::generate(&mut rng), net.rng()).unwrap();
         client.connect(net.address(server));
@@ -283,6 +294,7 @@ impl Seat {
             link: pick(&mut rng, &links),
             trouble: None,
             upset: Time::ZERO,
+            has_crowd,
             missed_pause: Duration::ZERO,
             corrected: Time::ZERO,
             frame: Duration::from_secs(1) / pick(&mut rng, &[30, 60, 75, 144, 240, 500]),
@@ -373,6 +385,10 @@ impl Seat {
         let Some((player, reins)) = step.inputs().find(is_own) else { return Ok(None) };
         let (at, frame) = self.clicks.remove(&reins.aim).ok_or("a shot has another frame's aim")?;
         shots::check_secrets(step, player, script)?;
+        // Acks do not reach across an outage, so the server cannot know which datagrams were lost in it.
+        if self.has_crowd && self.upset > Time::ZERO && at.since(self.upset) < millis(2000) {
+            return Ok(Some(Ok(0)));
+        }
         let is_late = [self.is_tight(at), at.since(self.upset) < millis(1500)];
         let lateness = millis(1500) * is_late.into_iter().map(u32::from).sum();
         let shot = Shot {

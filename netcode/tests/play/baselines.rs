@@ -22,7 +22,8 @@ fn every_decoded_entity_equals_the_servers_on_a_terrible_link() {
             }
             game.assert_matches_truth(0);
         });
-        assert!(game.seats[0].client.stats().snapshots > 400);
+        let snapshots = game.seats[0].client.stats().snapshots;
+        assert!(snapshots > 400, "{snapshots} with seed {seed}");
     }
 }
 

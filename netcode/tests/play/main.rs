@@ -6,6 +6,7 @@ mod calls;
 mod clocks;
 mod consoles;
 mod counters;
+mod crowds;
 mod dishonest;
 #[expect(dead_code, reason = "an example's `main`")]
 #[path = "../../examples/duel.rs"]

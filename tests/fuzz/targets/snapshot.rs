@@ -1,7 +1,9 @@
 //! The snapshot coder alone, on schemas and worlds of the fuzzer's choosing.
 
 use super::script::Script;
-use fragwire::internals::snapshot::{Acks, Candidate, Decoder, Encoder, History};
+use fragwire::internals::snapshot::{
+    Acks, Budget, Candidate, Decoder, Encoder, History, Options, Publisher,
+};
 use fragwire::schema::{Audience, Encoding, Field, Hint, Kind, Schema};
 use fragwire::{EntityId, Tick};
 use std::sync::Arc;
@@ -39,7 +41,9 @@ pub fn snapshots(input: &[u8]) -> bool {
     let mut encoder = Encoder::new(&history);
     let [mut witness, mut victim] = [(); 2].map(|()| Decoder::new(schema.clone(), 64, DEPTH_TICKS));
     let mut tick = Tick(script.pick(&[0, 4090, (1 << 32) - 9, 1 << 62]));
-    let budget = script.pick(&[1100, 48, 100]);
+    let datagram_bytes = script.pick(&[1100, 48, 100, 24]);
+    let budget = Budget { datagram_bytes, total_bytes: datagram_bytes * script.pick(&[1, 3, 8]) };
+    let mut publisher = (script.below(2) == 1).then(|| Publisher::new(&history));
     let mut ids: Vec<_> = (0..ENTITIES).map(|index| EntityId::new(index * index, 0)).collect();
     let mut was_undisturbed = true;
 
@@ -71,38 +75,48 @@ pub fn snapshots(input: &[u8]) -> bool {
             candidates.extend(is_relevant.then_some(candidate));
         }
         let mut bytes = Vec::new();
-        encoder.encode(&history, &candidates, budget, &mut bytes);
-        if script.strikes() && script.below(2) == 0 {
-            continue;
+        // The publisher goes by its calls, and would have no version within so few ticks.
+        publisher.iter_mut().for_each(|it| (0..16).for_each(|_| it.advance()));
+        let options =
+            Options { publisher: publisher.as_ref(), teaches: true, ..Options::within(budget) };
+        let encoded = encoder.encode_with(&history, &candidates, options, &mut bytes);
+        for datagram in encoded.datagrams(&bytes) {
+            if script.strikes() && script.below(2) == 0 {
+                continue;
+            }
+            witness.conclude_before(datagram);
+            assert_eq!(witness.decode(datagram), Ok(tick));
+            for seen in witness.entities().filter(|seen| history.holds(seen.as_of)) {
+                assert_eq!(history.get(seen.id, seen.as_of), Some((seen.kind, seen.words)));
+            }
+            let mut damaged = datagram.to_vec();
+            while script.meddle(&mut damaged) {
+                victim.conclude_before(&damaged);
+                let before = victim.acks();
+                was_undisturbed = false;
+                assert!(victim.decode(&damaged).is_ok() || victim.acks() == before);
+                datagram.clone_into(&mut damaged);
+            }
+            victim.conclude_before(datagram);
+            let _ = victim.decode(datagram);
         }
-
-        assert_eq!(witness.decode(&bytes), Ok(tick));
-        for seen in witness.entities().filter(|seen| history.holds(seen.as_of)) {
-            assert_eq!(history.get(seen.id, seen.as_of), Some((seen.kind, seen.words)));
-        }
-        let mut damaged = bytes.clone();
-        while script.meddle(&mut damaged) {
-            let before = victim.acks();
-            was_undisturbed = false;
-            assert!(victim.decode(&damaged).is_ok() || victim.acks() == before);
-            damaged.clone_from(&bytes);
-        }
-        let _ = victim.decode(&bytes);
         for seen in victim.entities() {
             assert_eq!(seen.words.len(), schema.kinds()[usize::from(seen.kind)].fields.len());
         }
-        if !script.strikes() {
-            encoder.acknowledge(&history, witness.acks().unwrap());
+        if let Some(acks) = witness.acks().filter(|_| !script.strikes()) {
+            encoder.acknowledge(&history, acks);
         }
     }
 
     // False acknowledgements come last, since they rightly put the two sides out of step.
     while !script.is_over() && tick.0 % 8 != 7 {
         let newest = Tick(tick.0.wrapping_sub(script.word().into()));
-        encoder.acknowledge(&history, Acks { newest, earlier: script.word() });
+        let mut acks = Acks::new(newest, script.word());
+        (acks.incomplete[0].age, acks.incomplete[0].datagrams) = (script.byte(), script.byte());
+        encoder.acknowledge(&history, acks);
         tick = tick + 1;
         history.begin(tick);
-        encoder.encode(&history, &[Candidate::new(ids[0])], budget, &mut Vec::new());
+        encoder.encode(&history, &[Candidate::new(ids[0])], datagram_bytes, &mut Vec::new());
     }
     was_undisturbed && victim.entities().len() == ENTITIES as usize
 }

@@ -1,61 +1,62 @@
 //! Codes the next state of an entity that the baseline holds.
 
 use super::forecast::Forecast;
-use super::habit::Memory;
 use super::numbers::Numbers;
 use super::plan::Style;
+use super::predictor::{References, elapsed};
 use super::quad::{Quad, differing, members};
 use super::{NEXT_TO_WAKE, State, Turn, WAKES};
 use crate::snapshot::costs::Account;
-use crate::snapshot::model::Channel;
+use crate::snapshot::model::{Channel, Context};
 use crate::wire::{Direction, SymbolModel};
 
 /// In place of the number of quads to skip: that many and more, or all that are left.
 const FURTHER: usize = SymbolModel::SYMBOLS as usize - 2;
 const NO_MORE: usize = SymbolModel::SYMBOLS as usize - 1;
 
-impl Memory<'_> {
-    /// Whether a field that is asleep differs in `state`.
+impl References<'_> {
+    /// The lanes of a quad that are asleep, and differ in `state`.
     #[inline(always)]
-    pub fn any_wakes(&self, state: &[Quad]) -> bool {
-        self.woken(state).fold(0, |all, lanes| all | lanes) != 0
-    }
-
-    #[inline(always)]
-    fn woken(&self, state: &[Quad]) -> impl Iterator<Item = u32> {
-        let quads = self.state.iter().zip(state).zip(self.awake);
-        quads.map(|((&last, &new), &awake)| differing(last, new) & !u32::from(awake))
+    fn woken(&self, state: &[Quad], at: usize) -> u32 {
+        differing(self.states[0][at], state[at]) & !u32::from(self.awake[at])
     }
 }
 
 impl State<'_> {
-    /// `elapsed` is the time since the entity's last learned state, and `interval` the time
-    /// between its last two.
+    /// `any_wakes` is the first of 64 contexts.
     #[inline(always)]
     pub fn code_change<D: Direction>(
         self,
         channel: &mut Channel<D>,
-        memory: Memory,
-        any_wakes: bool,
-        elapsed: f32,
-        interval: f32,
+        references: &References,
+        any_wakes: Context,
     ) {
-        let reach = (elapsed / interval.max(1.0)).clamp(1.0, 1024.0);
+        let (last, [clock, earlier_clock, ..]) = (references.states[0], references.clocks);
+        let (elapsed, interval) = (elapsed(clock, self.clock), elapsed(earlier_clock, clock));
+        let interval = if references.count > 1 { interval.max(1.0) } else { 1.0 };
+        let reach = (elapsed / interval).clamp(1.0, 1024.0);
+        let class = (references.count as u32 - 1) * 16 + references.activity * 2;
+        let woken = |all, at| all | references.woken(self.quads, at);
+        let given = !D::READS && (0..last.len()).fold(0, woken) != 0;
+        let any_wakes = channel.decide(any_wakes + class + u32::from(reach > 1.5), given);
+        channel.charge(Account::State(self.kind));
+
         let mut wakes_at =
-            if any_wakes { self.code_next_to_wake(channel, memory, 0) } else { usize::MAX };
+            if any_wakes { self.code_next_to_wake(channel, references, 0) } else { usize::MAX };
         let (mut numbers, mut time, mut run) = (Numbers::new(channel), elapsed, 0);
-        for (at, &awake) in memory.awake.iter().enumerate() {
+        for (at, (plan, &awake)) in self.plan.quads.iter().zip(references.awake).enumerate() {
+            let awake = u32::from(awake);
             if awake == 0 && at != wakes_at {
                 continue;
             }
-            let (kind, plan, habit) = (self.kind, &self.plan.quads[at], &memory.habits[at]);
-            let turn = Turn { kind, plan, habit, last: &memory.state[at], given: self.quads[at] };
+            let (kind, predictor) = (self.kind, &references.predictor(plan, at));
+            let turn = Turn { kind, plan, predictor, last: &last[at], given: self.quads[at] };
             let mut woken = 0;
             if at == wakes_at {
-                woken = turn.code_woken(numbers.channel, plan.lanes & !u32::from(awake));
-                wakes_at = self.code_next_to_wake(numbers.channel, memory, at + 1);
+                woken = turn.code_woken(numbers.channel, plan.lanes & !awake);
+                wakes_at = self.code_next_to_wake(numbers.channel, references, at + 1);
             }
-            let lanes = u32::from(awake) | woken;
+            let lanes = awake | woken;
             if plan.style == Style::Discrete {
                 for lane in members(lanes) {
                     let changed =
@@ -70,10 +71,10 @@ impl State<'_> {
                 continue;
             }
             let forecast =
-                Forecast::new(habit, plan.motion(memory.state, self.quads, time), time, reach);
+                Forecast::new(predictor, plan.motion(last, self.quads, time), time, reach);
             turn.code(&mut numbers, lanes, self.clock, forecast, &mut self.quads[at]);
             if at == 0 {
-                time = self.plan.time_between(memory, self.quads, elapsed);
+                time = references.time_between(self.plan, last, self.quads, elapsed);
             }
         }
     }
@@ -83,11 +84,11 @@ impl State<'_> {
     fn code_next_to_wake<D: Direction>(
         &self,
         channel: &mut Channel<D>,
-        memory: Memory,
+        references: &References,
         mut from: usize,
     ) -> usize {
-        let given =
-            memory.woken(self.quads).skip(from).position(|lanes| lanes != 0).map(|gap| from + gap);
+        let end = if D::READS { from } else { self.quads.len() };
+        let given = (from..end).find(|&at| references.woken(self.quads, at) != 0);
         while let Some(plan) = self.plan.quads.get(from) {
             let gap = given.map_or(NO_MORE, |at| at.saturating_sub(from).min(FURTHER));
             let gap = channel.choose(channel.hashed(plan.chances[0] + NEXT_TO_WAKE, 0), gap as u32)
@@ -108,8 +109,7 @@ impl Turn<'_> {
     #[inline(never)]
     fn code_woken<D: Direction>(&self, channel: &mut Channel<D>, asleep: u32) -> u32 {
         let purpose = self.plan.chances[0] + WAKES;
-        let past =
-            differing(self.habit.is_blank(), Quad::ZERO) << 4 | differing(*self.last, Quad::ZERO);
+        let past = differing(*self.last, Quad::ZERO);
         let (detailed, broad) =
             (channel.hashed(purpose, (past + 1) << 4 | asleep), channel.hashed(purpose, asleep));
         let woken =

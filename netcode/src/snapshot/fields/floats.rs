@@ -5,9 +5,9 @@
 //! the likely miss, so that place is noise.
 
 use super::forecast::Forecast;
-use super::habit::Habit;
 use super::numbers::{Aim, FORM_CONTEXTS, Given, Numbers, OTHERWISE, UNCHANGED, ZERO, marks};
 use super::plan::{QuadPlan, float_values};
+use super::predictor::Predictor;
 use super::quad::{MANTISSA_BITS, Quad, SIGN_BIT, all, mask, pick, round, to_float};
 use super::{DETOUR, TINY_EXPONENT};
 use crate::wire::Direction;
@@ -36,7 +36,7 @@ enum Detour {
 /// A quad of floats, aimed at.
 pub struct Floats<'a> {
     plan: &'a QuadPlan,
-    habit: &'a Habit,
+    predictor: &'a Predictor,
     forecast: Forecast,
     last: Quad,
     words: Quad,
@@ -61,19 +61,19 @@ impl<'a> Floats<'a> {
     #[inline(always)]
     pub fn new(
         plan: &'a QuadPlan,
-        habit: &'a Habit,
+        predictor: &'a Predictor,
         forecast: Forecast,
         last: Quad,
         words: Quad,
     ) -> Self {
-        let (_, is_on_grid) = steps(plan, last.simd_eq(Quad::ZERO).select(habit.other, last));
-        Self::in_forms(plan, habit, forecast, last, words, is_on_grid)
+        let (_, is_on_grid) = steps(plan, last.simd_eq(Quad::ZERO).select(predictor.other, last));
+        Self::in_forms(plan, predictor, forecast, last, words, is_on_grid)
     }
 
     #[inline(always)]
     fn in_forms(
         plan: &'a QuadPlan,
-        habit: &'a Habit,
+        predictor: &'a Predictor,
         forecast: Forecast,
         last: Quad,
         words: Quad,
@@ -109,13 +109,13 @@ impl<'a> Floats<'a> {
                 spread: pick(is_on_grid, forecast_steps.spread, spread * per_cell),
             };
         }
-        let aim = Aim::new(plan, habit, from, forecast_steps);
+        let aim = Aim::new(plan, predictor, from, forecast_steps);
         let marks = marks(last, words);
         let marks = marks | marks.simd_eq(Quad::ZERO) & !is_usual & Quad::splat(OTHERWISE);
         let given = Given { marks, misses: aim.misses(plan, counts) };
         Self {
             plan,
-            habit,
+            predictor,
             forecast,
             last,
             words,
@@ -158,8 +158,8 @@ impl<'a> Floats<'a> {
 
     #[inline(never)]
     fn detour<D: Direction>(&self, numbers: &mut Numbers<D>, lane: usize) -> u32 {
-        let Self { plan, habit, forecast, last, words, is_on_grid, .. } = *self;
-        let other = Self::in_forms(plan, habit, forecast, last, words, !is_on_grid);
+        let Self { plan, predictor, forecast, last, words, is_on_grid, .. } = *self;
+        let other = Self::in_forms(plan, predictor, forecast, last, words, !is_on_grid);
         let is_set = |mask: Quad| mask.as_array()[lane] != 0;
         let is_above = (self.counts - self.aim.guess).as_array()[lane] as i32 > 0;
         let given = match is_set(is_on_grid) && is_set(self.is_countable) {
@@ -177,7 +177,7 @@ impl<'a> Floats<'a> {
             Detour::Raw => None,
             Detour::OtherForm => Some(other),
             lap => {
-                let mut retry = Self::in_forms(plan, habit, forecast, last, words, is_on_grid);
+                let mut retry = Self::in_forms(plan, predictor, forecast, last, words, is_on_grid);
                 let turn = plan.grid.steps_per_turn;
                 retry.aim.guess += if lap == Detour::LapUp { turn } else { Quad::ZERO - turn };
                 Some(retry)

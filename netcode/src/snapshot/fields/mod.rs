@@ -1,19 +1,19 @@
-//! Codes one entity's fields against what is remembered of it, four at a time.
+//! Codes one entity's fields against its last learned states, four at a time.
 //!
-//! Fields that have not changed lately are *asleep*, and share one flag. A number that is awake is
+//! Fields that have not changed among those are *asleep*, and share one flag. A number that is awake is
 //! coded as its distance from a forecast.
 
 mod change;
 mod discrete;
 mod floats;
 mod forecast;
-mod habit;
 mod numbers;
 mod plan;
+mod predictor;
 mod quad;
 
-pub(super) use habit::{Habit, Memory};
 pub(super) use plan::KindPlan;
+pub(super) use predictor::{REFERENCES, References};
 pub(super) use quad::{LANES, Quad};
 
 use super::costs::Account;
@@ -25,13 +25,14 @@ use floats::Floats;
 use forecast::Forecast;
 use numbers::{Aim, FAR_CONTEXTS, Given, Numbers, OTHERWISE, UNCHANGED, ZERO, marks};
 use plan::{QuadPlan, Style};
+use predictor::Predictor;
 use quad::{differing, members};
 
 // Each field's contexts for bits. Those of far misses come first.
 const CHANGES: Context = FAR_CONTEXTS;
 const DETOUR: Context = CHANGES;
 const TINY_EXPONENT: Context = DETOUR + 16;
-const CHANCES_PER_FIELD: u32 = CHANGES + 96;
+const CHANCES_PER_FIELD: u32 = CHANGES + 112;
 const _: () = assert!(TINY_EXPONENT + NUMBER_CONTEXTS <= CHANCES_PER_FIELD);
 
 // What a hashed context for symbols is for. A field's first context for bits tells whose it is.
@@ -55,7 +56,7 @@ pub(super) struct State<'a> {
 struct Turn<'a> {
     kind: KindId,
     plan: &'a QuadPlan,
-    habit: &'a Habit,
+    predictor: &'a Predictor,
     last: &'a Quad,
     given: Quad,
 }
@@ -72,7 +73,7 @@ impl State<'_> {
         if D::READS {
             quads.copy_from_slice(template);
         }
-        let (mut numbers, habit) = (Numbers::new(channel), &Habit::default());
+        let (mut numbers, predictor) = (Numbers::new(channel), &Predictor::default());
         // Which fields differ so far tells much about what sort of thing this is.
         let mut run = 0;
         for ((plan, last), quad) in plan.quads.iter().zip(template).zip(quads) {
@@ -86,7 +87,7 @@ impl State<'_> {
             run = (run << LANES | lanes) & 0xFF;
             numbers.channel.charge(Account::Shared(kind));
             let (turn, lanes) =
-                (Turn { kind, plan, habit, last, given: *quad }, lanes & plan.lanes);
+                (Turn { kind, plan, predictor, last, given: *quad }, lanes & plan.lanes);
             if plan.style == Style::Discrete {
                 for lane in members(lanes) {
                     let word = turn.code_discrete(numbers.channel, lane, None);
@@ -101,6 +102,7 @@ impl State<'_> {
     /// Codes a state as its bare words, at a size that does not depend on the model.
     pub fn code_plain<D: Direction>(self, channel: &mut Channel<D>) {
         for (plan, quad) in self.plan.quads.iter().zip(self.quads) {
+            *quad &= plan.width;
             for lane in members(plan.lanes) {
                 let word = &mut quad.as_mut_array()[lane];
                 *word = channel.stream.raw((*word).into(), plan.bits[lane].into()) as u32;
@@ -125,19 +127,19 @@ impl Turn<'_> {
         forecast: Forecast,
         found: &mut Quad,
     ) {
-        let Self { plan, habit, last: &last, given, .. } = *self;
+        let Self { plan, predictor, last: &last, given, .. } = *self;
         if plan.style == Style::Float {
-            let floats = Floats::new(plan, habit, forecast, last, given);
+            let floats = Floats::new(plan, predictor, forecast, last, given);
             for lane in members(lanes) {
                 let word = floats.code(numbers, lane);
                 self.finish(numbers, lane, word, found);
             }
         } else {
             let aim = if plan.style == Style::Timestamp {
-                let lead = Forecast { shift: habit.trend, spread: habit.plain_error };
-                Aim::new(plan, habit, Quad::splat(clock as u32), lead)
+                let lead = Forecast { shift: predictor.trend, spread: predictor.plain_error };
+                Aim::new(plan, predictor, Quad::splat(clock as u32), lead)
             } else {
-                Aim::new(plan, habit, last, forecast)
+                Aim::new(plan, predictor, last, forecast)
             };
             let given = Given { marks: marks(last, given), misses: aim.misses(plan, given) };
             for lane in members(lanes) {
@@ -151,7 +153,7 @@ impl Turn<'_> {
     #[inline(always)]
     fn word(&self, aim: &Aim, lane: usize, (symbol, miss): (u32, u32)) -> u32 {
         const { assert!(ZERO == OTHERWISE + 1 && UNCHANGED == OTHERWISE + 2) };
-        let [other, last] = [&self.habit.other, self.last].map(|quad| quad.as_array()[lane]);
+        let [other, last] = [&self.predictor.other, self.last].map(|quad| quad.as_array()[lane]);
         [aim.count(lane, miss), other, 0, last][symbol.saturating_sub(OTHERWISE - 1) as usize % 4]
     }
 
@@ -165,7 +167,7 @@ impl Turn<'_> {
     ) {
         if D::READS {
             found.as_mut_array()[lane] = word & self.plan.width.as_array()[lane];
-        } else if numbers.channel.meter.is_some() {
+        } else if numbers.channel.charges.is_some() {
             let changed = self.given.as_array()[lane] != self.last.as_array()[lane];
             let (kind, field) = (self.kind, self.plan.fields[lane]);
             numbers.channel.charge(Account::Field { kind, field, changed });

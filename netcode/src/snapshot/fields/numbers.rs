@@ -4,8 +4,8 @@
 //! expects to be noise, go raw. The symbol gives the width of the rest, or one of a few *marks*.
 
 use super::forecast::Forecast;
-use super::habit::Habit;
 use super::plan::{QuadPlan, Style};
+use super::predictor::Predictor;
 use super::quad::{MANTISSA_BITS, Quad, all, mask, pick, round, to_float};
 use crate::snapshot::model::{Channel, Context, NUMBER_CONTEXTS};
 use crate::wire::{Direction, SymbolModel};
@@ -104,7 +104,7 @@ pub struct Aim {
 impl Aim {
     /// `forecast.shift` counts from `from`.
     #[inline(always)]
-    pub fn new(plan: &QuadPlan, habit: &Habit, from: Quad, forecast: Forecast) -> Self {
+    pub fn new(plan: &QuadPlan, predictor: &Predictor, from: Quad, forecast: Forecast) -> Self {
         let Forecast { shift, spread } = forecast;
         let steps = round(shift);
         let is_blind = mask(spread.simd_eq(f32x4::ZERO));
@@ -117,8 +117,8 @@ impl Aim {
         let raw_bits = level(pick(is_blind, plan.blind_spread, spread), MODELLED_BITS + 1, 25);
         // Each mask is -1 where it is set.
         let is_moving = mask(shift.abs().simd_gt(spread.fast_max(all(1.0))));
-        let rests = habit.rests_for(1);
-        let mode = Quad::splat(2) + habit.is_asleep() + rests - (is_moving & !rests);
+        let rests = predictor.rests();
+        let mode = Quad::splat(2) + predictor.is_asleep() + rests - (is_moving & !rests);
         Self {
             guess: from + steps,
             leans_up: mask(shift.simd_ge(to_float(steps))),

@@ -1,6 +1,6 @@
 //! Which fields of a kind share a quad, and how each is predicted and coded.
 
-use super::quad::{LANES, Quad, all, mask, members, pick, to_float};
+use super::quad::{ALL_LANES, LANES, Quad, all, mask, members, pick, to_float};
 use super::{CHANCES_PER_FIELD, numbers};
 use crate::schema::{Audience, Encoding, Field, Hint, Kind};
 use crate::snapshot::model::{Context, ModelSize};
@@ -174,6 +174,12 @@ impl KindPlan {
         Self { quads, has_sample_time: sample_time.is_some() }
     }
 
+    /// Whether any field is coded against the clock. Such come first.
+    #[inline]
+    pub fn has_timestamps(&self) -> bool {
+        self.quads.first().is_some_and(|quad| quad.style == Style::Timestamp)
+    }
+
     /// Puts a state's words, in the order of the kind's fields, into the order of coding.
     #[inline]
     pub fn gather(&self, words: &[u32], state: &mut [Quad]) {
@@ -189,10 +195,14 @@ impl KindPlan {
     pub fn scatter(&self, state: &[Quad], words: &mut [u32]) -> bool {
         let mut changes = 0;
         for (plan, quad) in self.quads.iter().zip(state) {
-            for lane in members(plan.lanes) {
+            let put = |lane: usize| {
                 let word = quad.as_array()[lane];
                 changes |=
                     std::mem::replace(&mut words[usize::from(plan.fields[lane])], word) ^ word;
+            };
+            match plan.lanes {
+                ALL_LANES => (0..LANES).for_each(put),
+                lanes => members(lanes).for_each(put),
             }
         }
         changes != 0

@@ -106,27 +106,35 @@ fn path(rng: &mut Rng) -> Path {
 
 #[test]
 fn the_client_sees_only_true_states_and_ends_with_the_whole_world() {
-    let mut decoded = 0;
-    for seed in 0..150 {
+    let (mut decoded, mut incomplete, mut shared) = (0, 0, 0);
+    for seed in 0..400 {
         println!("seed {seed}");
         let mut rng = Rng::seeded(seed);
         let mut rig = Rig::new(schema(&mut rng), pick(&mut rng, &[4, 16, 128]), seed);
         rig.now = Tick(pick(&mut rng, &[0, 4000, (1 << 32) - 100, (1 << 63) - 5000]));
         let spread = pick(&mut rng, &[40, 40, 2000, u64::from(EntityId::MAX_INDEX) / 32]);
         let indices: Vec<_> = (0..1 + rng.below(40)).map(|_| rng.below(spread) as u32).collect();
+        if seed % 2 == 1 {
+            rig.share_records();
+        }
         for _ in 0..6 {
+            rig.datagrams = pick(&mut rng, &[1, 1, 3, 8]);
             (rig.down, rig.up) = (path(&mut rng), path(&mut rng));
             rig.budget_bytes = pick(&mut rng, &[48, 100, 400, 1100]);
             let (changes, stride) = (pick(&mut rng, &[1, 5, 30]), pick(&mut rng, &[0, 0, 1, 3]));
             rig.run(rng.below(60), |rig| {
                 rig.now = rig.now + stride;
+                shared += usize::from(rig.last_encoded.is_shared);
                 churn(rig, &indices, changes);
             });
         }
         rig.budget_bytes = 1100;
         rig.things.values_mut().for_each(|thing| thing.candidate.bundle = None);
         rig.settle(40);
-        decoded += rig.decoded;
+        (decoded, incomplete) = (decoded + rig.decoded, incomplete + rig.incomplete);
     }
-    assert!(decoded > 10_000, "only {decoded} snapshots were checked");
+    assert!(
+        decoded > 30_000 && incomplete > 200 && shared > 5000,
+        "{decoded}, {incomplete}, {shared}"
+    );
 }

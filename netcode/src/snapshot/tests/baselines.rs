@@ -98,7 +98,7 @@ fn acks_from_the_future_the_past_or_for_unsent_ticks_are_ignored() {
     rig.up.loss = 1.0;
     rig.run(40, |rig| rig.now = rig.now + 1);
     for newest in [0, 21, 78, 80, 200, u64::MAX] {
-        rig.encoder.acknowledge(&rig.history, Acks { newest: Tick(newest), earlier: 0 });
+        rig.encoder.acknowledge(&rig.history, Acks::new(Tick(newest), 0));
     }
     assert_eq!(rig.encoder.baseline(), None);
     rig.settle(3);

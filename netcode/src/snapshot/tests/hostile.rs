@@ -3,7 +3,7 @@
 use super::arbitrary::{churn, schema};
 use super::rig::{MOVER, PICKUP, Path, Rig, TICK_RATE_HZ, arena};
 use crate::base::{EntityId, Rng, Tick};
-use crate::snapshot::{Candidate, DecodeError, Decoder, Label};
+use crate::snapshot::{Candidate, DecodeError, Decoder, Label, Options};
 
 #[test]
 fn damaged_snapshots_never_panic() {
@@ -13,6 +13,9 @@ fn damaged_snapshots_never_panic() {
         let mut rig = Rig::new(schema(&mut rng), 32, seed);
         rig.budget_bytes = 60 << (seed % 4);
         rig.set_link(Path { delay_ticks: seed % 3, ..Path::default() });
+        if seed % 8 == 7 {
+            rig.share_records();
+        }
         let mut victim = Decoder::new(rig.schema.clone(), TICK_RATE_HZ, 32);
         for tick in 0..100 {
             rig.run(1, |rig| churn(rig, &[0, 1, 2, 3, 50, 51], 4));
@@ -73,8 +76,31 @@ fn a_server_cannot_fill_a_client_with_entities() {
         let candidates: Vec<_> = ids.map(Candidate::new).collect();
         candidates.iter().for_each(|candidate| rig.history.set(candidate.id, PICKUP, &[0]));
         let mut bytes = Vec::new();
-        let encoded = rig.encoder.encode_labelled(&rig.history, &candidates, label, &mut bytes);
+        let encoded = rig.encoder.encode_with(
+            &rig.history,
+            &candidates,
+            Options::labelled(label),
+            &mut bytes,
+        );
         (victim.decode_labelled(&bytes, label), victim.entities().len() + encoded.deferred)
     });
     assert_eq!(results, [(Ok(Tick(0)), 120_000), (Err(DecodeError::Malformed), 120_000)]);
+}
+
+#[test]
+fn a_malformed_snapshot_late_in_a_match_changes_nothing_either() {
+    let mut rig = arena(128);
+    rig.spawn_many(0..60, MOVER);
+    for ticks in [5, 40, 300, 333] {
+        rig.run(ticks, Rig::scatter);
+        rig.scatter();
+        let sound = rig.write();
+        assert_eq!(
+            rig.decoder.decode(&[&sound[..], &[0; 9]].concat()),
+            Err(DecodeError::Malformed)
+        );
+        assert_eq!(rig.decoder.decode(&sound), Ok(rig.now));
+        assert_eq!(rig.view(), rig.picture());
+        rig.now = rig.now + 1;
+    }
 }

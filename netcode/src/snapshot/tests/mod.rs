@@ -3,7 +3,9 @@
 mod arbitrary;
 mod baselines;
 mod budget;
+mod datagrams;
 mod history;
 mod hostile;
 mod lifetimes;
 mod rig;
+mod sharing;

@@ -51,16 +51,25 @@ pub struct Rig {
     pub things: BTreeMap<u32, Thing>,
     pub down: Path,
     pub up: Path,
+    /// For each datagram.
     pub budget_bytes: usize,
+    pub datagrams: usize,
+    /// What the last of them has less.
+    pub shortfall_bytes: usize,
+    pub publisher: Option<Publisher>,
     pub history: History,
     pub encoder: Encoder,
     pub decoder: Decoder,
     pub last_snapshot: Vec<u8>,
     pub last_encoded: Encoded,
     pub decoded: usize,
+    /// Those of them that lacked a datagram.
+    pub incomplete: usize,
     pub removals: Vec<(EntityId, Removal)>,
     next_generation: u32,
     pictures: BTreeMap<Tick, Picture>,
+    /// What the server takes each snapshot to tell.
+    runs: BTreeMap<Tick, Vec<Run>>,
     destroyed_at: BTreeMap<EntityId, Tick>,
     snapshots: Vec<(Tick, Vec<u8>)>,
     acks: Vec<(Tick, Acks)>,
@@ -77,6 +86,9 @@ impl Rig {
             down: Path::default(),
             up: Path::default(),
             budget_bytes: 1100,
+            datagrams: 1,
+            shortfall_bytes: 0,
+            publisher: None,
             encoder: Encoder::new(&history),
             history,
             decoder: Decoder::new(schema.clone(), TICK_RATE_HZ, depth_ticks),
@@ -84,9 +96,11 @@ impl Rig {
             last_snapshot: Vec::new(),
             last_encoded: Encoded::default(),
             decoded: 0,
+            incomplete: 0,
             removals: Vec::new(),
             next_generation: 0,
             pictures: BTreeMap::new(),
+            runs: BTreeMap::new(),
             destroyed_at: BTreeMap::new(),
             snapshots: Vec::new(),
             acks: Vec::new(),
@@ -95,6 +109,10 @@ impl Rig {
 
     pub fn set_link(&mut self, path: Path) {
         (self.down, self.up) = (path, path);
+    }
+
+    pub fn share_records(&mut self) {
+        self.publisher = Some(Publisher::new(&self.history));
     }
 
     pub fn spawn(&mut self, index: u32, kind: KindId) -> EntityId {
@@ -150,10 +168,24 @@ impl Rig {
         let relevant = self.things.values().filter(|thing| thing.is_relevant);
         let candidates: Vec<_> = relevant.map(|thing| thing.candidate).collect();
         let mut bytes = Vec::new();
+        self.publisher.iter_mut().for_each(Publisher::advance);
+        let (datagram_bytes, publisher) = (self.budget_bytes, self.publisher.as_ref());
+        let budget = Budget {
+            datagram_bytes,
+            total_bytes: datagram_bytes * self.datagrams - self.shortfall_bytes,
+        };
+        let options =
+            Options { publisher, teaches: self.now.0 % 3 != 1, ..Options::within(budget) };
         self.last_encoded =
-            self.encoder.encode(&self.history, &candidates, self.budget_bytes, &mut bytes);
-        assert!(bytes.len() <= self.budget_bytes, "{} bytes exceed the budget", bytes.len());
+            self.encoder.encode_with(&self.history, &candidates, options, &mut bytes);
+        let lens: Vec<_> = self.last_encoded.datagrams(&bytes).map(<[u8]>::len).collect();
+        assert!(
+            lens.len() <= self.datagrams && lens.iter().all(|&len| len <= datagram_bytes),
+            "{lens:?}"
+        );
+        assert_eq!(lens.iter().sum::<usize>(), bytes.len());
         self.pictures.insert(self.now, self.picture());
+        self.runs.insert(self.now, self.encoder.contents().runs.clone());
         self.last_snapshot.clone_from(&bytes);
         bytes
     }
@@ -161,7 +193,9 @@ impl Rig {
     /// Runs one tick.
     pub fn step(&mut self) {
         let bytes = self.write();
-        self.down.send(&mut self.rng, self.now, bytes, &mut self.snapshots);
+        for datagram in self.last_encoded.datagrams(&bytes) {
+            self.down.send(&mut self.rng, self.now, datagram.to_vec(), &mut self.snapshots);
+        }
         for bytes in arrived(&mut self.snapshots, self.now) {
             self.receive(&bytes);
         }
@@ -190,16 +224,28 @@ impl Rig {
     }
 
     fn receive(&mut self, bytes: &[u8]) {
-        let mut before: BTreeMap<_, _> =
-            self.decoder.entities().map(|seen| (seen.id, seen.as_of)).collect();
-        let tick = match self.decoder.decode(bytes) {
-            Err(DecodeError::Stale) => return,
-            result => result.unwrap(),
-        };
+        let ages = |rig: &Self| rig.decoder.entities().map(|seen| (seen.id, seen.as_of)).collect();
+        let before = ages(self);
+        if let Some(tick) = self.decoder.conclude_before(bytes) {
+            self.check(tick, before);
+        }
+        let before = ages(self);
+        match self.decoder.decode(bytes) {
+            Err(DecodeError::Stale) => {}
+            Ok(_) if self.decoder.is_assembling() => assert_eq!(ages(self), before),
+            result => self.check(result.unwrap(), before),
+        }
+    }
+
+    fn check(&mut self, tick: Tick, mut before: BTreeMap<EntityId, Tick>) {
         self.decoded += 1;
+        let received = self.decoder.acks().unwrap().received(tick);
+        self.incomplete += usize::from(received != WHOLE);
         for seen in self.decoder.entities() {
             let (kind, words) = &self.pictures[&seen.as_of][&seen.id];
             assert_eq!((seen.kind, seen.words), (*kind, &words[..]), "{} at {tick}", seen.id);
+            let told = Standing::of(seen.id.index(), &self.runs[&tick], received);
+            assert_eq!(seen.as_of == tick, told == Standing::Current, "{} at {tick}", seen.id);
             assert!(before.remove(&seen.id) <= Some(seen.as_of), "{} stepped back", seen.id);
         }
         let removed = self.decoder.removed();
