@@ -10,7 +10,9 @@ use super::learner::{DecodeError, Decoded, Learner};
 use super::model::{Channel, Lesson, LessonSize};
 use super::preamble::{Malformed, Part, Preamble, code_chunk};
 use super::published::{Chunk, Published};
-use super::record::{MAX_DATAGRAM_WEIGHT, MAX_VIEW_WEIGHT, RECORD_WEIGHT, Record, Removal};
+use super::record::{
+    MAX_PART_WEIGHT, MAX_SNAPSHOT_WEIGHT, MAX_VIEW_WEIGHT, RECORD_WEIGHT, Record, Removal,
+};
 use super::record_reader::RecordReader;
 use super::store::Store;
 use super::view::{Seen, View};
@@ -113,11 +115,9 @@ impl Decoder {
         self.learner.choose_lessons(&mut stream, baseline)?;
 
         let moment = Moment { tick, clock: label.map_or(tick.0, |label| label.clock) };
-        // A recording may hold the whole view in one snapshot, but no more.
-        let max_weight = label.map_or(MAX_DATAGRAM_WEIGHT, |_| MAX_VIEW_WEIGHT);
         self.records.clear();
         let read = (self.learner.learn(&self.layout, &self.store))
-            .and_then(|()| self.read_body(stream, moment, max_weight))
+            .and_then(|()| self.read_body(stream, moment, label.is_some()))
             .map_err(DecodeError::from)
             .and_then(|front| self.check_against_assembly(tick).map(|()| front));
         let (preamble, chunk) = read.inspect_err(|_| {
@@ -135,7 +135,7 @@ impl Decoder {
         &mut self,
         stream: RangeReader,
         moment: Moment,
-        max_weight: usize,
+        is_recorded: bool,
     ) -> Result<(Preamble, Option<Chunk>), Malformed> {
         let Self { layout, store, part, roster, records, scratch, bytes_by_kind, .. } = self;
         let baseline = &self.learner.baseline;
@@ -145,6 +145,12 @@ impl Decoder {
         let chunk = code_chunk(channel, None);
         part.make_complete();
         part.code(channel)?;
+        let max_weight = match part.is_complete() {
+            // A recording may hold the whole view in one snapshot, but no more.
+            _ if is_recorded => MAX_VIEW_WEIGHT,
+            true => MAX_SNAPSHOT_WEIGHT,
+            false => MAX_PART_WEIGHT,
+        };
         let basis = Basis { layout, store, baseline, moment };
         basis.code_roster(channel, part, (&[], None), roster, max_weight / RECORD_WEIGHT)?;
         channel.stream.close();

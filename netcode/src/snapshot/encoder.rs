@@ -12,7 +12,7 @@ use super::model::{Footprint, turn_at};
 use super::options::{Encoded, Options};
 use super::outline::{Buffers, Outline};
 use super::packing::{Budget, Packer};
-use super::record::{MAX_DATAGRAM_WEIGHT, Record, USUAL_VIEW};
+use super::record::{MAX_SNAPSHOT_WEIGHT, Record, USUAL_VIEW};
 use super::sent_view::SentView;
 use super::streaming::Sifted;
 use super::tracker::{Due, Tracker};
@@ -163,8 +163,9 @@ impl Encoder {
             self.write_packed(space, &mut outline, out)
         });
         self.templates.clone_from(&space.templates);
-        (self.datagrams, self.is_behind) =
-            (written.count, written.deferred > 0 || written.count > 1);
+        // Parts may be several for their weight alone, and then one datagram has room for them all.
+        let is_large = out.len() - start > outline.budget.bytes_of(0);
+        (self.datagrams, self.is_behind) = (written.count, written.deferred > 0 || is_large);
         if let Some(costs) = &mut self.costs {
             costs.snapshots += 1;
             costs.bytes += (out.len() - start) as u64;
@@ -208,7 +209,7 @@ impl Encoder {
         outline: &mut Outline,
         out: &mut Vec<u8>,
     ) -> Option<Encoded> {
-        let is_too_heavy = due.weight + sifted.weight > MAX_DATAGRAM_WEIGHT;
+        let is_too_heavy = due.weight + sifted.weight > MAX_SNAPSHOT_WEIGHT;
         if self.is_behind || is_too_heavy && outline.label.is_none() {
             return None;
         }

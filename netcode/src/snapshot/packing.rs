@@ -4,7 +4,7 @@ use super::acks::{MAX_DATAGRAMS, WHOLE};
 use super::datagram::DatagramWriter;
 use super::parcels::{Class, Parcel, Parcels};
 use super::preamble::{ALL_INDICES, MAX_RUNS, Part};
-use super::record::{Form, MAX_DATAGRAM_WEIGHT, Record};
+use super::record::{Form, MAX_PART_WEIGHT, Record};
 use super::tape::Span;
 use super::tracker::Due;
 use std::ops::Range;
@@ -168,7 +168,7 @@ impl Packer {
         let layout = writer.records.basis.layout;
         let weight: usize = listed.iter().map(|record| layout.weight(record)).sum();
         let excess = 8.0 * writer.write(listed, spans).saturating_sub(bytes) as f32;
-        excess.max(f32::from(weight > MAX_DATAGRAM_WEIGHT))
+        excess.max(f32::from(weight > MAX_PART_WEIGHT))
     }
 
     fn keep(&mut self, writer: &mut DatagramWriter, load: &[Parcel]) {

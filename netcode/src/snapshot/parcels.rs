@@ -1,7 +1,7 @@
 //! Chooses which of the due records a snapshot has room for, the most urgent first.
 
 use super::packing::Budget;
-use super::record::{Form, MAX_DATAGRAM_WEIGHT};
+use super::record::{Form, MAX_PART_WEIGHT};
 use super::record_writer::{Against, RecordWriter};
 use super::tape::Span;
 use super::tracker::Due;
@@ -76,7 +76,7 @@ impl Parcels {
         self.make(due);
         let bits_of = |datagram| 8.0 * budget.bytes_of(datagram) as f32;
         // A datagram is as full when it has its greatest weight as when it has its bytes.
-        let bits_a_weight = bits_of(0) / MAX_DATAGRAM_WEIGHT as f32;
+        let bits_a_weight = bits_of(0) / MAX_PART_WEIGHT as f32;
         let (mut next, mut is_blocked) = (0, false);
         self.required_bits = 0.0;
         while let Some(&parcel) = self.waiting.get(next).filter(|it| it.class == Class::Required) {

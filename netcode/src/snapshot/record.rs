@@ -1,14 +1,17 @@
 //! The news about one entity, and the limits on how much of it there is.
 
+use super::acks::MAX_DATAGRAMS;
 use super::store::{Store, Stored};
 use crate::base::EntityId;
 use crate::schema::{Audience, KindId};
 
 /// What a record weighs apart from its words, so that empty kinds count against the limit too.
 pub(super) const RECORD_WEIGHT: usize = 8;
-/// The most that one datagram carries. A well-predicted word costs almost no bits, so the size
+/// The most that one snapshot carries. A well-predicted word costs almost no bits, so the size
 /// of a datagram does not bound the work of decoding it.
-pub(super) const MAX_DATAGRAM_WEIGHT: usize = 1 << 15;
+pub(super) const MAX_SNAPSHOT_WEIGHT: usize = 1 << 18;
+/// The most in a datagram that is not all of a snapshot's news.
+pub(super) const MAX_PART_WEIGHT: usize = MAX_SNAPSHOT_WEIGHT / MAX_DATAGRAMS;
 /// The most that a client holds.
 pub(super) const MAX_VIEW_WEIGHT: usize = 1 << 20;
 

@@ -85,3 +85,19 @@ fn a_large_entity_gets_past_moving_players_and_a_short_last_datagram() {
     });
     assert!(rig.decoder.get(wall).is_some() && rig.worst_age() < 8, "{}", rig.worst_age());
 }
+
+#[test]
+fn news_that_is_heavy_but_small_takes_one_datagram_up_to_a_snapshots_weight() {
+    // Each weighs 200, as a set of components that are mostly absent does.
+    for (count, datagrams, is_deferring) in [(1310, 1, false), (1311, 8, true)] {
+        let word = |at| Field::new(format!("word{at}"), Encoding::Int { bits: 32, signed: false });
+        let kind = Kind::new("Components", (0..192).map(word).collect());
+        let mut rig = Rig::new(Schema::new(vec![kind]).unwrap(), 128, 1);
+        rig.datagrams = 8;
+        rig.spawn_many(0..count, 0);
+        rig.settle(40);
+        rig.run(40, |rig| rig.things.values_mut().for_each(|it| it.words[0] += 1));
+        let sent = rig.last_encoded;
+        assert_eq!((sent.count, sent.deferred > 0), (datagrams, is_deferring));
+    }
+}
