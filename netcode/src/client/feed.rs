@@ -4,10 +4,10 @@ use super::Client;
 use super::changed_fields::{ChangedFields, DrawnFields};
 use super::drawing::Drawn;
 use super::replica::Replica;
-use crate::base::{EntityId, PlayerId};
+use crate::base::{EntityId, PlayerId, Tick};
 use crate::schema::{KindId, Numbers, Unrounded};
 use crate::snapshot::Removal;
-use crate::sync::Game;
+use crate::sync::{Game, Sight};
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
@@ -33,6 +33,9 @@ pub(super) struct ChangeFeed {
     told: HashMap<EntityId, u64>,
     /// Those that may be drawn differently in the next frame, even without news.
     active: Vec<EntityId>,
+    /// What the last call drew from: the moment and the newest snapshot, and the predicted entities.
+    drawn_from: Option<(Sight, Tick)>,
+    predicted: Vec<EntityId>,
     /// Changes that go after the removals.
     later: Vec<Change>,
     numbers: Unrounded,
@@ -121,8 +124,10 @@ impl<G: Game> Client<G> {
     }
 
     fn find_changes(&mut self) {
-        let ChangeFeed { told, active, later, numbers, changes, .. } = &mut self.feed;
+        let ChangeFeed { told, active, drawn_from, predicted, later, numbers, changes, .. } =
+            &mut self.feed;
         if !self.replica.as_mut().is_some_and(|replica| replica.timeline.take_changed(active)) {
+            *drawn_from = None;
             active.extend(told.keys().copied().chain(self.replica.iter().flat_map(|it| it.ids())));
         }
         let replica = self.replica.as_deref();
@@ -132,7 +137,16 @@ impl<G: Game> Client<G> {
         let sighted = replica.and_then(|it| Some((it, it.clocks.as_ref()?.sight())));
         let changes = Arc::make_mut(changes);
         changes.clear();
+        // A game may ask both before and after a frame's ticks, which move only what is predicted.
+        let source = sighted.map(|(it, sight)| (*sight, it.newest));
+        let is_same_moment = std::mem::replace(drawn_from, source) == source && source.is_some();
+        let predicted_before = predicted.len();
+        predicted.extend(replica.iter().flat_map(|replica| replica.picture.ids()));
+        let (before, now) = predicted.split_at(predicted_before);
         active.retain(|&id| {
+            if is_same_moment && [before, now].iter().all(|ids| ids.binary_search(&id).is_err()) {
+                return true;
+            }
             match replica.and_then(|replica| replica.with_numbers(id, numbers, fingerprint)) {
                 Some(hash) => match told.insert(id, hash) {
                     None => later.push(Change::Spawned(id)),
@@ -154,6 +168,7 @@ impl<G: Game> Client<G> {
                 it.picture.get(id).is_some() || !it.timeline.is_at_rest(id, sight)
             })
         });
+        predicted.drain(..predicted_before);
         changes.append(later);
     }
 }

@@ -11,7 +11,12 @@ impl Kind {
     /// rewinds that this arithmetic decided, so its rounding to `f32` must stay.
     pub(crate) fn blend(&self, from: &[u32], to: &[u32], share: f32, shift: &mut [f64]) {
         shift.fill(0.0);
-        for (index, field) in self.blending().filter(|(index, _)| self.connects(*index, from, to)) {
+        for (index, field) in self.blending() {
+            let is_still = |word| from.get(word) == to.get(word);
+            let mut unit = index..index + if field.starts_rotation { 4 } else { 1 };
+            if unit.all(is_still) || !self.connects(index, from, to) {
+                continue;
+            }
             if field.starts_rotation {
                 let changes = self.rotation_difference(index, from, to);
                 let shares = changes.map(|change| f64::from(change * share));

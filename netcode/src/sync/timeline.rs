@@ -35,7 +35,14 @@ impl Track {
     }
 
     fn state_at(&self, tick: Tick) -> Option<EntityState<'_>> {
-        let later = self.samples.partition_point(|sample| sample.first <= tick);
+        const RECENT: usize = 8;
+
+        // What is drawn is nearly always among the newest, and a search by halves would miss the cache.
+        let recent = self.samples.iter().rev().take(RECENT).position(|sample| sample.first <= tick);
+        let later = match recent {
+            Some(newer) => self.samples.len() - newer,
+            None => self.samples.partition_point(|sample| sample.first <= tick),
+        };
         Some(self.state(self.samples.get(later.saturating_sub(1))?))
     }
 

@@ -102,7 +102,7 @@ impl Eye {
         Ok(())
     }
 
-    pub fn follow_changes(&mut self, client: &mut Client<Zoo>) -> Result<(), String> {
+    pub fn take_changes(&mut self, client: &mut Client<Zoo>) -> Result<(), String> {
         for change in client.changes() {
             match change {
                 Change::Spawned(id) | Change::Changed(id) => {
@@ -112,6 +112,11 @@ impl Eye {
                 _ => {}
             }
         }
+        Ok(())
+    }
+
+    pub fn follow_changes(&mut self, client: &mut Client<Zoo>) -> Result<(), String> {
+        self.take_changes(client)?;
         // A quaternion's length is no change.
         let is_same = |a: &Beast, b: &Beast| {
             a.facing.abs_diff_eq(b.facing, 1e-6) && *a == Beast { facing: a.facing, ..b.clone() }

@@ -403,6 +403,7 @@ impl Seat {
             }
         }
         if self.aims_first {
+            self.eye.take_changes(&mut self.client)?;
             self.give_input(rng, elapsed, script)?;
         }
         self.step_ticks();
