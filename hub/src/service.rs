@@ -74,6 +74,8 @@ pub struct Service {
     socket: Socket,
     saver: Saver,
     hub_file: PathBuf,
+    #[cfg(feature = "cluster")]
+    pub(crate) site: Arc<Site>,
     _web: HttpServer,
 }
 
@@ -95,7 +97,7 @@ impl Service {
         let failures = Arc::new(AtomicU64::new(0));
         let site =
             Arc::new(Site::new(hub.clone(), failures.clone(), public_ip, config.join_command));
-        let (socket, web) = bind(config.address, site)?;
+        let (socket, web) = bind(config.address, Arc::clone(&site))?;
 
         let bound = socket.local_addr();
         let address = match config.public_address {
@@ -109,7 +111,15 @@ impl Service {
         {
             tracing::warn!("the hub file is left as it was, and may be out of date: {error}");
         }
-        Ok(Self { hub, socket, saver: Saver::start(store, failures)?, hub_file, _web: web })
+        Ok(Self {
+            hub,
+            socket,
+            saver: Saver::start(store, failures)?,
+            hub_file,
+            #[cfg(feature = "cluster")]
+            site,
+            _web: web,
+        })
     }
 
     /// Where the hub listens.

@@ -61,13 +61,17 @@ impl Site {
             "/servers.json" => self.cached(&self.json, |records| self.render_json(&records)),
             "/metrics" => {
                 let mut page = Exposition::default();
-                lock(&self.hub).write_metrics(&mut page);
-                let failures = self.store_failures.load(Ordering::Relaxed);
-                page.counter("fragwire_hub_store_failures_total", "Failed writes.", failures);
+                self.write_metrics(&mut page);
                 HttpResponse::ok(Exposition::CONTENT_TYPE, page.finish())
             }
             _ => HttpResponse::not_found(),
         }
+    }
+
+    pub(crate) fn write_metrics(&self, page: &mut Exposition) {
+        lock(&self.hub).write_metrics(page);
+        let failures = self.store_failures.load(Ordering::Relaxed);
+        page.counter("fragwire_hub_store_failures_total", "Failed writes.", failures);
     }
 
     /// The hub is locked only while the list is copied, by reference, and not while it is rendered.

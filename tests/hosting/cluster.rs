@@ -76,6 +76,7 @@ fn four_servers_with_bots_outlive_a_kill_and_a_restart_with_the_same_key_at_each
     let children = cluster.children();
     send_signal(children[2], "KILL");
     cluster.shows("fragwire_restarts_total{server=\"Fragwire 3\"} 1");
+    cluster.shows("fragwire_hub_store_failures_total 0");
     cluster.shows("fragwire_players{server=\"Fragwire 3\"} 0");
     assert!(children.iter().map(has_ended).eq([false, false, true, false]));
     bots[2] = join(&first["Fragwire 3"]);

@@ -78,7 +78,7 @@ impl Supervisor {
         }));
         let mut page = Exposition::default();
         page.merge("server", pages.iter().map(|(name, page)| (*name, &page[..])));
-        self.hub.hub().write_metrics(&mut page);
+        self.hub.site.write_metrics(&mut page);
         *lock(&self.metrics) = page.finish();
     }
 }
