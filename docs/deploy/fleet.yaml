@@ -22,7 +22,7 @@ spec:
         spec:
           containers:
             - name: server
-              image: registry.example.org/fragwire-demo:0.1.0
+              image: registry.example.org/fragwire-demo:0.2.0
               args: ["--log-json", "--metrics", "0.0.0.0:9100", "--leaderboard=false"]
               env:
                 - name: FRAGWIRE_RCON_PASSWORD

@@ -86,7 +86,8 @@
 //! | `agones` | the Agones sidecar's interface |
 //! | `glam-0_32` | that glam's vectors and quaternions as fields, for Bevy 0.19 |
 //! | `http` | an HTTP server for metrics |
-//! | `runtime` | a ready-made dedicated server and connection, with `admin`, `agones`, `http`, `tickets` and `upnp` |
+//! | `runtime` | a ready-made dedicated server and connection, with `admin`, `agones`, `http`, `signals`, `tickets` and `upnp` |
+//! | `signals` | a clean stop on Ctrl-C and SIGTERM |
 //! | `tickets` | signed join tickets |
 //! | `upnp` | port mapping on home routers |
 //! | `websocket` | the runtime's server serves a page, and takes browsers over WebSocket |

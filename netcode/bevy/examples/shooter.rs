@@ -1,7 +1,8 @@
 //! A lag-compensated shooter, seen from above: W, A, S and D walk, and a click shoots at the pointer.
 //! A shot hits what its player saw, although 150 ms of lag are added.
 //!
-//! `cargo run --example shooter --features window` hosts, and with `-- ADDRESS` it joins.
+//! `cargo run --example shooter --features window` hosts, and with `-- ADDRESS` it joins. With
+//! `-- --port 0`, or any other of a server's flags, it is a dedicated server. In a page it joins the server of that.
 
 use bevy::prelude::*;
 use bevy_fragwire::prelude::*;
@@ -147,18 +148,23 @@ fn fade(
 
 fn start(mut commands: Commands) {
     commands.spawn(Camera2d);
-    let lag = fragwire::sim::Link::round_trip_ms(150);
-    if let Some(mut join) = std::env::args().nth(1).map(Join::address::<Controls>) {
-        join.0.lag = lag;
-        commands.trigger(join);
-    } else {
+    let (address, lag) = (std::env::args().nth(1), fragwire::sim::Link::round_trip_ms(150));
+    #[cfg(not(target_arch = "wasm32"))]
+    if address.is_none() {
         let mut host = Host::new::<Controls>(rules);
         host.player.lag = lag;
-        commands.trigger(host);
+        return commands.trigger(host);
     }
+    let mut join = Join::address::<Controls>(address.unwrap_or_default());
+    join.0.lag = lag;
+    commands.trigger(join);
 }
 
 fn main() -> AppExit {
+    #[cfg(not(target_arch = "wasm32"))]
+    if std::env::args().nth(1).is_some_and(|first| first.starts_with('-')) {
+        return run_server::<Controls>(rules);
+    }
     App::new()
         .add_plugins((DefaultPlugins, rules))
         .add_systems(Startup, start)

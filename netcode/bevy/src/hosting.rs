@@ -4,6 +4,7 @@ use crate::game::{BevyGame, NetInput};
 use crate::protocol::Protocol;
 use crate::server::{Endpoint, NetServer};
 use crate::session::{Hosted, Requests, connect, data_dir};
+use crate::state::explain;
 use bevy::prelude::*;
 use fragwire::runtime::{ConnectionSettings, DedicatedServer, Error, Settings};
 
@@ -29,10 +30,16 @@ impl Host {
 }
 
 /// Is a whole dedicated server for `rules`, with settings from the program's arguments, a console and a log.
-pub fn run_server<I: NetInput>(rules: fn(&mut App)) -> Result {
-    let app = server_app(rules);
-    app.world().resource::<Protocol>().seal()?;
-    Ok(serve::<I>(app, DedicatedServer::from_args()?)?)
+/// Return its result from `main`, as that of `App::run`.
+pub fn run_server<I: NetInput>(rules: fn(&mut App)) -> AppExit {
+    let run = |app: App| -> Result<AppExit> {
+        app.world().resource::<Protocol>().seal()?;
+        Ok(serve::<I>(app, DedicatedServer::from_args()?)?)
+    };
+    run(server_app(rules)).unwrap_or_else(|error| {
+        eprintln!("error: {}", explain(error));
+        AppExit::error()
+    })
 }
 
 pub(crate) fn request_host<I: NetInput>(host: On<Host>, mut requests: ResMut<Requests>) {
@@ -40,8 +47,7 @@ pub(crate) fn request_host<I: NetInput>(host: On<Host>, mut requests: ResMut<Req
     requests.0.push(Box::new(move |world| {
         world.resource::<Protocol>().seal()?;
         let thread = DedicatedServer::start(server)?.spawn(move |server| {
-            serve::<I>(server_app(rules), server)
-                .unwrap_or_else(|error| tracing::error!("{error}"));
+            _ = serve::<I>(server_app(rules), server).inspect_err(|it| tracing::error!("{it}"));
         })?;
         player.join_own(&thread);
         connect::<I>(world, player)?;
@@ -59,7 +65,10 @@ fn server_app(rules: fn(&mut App)) -> App {
 }
 
 /// A frame runs whenever the server has had work, and the thread sleeps between.
-fn serve<I: NetInput>(mut app: App, server: DedicatedServer<BevyGame<I>>) -> Result<(), Error> {
+fn serve<I: NetInput>(
+    mut app: App,
+    server: DedicatedServer<BevyGame<I>>,
+) -> Result<AppExit, Error> {
     NetServer::start(app.world_mut(), Endpoint::Dedicated(Box::new(server)));
     while app.should_exit().is_none()
         && let Some(server) = app.world_mut().non_send_mut::<NetServer<I>>().dedicated()
@@ -67,10 +76,11 @@ fn serve<I: NetInput>(mut app: App, server: DedicatedServer<BevyGame<I>>) -> Res
     {
         app.update();
     }
-    match app.world_mut().remove_non_send::<NetServer<I>>().map(|server| server.endpoint) {
-        Some(Endpoint::Dedicated(server)) => server.finish(),
-        _ => Ok(()),
+    let endpoint = app.world_mut().remove_non_send::<NetServer<I>>().map(|server| server.endpoint);
+    if let Some(Endpoint::Dedicated(server)) = endpoint {
+        server.finish()?;
     }
+    Ok(app.should_exit().unwrap_or_default())
 }
 
 impl<I: NetInput> NetServer<I> {

@@ -47,6 +47,8 @@ mod protocol;
 mod relevance;
 mod replicated;
 mod rewind;
+#[cfg(not(target_arch = "wasm32"))]
+mod search;
 mod server;
 mod session;
 mod state;
@@ -68,6 +70,8 @@ pub use plugin::{FragwirePlugin, NetSystems};
 pub use protocol::ReplicateExt;
 pub use relevance::{HiddenFrom, SightRadius};
 pub use rewind::Rewind;
+#[cfg(not(target_arch = "wasm32"))]
+pub use search::{FindServers, FoundServer, ServersFound};
 pub use server::{NetServer, PlayerJoined, PlayerLeft};
 pub use session::{Join, Leave};
 pub use state::{Disconnected, NetState};
@@ -82,6 +86,6 @@ pub mod prelude {
         SpawnedBy, Teleport, ToClients, ToServer,
     };
     #[cfg(not(target_arch = "wasm32"))]
-    pub use crate::{Host, run_server};
+    pub use crate::{FindServers, Host, ServersFound, run_server};
     pub use fragwire::{self, PlayerId, Replicate};
 }

@@ -53,7 +53,12 @@ impl<I: NetInput> Plugin for FragwirePlugin<I> {
         app.add_observer(note_hiding).add_observer(note_showing);
         app.add_observer(request_join::<I>).add_observer(request_leave);
         #[cfg(not(target_arch = "wasm32"))]
-        app.add_observer(crate::hosting::request_host::<I>);
+        {
+            use crate::search::{Search, finish_search, start_search};
+            app.add_observer(crate::hosting::request_host::<I>).add_observer(start_search::<I>);
+            app.init_resource::<Search>();
+            app.add_systems(PreUpdate, finish_search.before(NetSystems::Receive));
+        }
 
         app.replicate_with::<Transform, WireTransform>();
         app.replicate::<ControlledBy>().replicate::<SpawnedBy>().replicate::<Rewindable>();

@@ -3,7 +3,7 @@
 use crate::client::{Endpoint, NetClient};
 use crate::game::NetInput;
 use crate::protocol::Protocol;
-use crate::state::Disconnected;
+use crate::state::{Disconnected, explain};
 use bevy::prelude::*;
 use fragwire::runtime::{Connection, ConnectionSettings};
 use std::path::PathBuf;
@@ -61,8 +61,7 @@ pub(crate) fn follow_requests<I: NetInput>(world: &mut World) {
         NetClient::<I>::stop(world);
         world.remove_resource::<Hosted>().into_iter().for_each(|hosted| drop(hosted.0));
         if let Err(error) = request(world) {
-            // Bevy's errors go on with a backtrace.
-            let reason = error.to_string().lines().next().unwrap_or_default().to_owned();
+            let reason = explain(error);
             tracing::error!("{reason}");
             world.trigger(Disconnected { reason });
         }

@@ -28,3 +28,8 @@ pub struct Disconnected {
 pub(crate) fn enter(world: &mut World, state: NetState) {
     world.resource_mut::<NextState<NetState>>().into_inner().set_if_neq(state);
 }
+
+/// Bevy's errors go on with a backtrace.
+pub(crate) fn explain(error: BevyError) -> String {
+    error.to_string().lines().next().unwrap_or_default().to_owned()
+}

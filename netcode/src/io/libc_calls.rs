@@ -1,4 +1,4 @@
-//! Calls of the C library that no crate wraps soundly. The project has no other `unsafe`.
+//! Calls of the C library that no crate wraps soundly. The library has no other `unsafe`.
 
 #![allow(unsafe_code)]
 

@@ -7,9 +7,10 @@ use bevy_fragwire::NetClient;
 use bevy_fragwire::prelude::*;
 use fragwire::PeerAddr;
 use fragwire::runtime::{ConnectionSettings, Settings};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-fn until(apps: &mut [App], is_so: impl Fn(&mut [App]) -> bool) {
+pub fn until(apps: &mut [App], is_so: impl Fn(&mut [App]) -> bool) {
     let end = Instant::now() + Duration::from_secs(60);
     while !is_so(apps) {
         assert!(Instant::now() < end, "gave up waiting");
@@ -18,17 +19,22 @@ fn until(apps: &mut [App], is_so: impl Fn(&mut [App]) -> bool) {
     }
 }
 
-fn is(app: &App, state: NetState) -> bool {
+pub fn is(app: &App, state: NetState) -> bool {
     *app.world().resource::<State<NetState>>() == state
+}
+
+pub fn host_on_loopback(folder: &Path) -> Host {
+    let mut host = Host::new::<Controls>(rules);
+    (host.server, host.player) = (Settings::new(folder), ConnectionSettings::new(folder, ""));
+    host.server.set("bind", "127.0.0.1").unwrap();
+    host
 }
 
 #[test]
 fn a_guest_sees_the_host_walk_and_is_told_when_the_host_leaves() {
     let (folder, mut apps) = (tempfile::tempdir().unwrap(), [app(), app()]);
-    let mut host = Host::new::<Controls>(rules);
-    (host.server, host.player) =
-        (Settings::new(folder.path()), ConnectionSettings::new(folder.path(), ""));
-    host.server.set("bind", "127.0.0.1").unwrap().set("port", "0").unwrap();
+    let mut host = host_on_loopback(folder.path());
+    host.server.set("port", "0").unwrap();
     apps[0].world_mut().trigger(host);
     until(&mut apps, |apps| is(&apps[0], NetState::Playing));
 
