@@ -69,11 +69,8 @@ pub struct ClusterReport {
 /// ```
 #[non_exhaustive]
 pub struct Cluster<S = ()> {
-    /// From [`Settings::with_cluster_flags`].
-    pub settings: Settings<S>,
-    /// What makes this program a server that takes its settings from `Settings::with_flags` and
-    /// starts with `DedicatedServer::start_program`, as `from_args` does.
-    pub serve_arguments: Vec<OsString>,
+    settings: Settings<S>,
+    serve_arguments: Vec<OsString>,
     /// How many servers to start, if the file lists none.
     pub servers: Option<usize>,
     /// The servers to start with no file and no number: for each, its settings by name.
@@ -93,6 +90,10 @@ struct Supervisor {
 
 impl<S: GameSettings> Cluster<S> {
     /// A cluster of the servers in the settings' file, or else of one.
+    ///
+    /// `settings` are from [`Settings::with_cluster_flags`]. `serve_arguments` make this program a
+    /// server that takes its settings from `Settings::with_flags` and starts with
+    /// `DedicatedServer::start_program`, as `from_args` does.
     pub fn new(
         settings: Settings<S>,
         serve_arguments: impl IntoIterator<Item: Into<OsString>>,

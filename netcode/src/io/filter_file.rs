@@ -23,7 +23,8 @@ impl FilterFile {
     }
 
     /// The same, but a missing file is an error, now and later.
-    pub fn open_required(path: impl Into<PathBuf>) -> Result<Self, FileError> {
+    #[cfg_attr(not(feature = "runtime"), expect(dead_code))]
+    pub(crate) fn open_required(path: impl Into<PathBuf>) -> Result<Self, FileError> {
         Self::open_as(path.into(), true)
     }
 

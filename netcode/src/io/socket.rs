@@ -105,7 +105,8 @@ impl Socket {
 
     /// The last send that was refused for another reason than a full buffer. Such failures are also
     /// logged, at most one in 30 s.
-    pub fn send_failure(&self) -> Option<&SendFailure> {
+    #[cfg_attr(not(feature = "runtime"), expect(dead_code))]
+    pub(crate) fn send_failure(&self) -> Option<&SendFailure> {
         self.send_failure.as_ref()
     }
 

@@ -112,7 +112,8 @@ impl<G: Game> Host<G> {
     }
 
     /// Shows the server as full even with free seats, as when the game turns newcomers away.
-    pub fn set_full(&mut self, full: bool) {
+    #[cfg_attr(not(feature = "runtime"), expect(dead_code))]
+    pub(crate) fn set_full(&mut self, full: bool) {
         self.full = full;
     }
 
@@ -133,12 +134,14 @@ impl<G: Game> Host<G> {
     }
 
     /// Stops calling a hub, as one whose name has moved to another address.
-    pub fn forget_hub(&mut self, hub: &HubAddress) {
+    #[cfg_attr(not(feature = "runtime"), expect(dead_code))]
+    pub(crate) fn forget_hub(&mut self, hub: &HubAddress) {
         self.advertiser.forget_hub(hub);
     }
 
     /// How the server stands with one hub, if it uses that.
-    pub fn registration_with(&self, hub: &HubAddress) -> Option<&RegistrationStatus> {
+    #[cfg_attr(not(feature = "runtime"), expect(dead_code))]
+    pub(crate) fn registration_with(&self, hub: &HubAddress) -> Option<&RegistrationStatus> {
         self.advertiser.status_with(hub)
     }
 

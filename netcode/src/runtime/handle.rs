@@ -26,11 +26,11 @@ pub struct Invitation {
     /// What a player must know.
     pub join_code: Option<String>,
     /// The version that a player must have, if it is not the build's.
-    pub game_version: Option<String>,
+    pub(super) game_version: Option<String>,
     /// How the server stands with its hubs, in words.
     pub listing: Option<String>,
     /// Whether it is in no list.
-    pub is_private: bool,
+    pub(super) is_private: bool,
     /// Joins a private game through its hub.
     pub short_code: Option<String>,
     /// What the router said, in words.
@@ -38,7 +38,7 @@ pub struct Invitation {
     /// Where metrics are served.
     pub metrics: Option<SocketAddr>,
     /// Where the page is served.
-    pub web: Option<SocketAddr>,
+    pub(super) web: Option<SocketAddr>,
     /// What to send to a friend with a browser, the best first. Empty if there is no page.
     pub links: Vec<String>,
 }

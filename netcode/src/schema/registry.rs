@@ -75,11 +75,6 @@ impl Registry {
         self
     }
 
-    /// The name that `T` was added by.
-    pub fn name_of<T: Component>(&self) -> Option<&str> {
-        Some(&self.components[self.place_of::<T>()?].name)
-    }
-
     pub(super) fn place_of<T: Component>(&self) -> Option<usize> {
         self.components.iter().position(|component| component.type_id == TypeId::of::<T>())
     }

@@ -211,7 +211,7 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
     }
 
     /// Whether [`drain`](Self::drain) was called.
-    pub fn is_draining(&self) -> bool {
+    fn is_draining(&self) -> bool {
         self.admission.lock().is_draining
     }
 

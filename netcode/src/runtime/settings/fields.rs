@@ -59,7 +59,8 @@ pub struct Settings<S = ()> {
     /// The page's public link, if that is not the server's own address.
     pub web_link: Option<String>,
     /// The reverse proxies whose `X-Forwarded-For` is believed.
-    pub web_proxies: Vec<IpAddr>,
+    #[cfg_attr(not(feature = "websocket"), allow(dead_code))]
+    pub(in crate::runtime) web_proxies: Vec<IpAddr>,
     /// Links to other sites whose pages may join.
     pub web_sites: Vec<String>,
     /// The threads that encode snapshots.

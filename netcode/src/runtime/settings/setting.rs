@@ -79,7 +79,7 @@ impl<S> Setting<S> {
     }
 
     /// Whether `set` can change it.
-    pub fn is_live(&self) -> bool {
+    pub(in crate::runtime) fn is_live(&self) -> bool {
         self.is_live
     }
 

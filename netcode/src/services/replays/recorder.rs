@@ -145,7 +145,8 @@ impl<R: Rules> Recorder<R> {
 
     /// Where the world was first changed without a command, if it has been. That is also logged as
     /// an error, by the tick that follows the change.
-    pub fn spoiled(&self) -> Option<&str> {
+    #[cfg_attr(not(feature = "runtime"), expect(dead_code))]
+    pub(crate) fn spoiled(&self) -> Option<&str> {
         self.spoiled.as_deref()
     }
 
