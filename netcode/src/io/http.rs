@@ -48,6 +48,7 @@ impl HttpResponse {
 
     /// Lets the scripts of other sites read it.
     #[must_use]
+    #[doc(hidden)]
     pub fn for_any_site(self) -> Self {
         Self { is_for_any_site: true, ..self }
     }

@@ -62,6 +62,7 @@ impl StopSignal {
     }
 
     /// Whether all that has come is one SIGTERM, which leaves a program time to finish its work.
+    #[doc(hidden)]
     pub fn is_first_sigterm(&self) -> bool {
         self.counts() == [1, 0]
     }

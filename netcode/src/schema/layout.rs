@@ -57,6 +57,7 @@ impl Layout {
     }
 
     /// Makes the fields in `followers` step, where they would blend, when one in `leader` changes.
+    #[doc(hidden)]
     pub fn steps_with(&mut self, followers: Range<usize>, leader: Range<usize>) {
         let fields = self.fields.get_mut(followers).unwrap_or_default().iter_mut();
         fields.filter(|field| field.blends).for_each(|field| field.steps_with.push(leader.clone()));

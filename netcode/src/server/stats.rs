@@ -19,10 +19,13 @@ pub struct ServerStats {
     /// Ticks that a player had no input for, once its client had begun to give them.
     pub inputs_missed: u64,
     /// Players and observers that were let in over UDP.
+    #[doc(hidden)]
     pub joins_over_udp: u64,
     /// The same over WebRTC.
+    #[doc(hidden)]
     pub joins_over_webrtc: u64,
     /// The same over WebSocket.
+    #[doc(hidden)]
     pub joins_over_websocket: u64,
     /// Joins that a filter or the game turned away.
     pub joins_refused: u64,

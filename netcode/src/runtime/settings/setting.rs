@@ -74,6 +74,7 @@ impl<S> Setting<S> {
     }
 
     /// Its name, with dashes.
+    #[doc(hidden)]
     pub fn name(&self) -> &'static str {
         self.name
     }

@@ -56,6 +56,7 @@ impl Exposition {
     }
 
     /// Adds the samples of several pages, with `label` on each to tell whose it is.
+    #[doc(hidden)]
     pub fn merge<'a>(&mut self, label: &str, pages: impl IntoIterator<Item = (&'a str, &'a str)>) {
         // The format wants all samples of one name together.
         let mut families = Vec::<(&str, String)>::new();
