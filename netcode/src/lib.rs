@@ -77,8 +77,8 @@
 //!
 //! Events, errors and settings may grow in later releases: match them with `..` and `_`, and start
 //! settings from `default()`. The API names two other crates: [`glam`], which is re-exported, and
-//! `serde` 1, for [`Game::Message`]. The serde form of a type that may grow, such as [`Rates`], grows
-//! with it, so do not store that form.
+//! `serde` 1, for [`Game::Message`]. With the feature `runtime`, its `Flags` add `clap` 4. The serde
+//! form of a type that may grow, such as [`Rates`], grows with it, so do not store that form.
 //!
 //! | Feature | Adds |
 //! |---|---|
