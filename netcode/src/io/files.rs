@@ -70,8 +70,13 @@ impl TextFile {
 
     /// The text, which is empty if the file is missing or blank.
     pub fn read(&self) -> Result<String, FileError> {
-        let bytes = read_file(&self.path, Self::MAX_BYTES)?;
-        self.body(bytes).map_err(|problem| FileError::invalid(&self.path, problem))
+        Ok(self.read_if_present()?.unwrap_or_default())
+    }
+
+    /// The text, or `None` if the file is missing.
+    pub(super) fn read_if_present(&self) -> Result<Option<String>, FileError> {
+        let Some(bytes) = read_file(&self.path, Self::MAX_BYTES)? else { return Ok(None) };
+        self.body(bytes).map(Some).map_err(|problem| FileError::invalid(&self.path, problem))
     }
 
     /// Replaces the text with what `change` makes of it, as [`update_file`] does.
@@ -80,7 +85,7 @@ impl TextFile {
         change: impl FnOnce(&str) -> Result<String, String>,
     ) -> Result<(), FileError> {
         update_file(&self.path, Self::MAX_BYTES, |old| {
-            Ok(self.with_header(&change(&self.body(old)?)?).into_bytes())
+            Ok(self.with_header(&change(&self.body(old.unwrap_or_default())?)?).into_bytes())
         })
     }
 
@@ -88,8 +93,8 @@ impl TextFile {
         format!("# {} {}\n{}", self.format, self.version, body.trim_start_matches('\n'))
     }
 
-    fn body(&self, bytes: Option<Vec<u8>>) -> Result<String, String> {
-        let text = String::from_utf8(bytes.unwrap_or_default()).map_err(|error| {
+    fn body(&self, bytes: Vec<u8>) -> Result<String, String> {
+        let text = String::from_utf8(bytes).map_err(|error| {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
             format!("line {} is not UTF-8 text", valid.split(|&byte| byte == b'\n').count())
         })?;

@@ -1,7 +1,7 @@
 //! The names and the format of identity keys' files.
 
 use super::storage::replace;
-use super::{FileError, TextFile, os_rng, read_file};
+use super::{FileError, TextFile, os_rng};
 use crate::session::SecretKey;
 use std::path::{Path, PathBuf};
 use zeroize::Zeroizing;
@@ -30,15 +30,14 @@ pub(crate) fn file_stem(label: &str) -> String {
 
 pub(super) fn read_or_make(path: &Path) -> Result<SecretKey, FileError> {
     let file = TextFile::new(path, "fragwire-secret-key", 1);
-    if read_file(path, TextFile::MAX_BYTES)?.map(Zeroizing::new).is_none() {
+    let Some(text) = file.read_if_present()?.map(Zeroizing::new) else {
         let key = SecretKey::generate(&mut os_rng());
         let secret = Zeroizing::new(hex::encode(key.to_bytes()));
         let text = file.with_header(&format!("{}\n{}\n", *secret, key.public()));
         replace(path, Zeroizing::new(text).as_bytes(), true)?;
         return Ok(key);
-    }
+    };
     // Any 32 bytes are a key, so only the public half beside them can show damage.
-    let text = Zeroizing::new(file.read()?);
     let mut words = text.split_whitespace();
     let mut secret = Zeroizing::new([0; 32]);
     hex::decode_to_slice(words.next().unwrap_or_default(), &mut *secret)
