@@ -10,6 +10,8 @@ use std::net::SocketAddr;
 pub(super) struct Browsers {
     server: Option<WebServer>,
     peers: Peers,
+    /// The address from outside that `server` was last told of.
+    public: Option<SocketAddr>,
 }
 
 impl Browsers {
@@ -23,13 +25,16 @@ impl Browsers {
         let own = invitation.addresses.iter().map(|address| format!("http://{address}/"));
         invitation.links = settings.web_link.iter().cloned().chain(own).collect();
         invitation.web = Some(server.local_addr());
-        Ok(Self { server: Some(server), peers: Peers::default() })
+        Ok(Self { server: Some(server), ..Self::default() })
     }
 
     /// Tells of the address that the server has from outside, if it knows one.
-    pub fn advertise(&self, public: Option<SocketAddr>, invitation: &Invitation) {
-        let addresses = || public.into_iter().chain(invitation.addresses.iter().copied());
-        self.server.iter().for_each(|server| server.set_addresses(addresses()));
+    pub fn advertise(&mut self, public: Option<SocketAddr>, invitation: &Invitation) {
+        if std::mem::replace(&mut self.public, public) != public
+            && let Some(server) = &self.server
+        {
+            server.set_addresses(public.into_iter().chain(invitation.addresses.iter().copied()));
+        }
     }
 
     /// Has `drive` drive the host, and with it any browsers.

@@ -13,7 +13,7 @@ impl Browsers {
         if settings.web.is_some() { Err(Error::Settings(problem.into())) } else { Ok(Self) }
     }
 
-    pub fn advertise(&self, _: Option<SocketAddr>, _: &Invitation) {}
+    pub fn advertise(&mut self, _: Option<SocketAddr>, _: &Invitation) {}
 
     pub fn around<T>(&mut self, host: &mut impl Node, drive: impl FnOnce(&mut dyn Node) -> T) -> T {
         drive(host)
