@@ -80,7 +80,8 @@ impl<S> Setting<S> {
     }
 
     /// Whether `set` can change it.
-    pub(in crate::runtime) fn is_live(&self) -> bool {
+    #[doc(hidden)]
+    pub fn is_live(&self) -> bool {
         self.is_live
     }
 
