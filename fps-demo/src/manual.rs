@@ -27,3 +27,6 @@ mod large_state {}
 
 #[doc = include_str!("../../docs/prediction.md")]
 mod prediction {}
+
+#[doc = include_str!("../../docs/replays.md")]
+mod replays {}

@@ -196,3 +196,22 @@ fn a_command_that_the_game_never_answers_says_so_and_holds_up_no_other() {
     assert_eq!(rig.server.poll_settings().unwrap().name, "Millpond");
     assert_eq!(rig.server.info().name, "Millpond");
 }
+
+#[test]
+fn a_loop_with_no_ticks_and_a_value_that_does_not_fit_are_each_logged_once() {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let logger = tracing_subscriber::fmt().with_writer(log.reopen().unwrap()).finish();
+    let _guard = tracing::subscriber::set_default(logger);
+    let count = |text| std::fs::read_to_string(log.path()).unwrap().matches(text).count();
+    let (mut server, end) = (Rig::new(|_| {}).server, Instant::now() + Duration::from_secs(60));
+    while count("must call `next_tick`") == 0 {
+        assert!(server.wait().unwrap() && Instant::now() < end);
+    }
+    while server.stats().values_clamped < 30 {
+        assert!(server.wait().unwrap() && Instant::now() < end);
+        while let Some(mut step) = server.next_tick() {
+            step.spawn(f32::NAN);
+        }
+    }
+    assert_eq!((count("must call `next_tick`"), count("a value was clamped")), (1, 1));
+}

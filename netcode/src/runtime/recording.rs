@@ -61,13 +61,12 @@ struct Outputs<G: Game> {
 /// Records a server's ticks as they end, once it has somewhere to write. The game calls nothing
 /// in a tick: its changes between ticks go through [`Server::apply`].
 ///
-/// A game gets it from [`DedicatedServer::recording`](super::DedicatedServer::recording).
+/// A ready-made server [has one](super::DedicatedServer::recording) already.
 pub struct Recording<G: Game>(Arc<Mutex<Outputs<G>>>);
 
 impl<G: Game> Recording<G> {
     /// Call it before the first tick. `rules_version` is the game's
     /// [`Rules::VERSION`](crate::services::replays::Rules::VERSION), if it has such rules.
-    #[doc(hidden)]
     pub fn attach(server: &mut Server<G>, rules_version: Option<u32>) -> Self {
         let recorder = Recorder::of_version(server, rules_version.unwrap_or(NO_RULES));
         let outputs = Arc::new(Mutex::new(Outputs { recorder, all: Vec::new() }));
@@ -77,7 +76,6 @@ impl<G: Game> Recording<G> {
     }
 
     /// Records to this file, unless another server does.
-    #[doc(hidden)]
     pub fn write_to(&self, path: &Path) -> Result<(), Error> {
         let (name, writer) =
             (path.display().to_string(), create(path, self.lock().recorder.header()));
@@ -119,7 +117,6 @@ impl<G: Game> Recording<G> {
     }
 
     /// Waits for all to be written. The error says that a recording is not whole, or is spoiled.
-    #[doc(hidden)]
     pub fn finish(&self) -> Result<(), Error> {
         self.cut();
         let (mut outputs, mut problem) = (self.lock(), None);

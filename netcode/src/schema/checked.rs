@@ -31,7 +31,7 @@ pub enum SchemaError {
     /// One entity of this kind might not fit in a snapshot.
     #[error(
         "`{kind}` can take {bytes} bytes, and a datagram has room for {MAX_KIND_BYTES}; lower a \
-         `max_len`, give floats a `range`, mark fields `server_only`, or split it into several kinds"
+         `max_len`, give floats a `range`, mark fields `server_only`, or move a part into entities of another kind"
     )]
     #[non_exhaustive]
     KindTooLarge {

@@ -142,7 +142,7 @@ impl FieldType for String {
 
     fn write_words(&self, format: &Format, writer: &mut Writer<'_>) {
         let kept = &self.as_bytes()[..self.floor_char_boundary(format.capacity())];
-        writer.clamped += u32::from(kept.len() < self.len());
+        writer.count_clamp(kept.len() < self.len());
         writer.words.push(kept.len() as u32);
         let pack = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte));
         writer.words.extend(kept.chunks(4).map(pack));

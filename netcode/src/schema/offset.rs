@@ -40,7 +40,8 @@ impl Unrounded {
         let Self { kind, words, shift } = self;
         words.clear();
         shift.clear();
-        *kind = value.write(&mut Writer { words, clamped: 0, remainders: Some(shift) });
+        *kind =
+            value.write(&mut Writer { words, clamped: 0, clamped_at: 0, remainders: Some(shift) });
         let kind = &schema.kinds()[usize::from(*kind)];
         shift.resize(kind.fields.len(), 0.0);
         for (first, _) in kind.blending().filter(|(_, field)| field.starts_rotation) {

@@ -125,14 +125,17 @@ pub struct Quantised {
     pub kind: KindId,
     /// How many numbers were NaN or out of range, and strings and lists too long.
     pub clamped: u32,
+    /// The place of the last of them among the kind's fields.
+    pub(crate) clamped_field: usize,
 }
 
 /// Appends one word for each field of the value's kind. NaN counts as zero.
 #[inline]
 pub fn quantise<T: Replicate>(value: &T, words: &mut Vec<u32>) -> Quantised {
-    let mut writer = Writer { words, clamped: 0, remainders: None };
+    let start = words.len();
+    let mut writer = Writer { words, clamped: 0, clamped_at: start, remainders: None };
     let kind = value.write(&mut writer);
-    Quantised { kind, clamped: writer.clamped }
+    Quantised { kind, clamped: writer.clamped, clamped_field: writer.clamped_at - start }
 }
 
 /// The value that words stand for. Any kind and any words give a valid value with finite floats.

@@ -130,7 +130,7 @@ impl FieldType for f64 {
         if let Some(encoding) = format.rounded() {
             return writer.number(encoding, *self);
         }
-        writer.clamped += u32::from(!self.is_finite());
+        writer.count_clamp(!self.is_finite());
         write_wide(finite(*self).to_bits(), writer);
     }
 

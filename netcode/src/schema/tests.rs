@@ -147,6 +147,24 @@ fn the_widest_range_allowed_for_an_f32_never_drifts() {
 }
 
 #[test]
+fn a_clamp_names_its_field() {
+    #[derive(Replicate, Clone)]
+    struct Lamp {
+        is_lit: bool,
+        #[net(range = 0.0..5.0, step = 0.1)]
+        at: glam::Vec2,
+        #[net(max_len = 4)]
+        label: String,
+    }
+    let named = |y, label: &str| {
+        let lamp = Lamp { is_lit: true, at: glam::vec2(1.0, y), label: label.into() };
+        Lamp::kinds()[0].fields[quantise(&lamp, &mut vec![7; 3]).clamped_field].name.clone()
+    };
+    assert_eq!(named(6.0, ""), "at.y");
+    assert!(named(1.0, "too long").starts_with("label"));
+}
+
+#[test]
 fn what_is_out_of_range_or_nan_is_clamped_and_counted() {
     let (back, clamped) = through_words(&Player {
         position: Vec3::new(f32::NAN, f32::INFINITY, -600.0),

@@ -85,7 +85,7 @@ impl FieldType for Quat {
 
     fn write_words(&self, format: &Format, writer: &mut Writer<'_>) {
         let is_rotation = self.is_finite() && self.to_array() != [0.0; 4];
-        writer.clamped += u32::from(!is_rotation);
+        writer.count_clamp(!is_rotation);
         let parts = if is_rotation { *self } else { Self::IDENTITY }.to_array().map(f64::from);
         let largest = parts.iter().fold(0.0, |largest, part| part.abs().max(largest));
         for part in parts {

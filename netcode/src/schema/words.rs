@@ -8,6 +8,8 @@ use super::numbers::wrap_angle;
 pub struct Writer<'a> {
     pub(super) words: &'a mut Vec<u32>,
     pub(super) clamped: u32,
+    /// The place in `words` of the last of them.
+    pub(super) clamped_at: usize,
     /// If set, it gets what rounding and clamping take from each number.
     pub(super) remainders: Option<&'a mut Vec<f64>>,
 }
@@ -20,8 +22,16 @@ impl Writer<'_> {
         if self.remainders.is_some() {
             self.keep_remainder(value - encoding.value(word));
         }
+        self.count_clamp(clamped);
         self.words.push(word);
-        self.clamped += u32::from(clamped);
+    }
+
+    /// Call it before the value's first word is written.
+    #[inline]
+    pub(super) fn count_clamp(&mut self, is_clamped: bool) {
+        if is_clamped {
+            (self.clamped, self.clamped_at) = (self.clamped + 1, self.words.len());
+        }
     }
 
     #[cold]

@@ -85,7 +85,7 @@ impl<G: Game> Server<G> {
         ServerStats {
             overloaded_ticks: self.schedule.overloaded_ticks(),
             rejections: self.sessions.rejections(),
-            values_clamped: self.simulation.values_clamped,
+            values_clamped: self.simulation.clamps.count,
             ..self.stats
         }
     }

@@ -1,6 +1,7 @@
 //! The game's loop: worlds, clocks, inputs, prediction, interpolation and rewinding.
 
 mod blend;
+mod clamps;
 mod clock;
 mod config_error;
 mod coverage;

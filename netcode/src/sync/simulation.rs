@@ -1,5 +1,6 @@
 //! The server's world and its history.
 
+use super::clamps::Clamps;
 use super::provisional::Spawns;
 use super::sightings::{Entry, Sightings};
 use super::{Game, GameLayout, KindRole, PlayerInput, World};
@@ -77,7 +78,7 @@ pub struct Simulation<G: Game> {
     /// What the last tick did to the blocks and maps, and how many of this world's ticks have done any.
     pub(crate) large_edits: Vec<u8>,
     pub(crate) large_edit_count: u64,
-    pub(crate) values_clamped: u64,
+    pub(crate) clamps: Clamps,
     words: Vec<u32>,
 }
 
@@ -102,7 +103,7 @@ impl<G: Game> Simulation<G> {
             event_serial: 0,
             large_edits: Vec::new(),
             large_edit_count: 0,
-            values_clamped: 0,
+            clamps: Clamps::default(),
             words: Vec::new(),
         })
     }
@@ -213,8 +214,8 @@ impl<G: Game> Simulation<G> {
     fn record_globals(&mut self, paused: bool) {
         self.words.clear();
         let quantised = quantise(&self.world.globals, &mut self.words);
-        self.values_clamped += u64::from(quantised.clamped);
         let kind = self.world.layout.kind_id(KindRole::Globals(quantised.kind));
+        self.clamps.note(&self.world.layout, kind, quantised);
         self.world.globals = restore(quantised.kind, &self.words);
         self.world.are_globals_dirty = false;
         self.words.extend(GameLayout::pause_words(paused, self.paused_ticks));
@@ -244,7 +245,7 @@ impl<G: Game> Simulation<G> {
             let Some(entity) = &mut slot.entity else { continue };
             self.words.clear();
             let quantised = quantise(entity, &mut self.words);
-            self.values_clamped += u64::from(quantised.clamped);
+            self.clamps.note(&self.world.layout, quantised.kind, quantised);
             *entity = restore(quantised.kind, &self.words);
             self.words.extend(slot.trailer.words());
             self.history.set(slot.id, quantised.kind, &self.words);
@@ -260,9 +261,9 @@ impl<G: Game> Simulation<G> {
             let Some(id) = self.world.allocate() else { break };
             self.words.clear();
             let quantised = quantise(&value, &mut self.words);
-            self.values_clamped += u64::from(quantised.clamped);
             self.words.push(self.snapshot_tick().0 as u32);
             let kind = self.world.layout.kind_id(KindRole::Event(quantised.kind));
+            self.clamps.note(&self.world.layout, kind, quantised);
             self.history.set(id, kind, &self.words);
             self.recorded.resize(self.world.slots.len(), None);
             self.recorded[id.index() as usize] = Some(id);

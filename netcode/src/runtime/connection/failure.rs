@@ -4,10 +4,11 @@ use crate::discovery::JoinError;
 use crate::io::{LocateHubError, ResolveError, SendFailure};
 use crate::services::downloads::DownloadError;
 use crate::session::DisconnectReason;
+use std::fmt;
 use std::sync::Arc;
 
 /// Why a visit to a server is over. It prints as an explanation for the player.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum Failure {
     /// What was typed is no known host.
@@ -37,4 +38,11 @@ pub enum Failure {
     /// This machine's socket is broken.
     #[error(transparent)]
     Socket(Arc<std::io::Error>),
+}
+
+/// So that one which `main` returns is a sentence too.
+impl fmt::Debug for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }

@@ -44,6 +44,8 @@ use std::time::Duration;
 
 /// How often listings, metrics and idle players are looked at.
 const HOUSEKEEPING_PERIOD: Duration = Duration::from_millis(250);
+/// A whole number of those.
+const UNSTEPPED_PATIENCE: Duration = Duration::from_secs(2);
 /// The loop rests this long for each client, so that a crowd's datagrams are read in batches.
 const REST_PER_CLIENT: Duration = Duration::from_micros(30);
 const MAX_REST: Duration = Duration::from_millis(2);
@@ -95,6 +97,8 @@ struct Load {
     /// The work since the last tick.
     busy: Duration,
     ticks: u64,
+    /// The rounds of housekeeping before the first tick.
+    rounds_unstepped: u32,
     players_peak: usize,
     /// The most seats that have been taken, so not by bots.
     seats_peak: usize,
@@ -279,6 +283,12 @@ impl<G: Game, S: GameSettings> DedicatedServer<G, S> {
     }
 
     fn keep_house(&mut self) {
+        if self.host.stats().ticks == 0 && !self.host.is_paused() {
+            self.load.rounds_unstepped += 1;
+            if HOUSEKEEPING_PERIOD * self.load.rounds_unstepped == UNSTEPPED_PATIENCE {
+                tracing::warn!("no tick has run: the game's loop must call `next_tick`");
+            }
+        }
         self.idle_watch.kick(&mut self.host, &self.settings);
         let assigned = self.agones.as_ref().and_then(Agones::address);
         let public = self.advertising.update(&mut self.host, assigned, &mut self.handle.lock());
