@@ -59,8 +59,9 @@ fn the_rust_on_every_other_page_is_a_doctest() {
 }
 
 #[test]
-fn a_whole_game_fits_in_150_lines() {
+fn a_whole_game_fits_in_150_lines_and_one_for_bevy_in_100() {
     assert!(read("netcode/examples/minimal.rs").lines().count() <= 150);
+    assert!(read("netcode/bevy/examples/minimal.rs").lines().count() <= 100);
 }
 
 #[test]

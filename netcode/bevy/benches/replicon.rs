@@ -16,6 +16,8 @@ use serde::{Deserialize, Serialize};
 use std::time::{Duration, Instant};
 
 const ENTITIES: usize = 1000;
+/// A third server also has this many that stand still.
+const STILL: usize = 4000;
 const CLIENTS: usize = 16;
 const TICK: Duration = Duration::from_micros(15_625);
 const WARM_UP_TICKS: usize = 192;
@@ -77,17 +79,20 @@ fn populate(server: &mut App, marker: impl Component + Copy) {
 }
 
 /// Each call plays a tick, and gives the server's time and the bytes that it has sent.
-fn through_fragwire() -> impl FnMut() -> (Duration, usize) {
+fn through_fragwire(still: usize) -> impl FnMut() -> (Duration, usize) {
     let add = |app: &mut App| {
         _ = ReplicateExt::replicate::<Position>(
             app.add_plugins(FragwirePlugin::<NoInput>::default()),
         )
     };
     let (mut server, mut rng, mut config) = (app(add), Rng::seeded(1), ServerConfig::default());
-    (config.max_snapshot_datagrams, config.share_records_from) = (8, CLIENTS);
+    config.share_records_from = CLIENTS;
     let key = SecretKey::generate(&mut rng);
     NetServer::<NoInput>::start_bare(server.world_mut(), config, key, rng.fork()).unwrap();
     populate(&mut server, Networked);
+    server
+        .world_mut()
+        .spawn_batch((0..still).map(|at| (Networked, Position(Vec3::X * at as f32 / 10.0))));
     let address = |peer| PeerAddr::Custom { transport: 0, peer: peer as u128 };
     let mut clients = [(); CLIENTS].map(|()| {
         let (mut client, key) = (app(add), SecretKey::generate(&mut rng));
@@ -119,7 +124,7 @@ fn through_fragwire() -> impl FnMut() -> (Duration, usize) {
             net.update(now, up);
             client.update();
             client.world_mut().non_send_mut::<NetClient<NoInput>>().update(now, up);
-            assert!(ticks != WARM_UP_TICKS + TICKS || count(client) == ENTITIES);
+            assert!(ticks != WARM_UP_TICKS + TICKS || count(client) == ENTITIES + still);
         }
         if ticks == WARM_UP_TICKS + TICKS {
             let lag = clients
@@ -186,9 +191,10 @@ fn count(client: &mut App) -> usize {
 }
 
 fn main() {
-    let (mut ours, mut theirs) = (through_fragwire(), through_replicon());
-    let ticks = Vec::from_iter((0..WARM_UP_TICKS + TICKS).map(|_| [ours(), theirs()]));
-    let [ours, theirs] = [0, 1].map(|side| {
+    let (mut ours, mut theirs) = (through_fragwire(0), through_replicon());
+    let mut fuller = through_fragwire(STILL);
+    let ticks = Vec::from_iter((0..WARM_UP_TICKS + TICKS).map(|_| [ours(), theirs(), fuller()]));
+    let [ours, theirs, fuller] = [0, 1, 2].map(|side| {
         let (mut times, bytes): (Vec<_>, Vec<_>) =
             ticks[WARM_UP_TICKS..].iter().map(|tick| tick[side]).unzip();
         times.sort();
@@ -202,4 +208,5 @@ fn main() {
         println!("{name:16}{bytes:24.0}{micros:24.0}");
     }
     println!("{:16}{:24.2}{:24.2}", "ratio", ours[0] / theirs[0], ours[1] / theirs[1]);
+    println!("{STILL} more that stand still take {:.2} times the server time", fuller[1] / ours[1]);
 }

@@ -86,6 +86,6 @@ pub mod prelude {
         SpawnedBy, Teleport, ToClients, ToServer,
     };
     #[cfg(not(target_arch = "wasm32"))]
-    pub use crate::{FindServers, Host, ServersFound, run_server};
+    pub use crate::{FindServers, FoundServer, Host, ServersFound, run_server};
     pub use fragwire::{self, PlayerId, Replicate};
 }

@@ -9,6 +9,9 @@ use bevy::prelude::*;
 use fragwire::{ConnectionId, EntityId, Interest, Nearby, PlayerId, Viewer};
 use std::sync::{Arc, Mutex, PoisonError};
 
+/// After this many, each client is asked about everything once.
+const MAX_ARRIVALS: usize = 4096;
+
 type NetWorld<I> = fragwire::World<BevyGame<I>>;
 /// An entity, and whom it is hidden from.
 type Hiding = (EntityId, Vec<PlayerId>);
@@ -55,8 +58,12 @@ pub(crate) struct Relevance<I: NetInput> {
     hidden: HashMap<EntityId, Vec<PlayerId>>,
     /// The entities that have a parent, which `nearby` cannot place.
     children: HashSet<EntityId>,
-    /// The clients that have been asked about everything since a hiding last changed.
-    up_to_date: HashSet<ConnectionId>,
+    /// With no radius: the other entities, and those that have lately become such, in order.
+    roots: HashSet<EntityId>,
+    arrivals: Vec<EntityId>,
+    /// The clients that have been asked about everything since a hiding last changed, and how many
+    /// arrivals each has been asked about.
+    up_to_date: HashMap<ConnectionId, usize>,
 }
 
 impl<I: NetInput> Relevance<I> {
@@ -65,20 +72,27 @@ impl<I: NetInput> Relevance<I> {
         let nearby = sight.map(|SightRadius(radius)| Nearby::new(radius, position));
         let mut hidden = world.query::<(&NetId, &HiddenFrom)>();
         let hidden = hidden.iter(world).map(|(id, from)| (id.0, from.0.clone())).collect();
-        let (children, up_to_date) = Default::default();
-        Self { nearby, news: world.resource::<Hidings>().clone(), hidden, children, up_to_date }
+        let (news, (children, roots, arrivals, up_to_date)) =
+            (world.resource::<Hidings>().clone(), default());
+        Self { nearby, news, hidden, children, roots, arrivals, up_to_date }
     }
 }
 
 impl<I: NetInput> Interest<BevyGame<I>> for Relevance<I> {
     fn prepare(&mut self, world: &NetWorld<I>, changed: &[EntityId]) {
         self.nearby.iter_mut().for_each(|nearby| nearby.prepare(world, changed));
+        if self.arrivals.len() > MAX_ARRIVALS {
+            self.arrivals.clear();
+            self.up_to_date.clear();
+        }
         for &id in changed {
-            _ = if world.parent(id).is_some() {
-                self.children.insert(id)
-            } else {
-                self.children.remove(&id)
-            };
+            let is_child = world.parent(id).is_some();
+            _ = if is_child { self.children.insert(id) } else { self.children.remove(&id) };
+            if is_child || self.nearby.is_some() || world.get(id).is_none() {
+                self.roots.remove(&id);
+            } else if self.roots.insert(id) {
+                self.arrivals.push(id);
+            }
         }
         for (id, players) in self.news.lock().drain(..) {
             _ = if players.is_empty() {
@@ -91,7 +105,7 @@ impl<I: NetInput> Interest<BevyGame<I>> for Relevance<I> {
     }
 
     fn candidates(&mut self, world: &NetWorld<I>, viewer: &Viewer, ids: &mut Vec<EntityId>) {
-        self.up_to_date.insert(viewer.connection);
+        self.up_to_date.insert(viewer.connection, self.arrivals.len());
         match &mut self.nearby {
             Some(nearby) => nearby.candidates(world, &from_root(world, viewer), ids),
             None => ids.extend(world.iter().map(|(id, _)| id)),
@@ -105,12 +119,10 @@ impl<I: NetInput> Interest<BevyGame<I>> for Relevance<I> {
         viewer: &Viewer,
         ids: &mut Vec<EntityId>,
     ) -> bool {
-        let Some(nearby) =
-            self.nearby.as_mut().filter(|_| self.up_to_date.contains(&viewer.connection))
-        else {
-            return false;
-        };
-        let is_listed = nearby.changed_candidates(world, &from_root(world, viewer), ids);
+        let Some(asked) = self.up_to_date.get_mut(&viewer.connection) else { return false };
+        ids.extend(&self.arrivals[std::mem::replace(asked, self.arrivals.len())..]);
+        let is_listed = (self.nearby.as_mut())
+            .is_none_or(|nearby| nearby.changed_candidates(world, &from_root(world, viewer), ids));
         ids.extend(self.children.iter().filter(|_| is_listed));
         is_listed
     }

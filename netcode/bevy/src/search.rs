@@ -4,7 +4,8 @@ use crate::game::NetInput;
 use crate::session::Join;
 use crate::state::explain;
 use bevy::prelude::*;
-use fragwire::discovery::{Browser, BrowserEvent, Filter, Listing, ServerInfo};
+use fragwire::PublicKey;
+use fragwire::discovery::{Browser, BrowserEvent, Filter, Listing, ServerInfo, ServerStatus};
 use fragwire::io::{self, Socket};
 use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr};
@@ -14,13 +15,37 @@ use std::time::Duration;
 /// Trigger it to look for this game's servers. [`ServersFound`] follows, unless a newer search does first.
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
-pub enum FindServers {
+pub struct FindServers {
+    /// What else a server must be, beside one of this game.
+    pub filter: Filter,
+    /// The key that a hub must have. Its file holds one already.
+    pub hub_key: Option<PublicKey>,
+    place: Place,
+}
+
+#[derive(Clone, Debug)]
+enum Place {
+    Lan,
+    Hosts(Vec<SocketAddr>),
+    Hub(String),
+}
+
+impl FindServers {
     /// On the local network, this machine included.
-    OnLan,
+    pub fn on_lan() -> Self {
+        Self { filter: Filter::default(), hub_key: None, place: Place::Lan }
+    }
+
     /// On these machines, for a network that drops broadcasts.
-    OnHosts(Vec<IpAddr>),
+    pub fn on_hosts(hosts: impl IntoIterator<Item = IpAddr>) -> Self {
+        let targets = hosts.into_iter().map(|ip| SocketAddr::new(ip, 0));
+        Self { place: Place::Hosts(targets.collect()), ..Self::on_lan() }
+    }
+
     /// In a hub's list. The hub is a host name, an address or the path of its file.
-    OnHub(String),
+    pub fn on_hub(hub: impl Into<String>) -> Self {
+        Self { place: Place::Hub(hub.into()), ..Self::on_lan() }
+    }
 }
 
 /// Observed when a search has ended.
@@ -63,42 +88,41 @@ pub(crate) fn finish_search(mut search: ResMut<Search>, mut commands: Commands) 
 
 fn run<I: NetInput>(find: FindServers) -> Result<Vec<FoundServer>> {
     let (mut socket, mut browser) = (Socket::client()?, Browser::new(io::os_rng()));
-    let (filter, mut hub) = (Filter::game(I::GAME), None);
-    match find {
-        FindServers::OnLan => {
+    let (FindServers { mut filter, hub_key, place }, mut hub) = (find, None);
+    filter.game = Some(I::GAME.into());
+    match place {
+        Place::Lan => {
             socket.set_broadcast(true)?;
             browser.search_lan(&io::lan_targets()?, I::BASE_PORT, filter)
         }
-        FindServers::OnHosts(hosts) => {
-            let targets = Vec::from_iter(hosts.into_iter().map(|ip| SocketAddr::new(ip, 0)));
-            browser.search_lan(&targets, I::BASE_PORT, filter)
-        }
-        FindServers::OnHub(name) => {
-            browser.list(io::locate_hub(hub.insert(name), None)?.wait()?, filter)
+        Place::Hosts(targets) => browser.search_lan(&targets, I::BASE_PORT, filter),
+        Place::Hub(name) => {
+            browser.list(io::locate_hub(hub.insert(name), hub_key)?.wait()?, filter)
         }
     };
 
-    let row = |listing: Listing, ping| {
+    let row = |listing: Listing, status: Option<ServerStatus>| {
         let target =
             if hub.is_some() { listing.id().to_string() } else { listing.address.to_string() };
         let Join(mut settings) = Join::address::<I>(target);
-        (settings.hub, settings.client.server_key) = (hub.clone(), Some(listing.key));
-        FoundServer { info: listing.info, ping, join: Join(settings) }
+        (settings.hub, settings.hub_key) = (hub.clone(), hub_key);
+        settings.client.server_key = Some(listing.key);
+        let ping = status.as_ref().map(|it| it.ping);
+        FoundServer { info: status.map_or(listing.info, |it| it.info), ping, join: Join(settings) }
     };
     let (mut servers, mut queried) = (Vec::new(), BTreeMap::new());
     while browser.is_busy() {
         socket.wait(&mut browser, Duration::from_millis(20))?;
         while let Some(event) = browser.poll_event() {
             match event {
-                BrowserEvent::SearchedLan { report, .. } => servers.extend(
-                    report.servers.into_iter().map(|it| row(it.listing, Some(it.status.ping))),
-                ),
+                BrowserEvent::SearchedLan { report, .. } => servers
+                    .extend(report.servers.into_iter().map(|it| row(it.listing, Some(it.status)))),
                 BrowserEvent::Listed { result, .. } => {
                     queried.extend(result?.into_iter().map(|it| (browser.query_listing(&it), it)));
                 }
                 BrowserEvent::Queried { search, result, .. } => {
-                    let ping = result.ok().map(|status| status.ping);
-                    servers.extend(queried.remove(&search).map(|listing| row(listing, ping)));
+                    servers
+                        .extend(queried.remove(&search).map(|listing| row(listing, result.ok())));
                 }
                 _ => {}
             }

@@ -31,6 +31,9 @@ pub struct PlayerLeft {
 
 /// The library's server, for bots, kicks, pauses and statistics: `NonSendMut<NetServer<I>>`. It is
 /// there between ticks, so not in `FixedUpdate`.
+///
+/// The world, the ticks, the events and the `Interest` are the plugin's. So leave `world_mut`, `reset`,
+/// `load_level`, `next_tick`, `poll_event` and `set_interest` alone.
 pub struct NetServer<I: NetInput> {
     pub(crate) endpoint: Endpoint<I>,
     authority: Authority,

@@ -118,7 +118,7 @@ macro_rules! one_kind {
 pub(super) use one_kind;
 
 /// What [`quantise`] wrote.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 #[non_exhaustive]
 pub struct Quantised {
     /// The value's kind.
@@ -127,6 +127,12 @@ pub struct Quantised {
     pub clamped: u32,
     /// The place of the last of them among the kind's fields.
     pub(crate) clamped_field: usize,
+}
+
+impl PartialEq for Quantised {
+    fn eq(&self, other: &Self) -> bool {
+        (self.kind, self.clamped) == (other.kind, other.clamped)
+    }
 }
 
 /// Appends one word for each field of the value's kind. NaN counts as zero.

@@ -12,7 +12,7 @@ use super::model::{Footprint, turn_at};
 use super::options::{Encoded, Options};
 use super::outline::{Buffers, Outline};
 use super::packing::{Budget, Packer};
-use super::record::{MAX_SNAPSHOT_WEIGHT, Record, USUAL_VIEW};
+use super::record::{MAX_PART_WEIGHT, MAX_SNAPSHOT_WEIGHT, Record, USUAL_VIEW};
 use super::sent_view::SentView;
 use super::streaming::Sifted;
 use super::tracker::{Due, Tracker};
@@ -163,12 +163,15 @@ impl Encoder {
             self.write_packed(space, &mut outline, out)
         });
         self.templates.clone_from(&space.templates);
-        // Parts may be several for their weight alone, and then one datagram has room for them all.
-        let is_large = out.len() - start > outline.budget.bytes_of(0);
-        (self.datagrams, self.is_behind) = (written.count, written.deferred > 0 || is_large);
+        let (bytes, carried) = (out.len() - start, space.due.records.len());
+        // Parts may be several, or defer, for their weight alone, where one datagram has room for all.
+        let is_small = (MAX_PART_WEIGHT..=MAX_SNAPSHOT_WEIGHT).contains(&space.due.weight)
+            && bytes * (carried + written.deferred) <= outline.budget.bytes_of(0) * carried;
+        self.datagrams = written.count;
+        self.is_behind = (written.deferred > 0 || written.count > 1) && !is_small;
         if let Some(costs) = &mut self.costs {
             costs.snapshots += 1;
-            costs.bytes += (out.len() - start) as u64;
+            costs.bytes += bytes as u64;
         }
 
         let Workspace { due, sifted, buffers: Buffers { lesson, .. }, records, .. } = space;

@@ -1,4 +1,4 @@
-//! Counts the values that did not fit their fields, and tells the game's author of each such field once.
+//! Counts the values that did not fit their fields, and logs the last such field of a state, once.
 
 use super::GameLayout;
 use crate::schema::{KindId, Quantised};

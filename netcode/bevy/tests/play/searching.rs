@@ -42,7 +42,7 @@ fn find_and_join(folder: &Path, mut host: Host, find: FindServers) {
 #[test]
 fn a_host_is_found_in_its_slot_and_joined() {
     let folder = tempfile::tempdir().unwrap();
-    let find = FindServers::OnHosts(vec![Ipv4Addr::LOCALHOST.into()]);
+    let find = FindServers::on_hosts([Ipv4Addr::LOCALHOST.into()]);
     find_and_join(folder.path(), host_on_loopback(folder.path()), find);
 }
 
@@ -60,11 +60,11 @@ fn a_host_is_found_in_a_hubs_list_and_joined() {
     });
     let mut host = host_on_loopback(folder.path());
     host.server.set("port", "0").unwrap().set("hub", &file).unwrap();
-    find_and_join(folder.path(), host, FindServers::OnHub(file));
+    find_and_join(folder.path(), host, FindServers::on_hub(file));
 }
 
 #[test]
 fn a_search_that_fails_says_why() {
-    let found = search(&mut [app(), app()], FindServers::OnHub("no/such/hub.toml".into()));
+    let found = search(&mut [app(), app()], FindServers::on_hub("no/such/hub.toml"));
     assert!(found.err().unwrap().contains("no such hub file"));
 }

@@ -89,14 +89,13 @@ fn a_large_entity_gets_past_moving_players_and_a_short_last_datagram() {
 #[test]
 fn news_that_is_heavy_but_small_takes_one_datagram_up_to_a_snapshots_weight() {
     // Each weighs 200, as a set of components that are mostly absent does.
-    for (count, datagrams, is_deferring) in [(1310, 1, false), (1311, 8, true)] {
+    for (count, datagrams, is_deferring) in [(1310, 1, false), (1311, 4, true)] {
         let word = |at| Field::new(format!("word{at}"), Encoding::Int { bits: 32, signed: false });
         let kind = Kind::new("Components", (0..192).map(word).collect());
         let mut rig = Rig::new(Schema::new(vec![kind]).unwrap(), 128, 1);
-        rig.datagrams = 8;
+        rig.datagrams = 4;
         rig.spawn_many(0..count, 0);
-        rig.settle(40);
-        rig.run(40, |rig| rig.things.values_mut().for_each(|it| it.words[0] += 1));
+        rig.run(80, |rig| rig.things.values_mut().for_each(|it| it.words[0] += 1));
         let sent = rig.last_encoded;
         assert_eq!((sent.count, sent.deferred > 0), (datagrams, is_deferring));
     }
