@@ -51,7 +51,7 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let log = tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false);
-    let log = log.with_max_level(arguments.log_level).log_internal_errors(false);
+    let log = log.with_ansi(false).with_max_level(arguments.log_level).log_internal_errors(false);
     if arguments.log_json {
         log.json().init()
     } else {

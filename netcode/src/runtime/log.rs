@@ -56,7 +56,9 @@ pub fn start_log(json: bool) {
     });
     let wanted = std::env::var("FRAGWIRE_LOG").ok().filter(|level| !level.is_empty());
     let level = wanted.as_ref().and_then(|level| level.parse().ok());
+    // Colours are the default as soon as any crate of the program asks for them, as Bevy does.
     let format = tracing_subscriber::fmt()
+        .with_ansi(false)
         .with_max_level(level.unwrap_or(LevelFilter::INFO))
         .with_writer(|| OneLine(Vec::new()));
     let is_verbose = level.is_some_and(|level| level >= LevelFilter::DEBUG);
