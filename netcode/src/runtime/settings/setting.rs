@@ -74,13 +74,11 @@ impl<S> Setting<S> {
     }
 
     /// Its name, with dashes.
-    #[doc(hidden)]
     pub fn name(&self) -> &'static str {
         self.name
     }
 
     /// Whether `set` can change it.
-    #[doc(hidden)]
     pub fn is_live(&self) -> bool {
         self.is_live
     }

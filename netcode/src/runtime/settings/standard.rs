@@ -9,7 +9,6 @@ const MAX_PLAYERS: usize = 4096;
 
 impl<S: GameSettings> Settings<S> {
     /// Every setting: the standard ones, then the game's.
-    #[doc(hidden)]
     pub fn table() -> Vec<Setting<S>> {
         let mut table = standard();
         for own in S::table() {
