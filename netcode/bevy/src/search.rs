@@ -78,7 +78,7 @@ pub(crate) fn start_search<I: NetInput>(find: On<FindServers>, mut search: ResMu
 }
 
 pub(crate) fn finish_search(mut search: ResMut<Search>, mut commands: Commands) {
-    let result = match search.0.take_if(|it| !it.as_ref().is_ok_and(|it| !it.is_finished())) {
+    let result = match search.0.take_if(|it| it.as_ref().map_or(true, JoinHandle::is_finished)) {
         None => return,
         Some(Err(error)) => Err(error.into()),
         Some(Ok(thread)) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),

@@ -131,7 +131,10 @@ impl<G: Game> Client<G> {
             active.extend(told.keys().copied().chain(self.replica.iter().flat_map(|it| it.ids())));
         }
         let replica = self.replica.as_deref();
-        active.extend(replica.iter().flat_map(|replica| replica.picture.ids()));
+        let predicted_before = predicted.len();
+        predicted.extend(replica.iter().flat_map(|replica| replica.picture.ids()));
+        let (before, now) = predicted.split_at(predicted_before);
+        active.extend(now);
         active.sort_unstable();
         active.dedup();
         let sighted = replica.and_then(|it| Some((it, it.clocks.as_ref()?.sight())));
@@ -140,9 +143,6 @@ impl<G: Game> Client<G> {
         // A game may ask both before and after a frame's ticks, which move only what is predicted.
         let source = sighted.map(|(it, sight)| (*sight, it.newest));
         let is_same_moment = std::mem::replace(drawn_from, source) == source && source.is_some();
-        let predicted_before = predicted.len();
-        predicted.extend(replica.iter().flat_map(|replica| replica.picture.ids()));
-        let (before, now) = predicted.split_at(predicted_before);
         active.retain(|&id| {
             if is_same_moment && [before, now].iter().all(|ids| ids.binary_search(&id).is_err()) {
                 return true;
