@@ -10,6 +10,7 @@ mod inspection;
 mod large_state;
 mod messages;
 mod ordering;
+mod pauses;
 mod replica;
 mod stepping;
 

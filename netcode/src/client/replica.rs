@@ -2,6 +2,7 @@
 
 use super::event::Events;
 use super::inputs::Inputs;
+use super::pauses::Pauses;
 use super::{ClientConfig, ClientStats};
 use crate::base::{EntityId, Outbox, Tick, Time};
 use crate::calls::{Rates, Welcome};
@@ -60,8 +61,7 @@ pub(super) struct Replica<G: Game> {
     pub clocks: Option<Clocks>,
     pub is_paused: bool,
     pub paused_ticks: u64,
-    /// The same, before the present pause.
-    paused_ticks_in_play: u64,
+    pauses: Pauses,
     /// Whether the newest snapshot is the server's last.
     pub is_final: bool,
     /// The drawn moment in the game's ticks. A pause must not set it back.
@@ -101,7 +101,7 @@ impl<G: Game> Replica<G> {
             clocks: None,
             is_paused: false,
             paused_ticks: 0,
-            paused_ticks_in_play: 0,
+            pauses: Pauses::default(),
             is_final: false,
             render_tick: 0.0,
             newest: Tick(0),
@@ -240,9 +240,7 @@ impl<G: Game> Replica<G> {
             self.prediction.must_restore = true;
         }
 
-        let render = clocks.render();
-        let drawn = (render.tick - self.paused_ticks_in_play).0 as f64;
-        let mut render_tick = drawn + f64::from(render.since(render.tick));
+        let mut render_tick = self.pauses.game_time(clocks.render());
         if self.is_paused || self.is_final {
             render_tick = render_tick.min((self.newest - self.paused_ticks).0 as f64);
         }
@@ -348,9 +346,7 @@ impl<G: Game> Replica<G> {
                 }
                 KindRole::Globals(kind) => {
                     (self.is_paused, self.paused_ticks) = GameLayout::pause(seen.words);
-                    if !self.is_paused {
-                        self.paused_ticks_in_play = self.paused_ticks;
-                    }
+                    self.pauses.note(tick, self.paused_ticks);
                     self.prediction.learn_globals(kind, seen.words, self.paused_ticks);
                 }
             }
@@ -362,6 +358,7 @@ impl<G: Game> Replica<G> {
         let drawn = self.clocks.as_ref().map_or(tick, |clocks| clocks.sight().at.tick);
         let oldest = drawn.clamp(tick - MAX_BACKLOG_SECONDS * second, tick - second / 2);
         self.timeline.forget_before(oldest - second.max(2));
+        self.pauses.pass(oldest);
         follows_more
     }
 }
