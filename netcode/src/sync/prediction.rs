@@ -109,7 +109,11 @@ impl<G: Game> PredictedWorld<G> {
             trailer.control = Control::None;
             let slot = EntitySlot::new(id, Some(restore(state.kind, state.words)), trailer);
             match self.world.position(id) {
-                Some(position) => self.world.slots[position] = slot,
+                Some(position) => {
+                    // The game may read the world, or step it, before the restore.
+                    self.world.release(id);
+                    self.world.slots[position] = slot;
+                }
                 None => self.newcomers.push(slot),
             }
         }
