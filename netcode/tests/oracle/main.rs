@@ -9,13 +9,17 @@ mod shots;
 mod stage;
 mod zoo;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 const QUICK_SEEDS: u64 = 150;
-/// Each meets a rare case: a long wait's last effect, a pause after a stall, a server that froze.
-const RARE_SEEDS: [u64; 10] = [256, 499, 953, 1524, 2599, 2850, 2959, 5800, 7477, 7626];
+/// Each meets a rare case, such as a long wait's last effect, a pause after a stall, a pause that is over
+/// before it is drawn, a server that froze, or a body that is lost in a snapshot which overtakes the prediction.
+const RARE_SEEDS: &[u64] =
+    &[256, 499, 512, 595, 953, 1291, 1524, 1798, 2599, 2850, 2959, 5800, 7477, 7626];
 
 fn seeds() -> Vec<u64> {
     let Ok(text) = std::env::var("FRAGWIRE_ORACLE_SEEDS") else {
-        return (0..QUICK_SEEDS).chain(RARE_SEEDS).collect();
+        return (0..QUICK_SEEDS).chain(RARE_SEEDS.iter().copied()).collect();
     };
     let number = |text: &str| text.parse().expect("FRAGWIRE_ORACLE_SEEDS is `N` or `FIRST..END`");
     text.split_once("..").map_or_else(|| 0..number(&text), |(a, b)| number(a)..number(b)).collect()
@@ -25,7 +29,8 @@ fn seeds() -> Vec<u64> {
 fn every_frame_is_continuous_and_every_shot_meets_what_was_drawn() {
     let (mut tally, mut failures) = (stage::Tally::default(), Vec::new());
     for seed in seeds() {
-        if let Err(fault) = stage::Stage::new(seed).play(&mut tally) {
+        let result = catch_unwind(AssertUnwindSafe(|| stage::Stage::new(seed).play(&mut tally)));
+        if let Err(fault) = result.unwrap_or_else(|_| Err("a panic".into())) {
             println!("seed {seed}: {fault}");
             failures.push(seed);
         }

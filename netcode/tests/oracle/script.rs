@@ -16,7 +16,7 @@ pub struct Past {
     pub relinked: Time,
     /// When the script last did anything to it, which a prediction cannot foresee.
     pub touched: Time,
-    pub teleported: Option<Time>,
+    pub teleports: Vec<(Time, Tick)>,
     /// The serial numbers of all that have been its ancestors.
     ancestors: BTreeSet<u32>,
     /// The last tick in which the interest hid it.
@@ -247,9 +247,9 @@ impl Script {
     }
 
     fn teleport(&mut self, world: &mut World<Zoo>, id: EntityId) {
-        let animal = world.get_mut(id).unwrap();
+        let (tick, animal) = (world.tick(), world.get_mut(id).unwrap());
         animal.teleports += 1;
-        self.pasts.entry(animal.serial).or_default().teleported = Some(self.now);
+        self.pasts.entry(animal.serial).or_default().teleports.push((self.now, tick));
         world.teleport(id);
     }
 

@@ -14,7 +14,7 @@ pub struct Shot<'a> {
     pub player: PlayerId,
     pub frame: &'a Frame,
     pub at: Time,
-    /// When the client's prediction was last put back, or the server last missed its input.
+    /// When the client's prediction was last put back or held at its cap, or the server last missed its input.
     pub corrected: Time,
     /// How much later than usual an entity may be drawn, after a stall or for want of room.
     pub lateness: Duration,
@@ -82,7 +82,14 @@ fn can_be_rebuilt(
     let is_too_old = |id| {
         let drawn = step.get(id).and_then(|now| Some((now, &shot.frame.get(&now.serial)?.1)));
         drawn.is_some_and(|(now, drawn)| {
-            now.stamp > drawn.stamp && step.tick().since(drawn.stamp) >= step.tick_rate().into()
+            let past = script.pasts.get(&now.serial);
+            let teleport = past.and_then(|past| past.teleports.get(usize::from(drawn.teleports)));
+            let outdated =
+                [(now.stamp > drawn.stamp).then_some(drawn.stamp), teleport.map(|it| it.1)];
+            outdated
+                .into_iter()
+                .flatten()
+                .any(|at| step.tick().since(at) >= step.tick_rate().into())
         })
     };
     placed(step, id).is_some()

@@ -64,6 +64,8 @@ struct Seat {
     /// How long the server has paused since the trouble began, until the seat has caught up.
     missed_pause: Duration,
     corrected: Time,
+    /// When its prediction last waited at `max_resimulated_ticks`. The time lost becomes a gap.
+    capped: Time,
     frame: Duration,
     last_frame: Time,
     next_frame: Time,
@@ -321,6 +323,15 @@ fn check_order_of_presses(step: &Step<'_, Zoo>) -> Result<(), String> {
     is_right.then_some(()).ok_or_else(|| format!("the presses are {presses:?}"))
 }
 
+/// A game takes it for granted that it can change what a player controls.
+fn check_control(world: &World<Zoo>, players: &[PlayerId]) -> Result<(), String> {
+    let mut controlled = players.iter().flat_map(|&player| world.controlled(player));
+    match controlled.find(|&&id| world.simulated().all(|it| it != id)) {
+        Some(id) => Err(format!("{id} is controlled, and not simulated")),
+        None => Ok(()),
+    }
+}
+
 impl Seat {
     fn new(net: &mut Network, number: u8, server: Socket, has_crowd: bool) -> Self {
         let (mut rng, mut config) = (net.rng(), ClientConfig::default());
@@ -347,6 +358,7 @@ impl Seat {
             has_crowd,
             missed_pause: Duration::ZERO,
             corrected: Time::ZERO,
+            capped: Time::ZERO,
             frame: Duration::from_secs(1) / pick(&mut rng, &[30, 60, 75, 144, 240, 500]),
             last_frame: Time::ZERO,
             next_frame: Time::ZERO,
@@ -406,7 +418,14 @@ impl Seat {
             self.eye.take_changes(&mut self.client)?;
             self.give_input(rng, elapsed, script)?;
         }
+        self.client.world().map_or(Ok(()), |world| check_control(world, &script.players))?;
         self.step_ticks();
+        let (tick, cap) = (self.client.tick(), server.config().max_resimulated_ticks);
+        if cap.is_some_and(|cap| tick == self.client.snapshot_tick() + cap.into())
+            && self.client.predicted_render_tick() == tick.0 as f64
+        {
+            self.capped = now;
+        }
         let (seconds, is_restored) = (elapsed.as_secs_f32(), self.corrected == now);
         let (client, truth) = (&self.client, server.world());
         let missed_pause = self.missed_pause.as_secs_f32();
@@ -451,7 +470,7 @@ impl Seat {
             player,
             frame: &frame,
             at,
-            corrected: self.corrected.max(self.missed),
+            corrected: self.corrected.max(self.capped).max(self.missed),
             lateness,
         };
         Ok(Some(shots::check_exact(step, &shot, script)))
