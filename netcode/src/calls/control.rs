@@ -55,6 +55,8 @@ pub(crate) enum ToServer<'a> {
         target: Option<EntityId>,
         body: &'a [u8],
     },
+    /// These snapshots arrived, each with this set of its datagrams, but their acks may not have.
+    LostAcks { epoch: u32, snapshots: Vec<(Tick, u8)> },
 }
 
 /// `after` is the first snapshot that shows the world as it was when the message was sent.

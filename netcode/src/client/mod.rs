@@ -1,5 +1,6 @@
 //! The client: its session, ticks and events.
 
+mod ack_log;
 mod changed_fields;
 mod config;
 mod drawing;

@@ -1,11 +1,12 @@
 //! A client's copy of one world: it takes in snapshots, follows the clocks and sends inputs.
 
+use super::ack_log::AckLog;
 use super::event::Events;
 use super::inputs::Inputs;
 use super::pauses::Pauses;
 use super::{ClientConfig, ClientStats};
 use crate::base::{EntityId, Outbox, Tick, Time};
-use crate::calls::{Rates, Welcome};
+use crate::calls::{CALLS_LANE, Rates, ToServer, Welcome};
 use crate::large::LargeReplica;
 use crate::schema::restore;
 use crate::session::Session;
@@ -83,6 +84,7 @@ pub(super) struct Replica<G: Game> {
     advanced_at: Time,
     /// The newest snapshot that a packet has acknowledged.
     acknowledged: Tick,
+    ack_log: AckLog,
 }
 
 impl<G: Game> Replica<G> {
@@ -116,6 +118,7 @@ impl<G: Game> Replica<G> {
             known_events: Default::default(),
             advanced_at: Time::ZERO,
             acknowledged: Tick(0),
+            ack_log: AckLog::default(),
             layout,
         }
     }
@@ -203,6 +206,8 @@ impl<G: Game> Replica<G> {
         }
         self.is_final |= is_final;
         let follows_more = self.take_in_view(tick);
+        self.decoder.acks().into_iter().for_each(|acks| self.ack_log.arrived(acks));
+        acknowledged.into_iter().for_each(|input| self.ack_log.confirm(input));
         let is_predicting = !self.is_paused && !self.is_final;
         let was_wrong = self.prediction.compare(|finding| {
             if is_predicting || !matches!(finding, Finding::Corrected { .. }) {
@@ -299,6 +304,14 @@ impl<G: Game> Replica<G> {
         self.inputs.write(self.epoch, header, copies, payload);
         session.send_payload(now, payload, out);
         self.acknowledged = self.newest;
+        if let Some((input, acks)) = header.newest.zip(acks) {
+            self.ack_log.sent(input, acks);
+        }
+        if !self.ack_log.lost.is_empty() && session.has_room_for_a_message() {
+            let snapshots = std::mem::take(&mut self.ack_log.lost);
+            _ = session
+                .send_value(CALLS_LANE, &ToServer::LostAcks { epoch: self.epoch, snapshots });
+        }
     }
 
     /// Hands each part of the decoded snapshot to what keeps it. Returns whether the picture has
@@ -320,6 +333,9 @@ impl<G: Game> Replica<G> {
                     let (state, is_news) = (marked.unwrap_or(state), seen.is_news || has_new_mark);
                     let (is_current, trailer) = (seen.as_of == tick, state.trailer());
                     self.timeline.observe(seen.id, tick, state, is_current, is_news);
+                    if !is_current {
+                        self.ack_log.deferred(tick, self.tick_rate);
+                    }
                     if marked.is_some() {
                         self.prediction.limit_access(seen.id, seen.access);
                     }

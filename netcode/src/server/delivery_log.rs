@@ -160,15 +160,28 @@ impl DeliveryLog {
     pub fn drawn(&mut self, sight: &Sight) {
         let guessed = sight.guesses.iter().filter(|guess| guess.parts > 0);
         for tick in guessed.flat_map(|guess| guess.ticks).chain([sight.from, sight.to]) {
-            if Some(tick) <= self.newest_unacknowledged
-                && let Ok(place) = self.sent.binary_search_by_key(&tick, |sent| sent.tick)
-                && self.received.newest() > Some(tick)
+            if let Some(place) = self.passed_over(tick)
                 && self.sent[place].received == 0
             {
-                self.note_arrival(place, WHOLE);
-                self.received.insert(tick);
+                self.acknowledged_late(tick, WHOLE);
             }
         }
+    }
+
+    /// Takes in a snapshot's arrival after that of newer ones.
+    pub fn acknowledged_late(&mut self, tick: Tick, datagrams: u8) {
+        let Some(place) = self.passed_over(tick).filter(|_| datagrams != 0) else { return };
+        if self.sent[place].received == 0 {
+            self.received.insert(tick);
+        }
+        self.note_arrival(place, datagrams);
+    }
+
+    /// The place of a snapshot that the acks may have left out.
+    fn passed_over(&self, tick: Tick) -> Option<usize> {
+        let is_passed =
+            Some(tick) <= self.newest_unacknowledged && Some(tick) < self.received.newest();
+        is_passed.then(|| self.sent.binary_search_by_key(&tick, |sent| sent.tick).ok())?
     }
 
     /// How an entity was drawn in `sight`, given whether it is relevant to the newest snapshot.

@@ -219,6 +219,13 @@ impl<G: Game> Server<G> {
                 peer.asked_rates = rates;
                 self.apply_rates(connection);
             }
+            ToServer::LostAcks { epoch, snapshots } => {
+                if let Some(play) = peer.play.as_mut().filter(|_| epoch == self.epoch) {
+                    for (tick, datagrams) in snapshots {
+                        play.delivery_log.acknowledged_late(tick, datagrams);
+                    }
+                }
+            }
             ToServer::Call { epoch, request, target, body, .. } => {
                 peer.calls.tokens -= 1.0;
                 let request = request.map(|id| Request { connection, id });

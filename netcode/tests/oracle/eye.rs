@@ -173,7 +173,7 @@ impl Eye {
         // A client may see only one of a parent's teleport and a change of parent close to it.
         let pasts = || family.iter().filter_map(|serial| facts.script.pasts.get(serial));
         let is_recent = |at| facts.client.now().since(at).as_secs_f32() < 2.5;
-        let is_unclear = pasts().skip(1).flat_map(|past| &past.teleports).any(|it| is_recent(it.0))
+        let is_unclear = pasts().skip(1).any(|past| past.teleported.is_some_and(is_recent))
             && pasts().any(|past| is_recent(past.relinked));
         // It can leave the view, or be rejected as a spawn, and come back within one frame.
         let is_respawned = facts.has_rejected || id.index() >= EntityId::MAX_INDEX;

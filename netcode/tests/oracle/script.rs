@@ -14,9 +14,9 @@ const MAX_DEPTH: usize = 2;
 pub struct Past {
     /// When its parent, its owner or its prediction last changed.
     pub relinked: Time,
-    /// When the script last did anything to it, which a prediction cannot foresee.
-    pub touched: Time,
-    pub teleports: Vec<(Time, Tick)>,
+    /// When the script did anything to it, which a prediction cannot foresee.
+    pub touches: Vec<(Time, Tick)>,
+    pub teleported: Option<Time>,
     /// The serial numbers of all that have been its ancestors.
     ancestors: BTreeSet<u32>,
     /// The last tick in which the interest hid it.
@@ -156,7 +156,7 @@ impl Script {
                 self.pasts.entry(serial).or_default().is_secret = false;
             }
         }
-        self.pasts.entry(animal.serial).or_default().touched = self.now;
+        self.pasts.entry(animal.serial).or_default().touches.push((self.now, world.tick()));
         if self.shares && self.rng.below(3) == 0 {
             let all = [Prediction::Owner, Prediction::Near, Prediction::Everyone];
             return world.set_prediction(id, all[self.rng.below(3) as usize]);
@@ -211,7 +211,7 @@ impl Script {
         self.pasts.insert(beast.serial, Past { is_secret, ..Past::default() });
         let id = world.spawn(Animal::Tame(beast));
         if self.shares && self.rng.below(3) == 0 {
-            self.pasts.entry(self.last_serial).or_default().touched = self.now;
+            self.pasts.entry(self.last_serial).or_default().touches.push((self.now, world.tick()));
             world.set_prediction(id, Prediction::Everyone);
         }
         id
@@ -247,9 +247,9 @@ impl Script {
     }
 
     fn teleport(&mut self, world: &mut World<Zoo>, id: EntityId) {
-        let (tick, animal) = (world.tick(), world.get_mut(id).unwrap());
+        let animal = world.get_mut(id).unwrap();
         animal.teleports += 1;
-        self.pasts.entry(animal.serial).or_default().teleports.push((self.now, tick));
+        self.pasts.entry(animal.serial).or_default().teleported = Some(self.now);
         world.teleport(id);
     }
 

@@ -77,19 +77,19 @@ fn can_be_rebuilt(
         && ancestors(step, id)
             .chain([id])
             .any(|id| step.owner(id).is_some_and(|owner| owner != shot.player));
-    let surprised = pasts().map(|past| past.touched).fold(shot.corrected, Time::max);
+    let surprised =
+        pasts().filter_map(|past| Some(past.touches.last()?.0)).fold(shot.corrected, Time::max);
     // Deferred for a second, it is beyond the history's reach.
+    let is_old = |tick| step.tick().since(tick) >= step.tick_rate().into();
     let is_too_old = |id| {
         let drawn = step.get(id).and_then(|now| Some((now, &shot.frame.get(&now.serial)?.1)));
         drawn.is_some_and(|(now, drawn)| {
-            let past = script.pasts.get(&now.serial);
-            let teleport = past.and_then(|past| past.teleports.get(usize::from(drawn.teleports)));
-            let outdated =
-                [(now.stamp > drawn.stamp).then_some(drawn.stamp), teleport.map(|it| it.1)];
-            outdated
-                .into_iter()
-                .flatten()
-                .any(|at| step.tick().since(at) >= step.tick_rate().into())
+            if now.stamp > drawn.stamp {
+                return is_old(drawn.stamp);
+            }
+            let mut touches = script.pasts.get(&now.serial).into_iter().flat_map(|it| &it.touches);
+            touches.any(|&(at, tick)| is_old(tick) && shot.at.since(at) < 2 * shot.lateness)
+                && placed(step, id).as_ref() != Some(drawn)
         })
     };
     placed(step, id).is_some()

@@ -287,8 +287,8 @@ impl Stage {
                 let is_limited = seat.follow_counts(&self.server);
                 let Some(verdict) = verdict else { continue };
                 tally.shots += 1;
-                // Acks are lost with inputs, and a rewind does not reach into a pause with changes.
-                let has_doubts = seat.is_tight(now) && now.since(seat.missed) < millis(6000)
+                // Acks are lost with inputs until they are sent again, and a rewind does not reach into a pause with changes.
+                let has_doubts = seat.is_tight(now) && now.since(seat.missed) < millis(2500)
                     || now.since(self.paused_at)
                         < millis(if seat.is_tight(now) || now.since(seat.upset) < millis(2000) {
                             2500
@@ -457,7 +457,7 @@ impl Seat {
         let Some((player, reins)) = step.inputs().find(is_own) else { return Ok(None) };
         let (at, frame) = self.clicks.remove(&reins.aim).ok_or("a shot has another frame's aim")?;
         shots::check_secrets(step, player, script)?;
-        // Acks do not reach across an outage, so the server cannot know which datagrams were lost in it.
+        // Acks do not reach across an outage, so the server learns late which datagrams were lost in it.
         if self.has_crowd && self.upset > Time::ZERO && at.since(self.upset) < millis(2000) {
             return Ok(Some(Ok([0, 0])));
         }
