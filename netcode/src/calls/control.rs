@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) const CALLS_LANE: Lane = Lane::library(0);
 /// For what a client is to predict beside its own.
 pub(crate) const FORWARDING_LANE: Lane = Lane::library(5);
+/// The most snapshots in one [`ToServer::LostAcks`].
+pub(crate) const MAX_LOST_ACKS: usize = 512;
 
 /// What a client says in the handshake, once it has checked the server's key.
 #[derive(Debug, Serialize, Deserialize)]

@@ -10,7 +10,9 @@ mod types;
 pub(crate) use codec::{
     decode, decode_control, decode_with_ids, encode, encode_control, take_value,
 };
-pub(crate) use control::{CALLS_LANE, FORWARDING_LANE, Hello, ToClient, ToServer, Welcome};
+pub(crate) use control::{
+    CALLS_LANE, FORWARDING_LANE, Hello, MAX_LOST_ACKS, ToClient, ToServer, Welcome,
+};
 pub use names::MAX_NAME_BYTES;
 #[cfg(all(feature = "runtime", not(target_arch = "wasm32")))]
 pub(crate) use names::name_as_typed;

@@ -3,13 +3,15 @@
 //! The coder does without them. But the server works out from them how late each deferred entity is
 //! drawn, and one wait that it has wrong misplaces that entity in rewinds for seconds.
 
-use crate::base::Tick;
+use crate::base::{Tick, Time};
+use crate::calls::MAX_LOST_ACKS;
 use crate::snapshot::Acks;
 use crate::sync::WAIT_MEMORY_SECONDS;
 use std::collections::VecDeque;
+use std::time::Duration;
 
-/// The most that each list holds. An observer gives no inputs, so nothing ever confirms its acks.
-const MAX_ENTRIES: usize = 512;
+/// A client that gets few snapshots may doubt its acks at each one that is lost.
+const REPORT_INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub(super) struct AckLog {
@@ -20,7 +22,8 @@ pub(super) struct AckLog {
     /// The last snapshot that a deferral so far can bear on.
     matters_until: Option<Tick>,
     /// Those to tell the server of.
-    pub lost: Vec<(Tick, u8)>,
+    lost: Vec<(Tick, u8)>,
+    next_report: Time,
 }
 
 impl AckLog {
@@ -34,6 +37,8 @@ impl AckLog {
     }
 
     pub fn sent(&mut self, newest_input: Tick, acks: Acks) {
+        // The input clock may have been set back.
+        while self.sent.pop_back_if(|(tick, _)| *tick >= newest_input).is_some() {}
         push_bounded(&mut self.sent, (newest_input, acks));
     }
 
@@ -43,15 +48,23 @@ impl AckLog {
         let Some((_, acks)) = self.sent.pop_front_if(|(tick, _)| *tick == input) else { return };
         while let Some(snapshot) = self.unconfirmed.pop_front_if(|(tick, _)| *tick <= acks.newest) {
             let is_lost = acks.received(snapshot.0) == 0 && Some(snapshot.0) <= self.matters_until;
-            if is_lost && self.lost.len() < MAX_ENTRIES {
+            if is_lost && self.lost.len() < MAX_LOST_ACKS {
                 self.lost.push(snapshot);
             }
         }
     }
+
+    pub fn take_lost(&mut self, now: Time) -> Option<Vec<(Tick, u8)>> {
+        (!self.lost.is_empty() && now >= self.next_report).then(|| {
+            self.next_report = now + REPORT_INTERVAL;
+            std::mem::take(&mut self.lost)
+        })
+    }
 }
 
+/// An observer gives no inputs, so nothing ever confirms its acks.
 fn push_bounded<T>(list: &mut VecDeque<T>, item: T) {
-    if list.len() == MAX_ENTRIES {
+    if list.len() == MAX_LOST_ACKS {
         list.pop_front();
     }
     list.push_back(item);

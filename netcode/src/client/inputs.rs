@@ -1,6 +1,7 @@
 //! The inputs that a client has given.
 
 use crate::base::{PlayerId, Tick, Time};
+use crate::snapshot::Acks;
 use crate::sync::{
     Clocks, Game, GameLayout, HeldInput, InputHeader, InputLog, InputWriter, PlayerInput,
     SharedSet, Shown, Timing, View, World,
@@ -140,7 +141,14 @@ impl<G: Game> Inputs<G> {
     }
 
     /// Writes a packet with the unsent inputs and up to `copies` older ones that the server lacks.
-    pub fn write(&mut self, epoch: u32, header: InputHeader, copies: u64, out: &mut Vec<u8>) {
+    /// Returns the acks that it holds.
+    pub fn write(
+        &mut self,
+        epoch: u32,
+        header: InputHeader,
+        copies: u64,
+        out: &mut Vec<u8>,
+    ) -> Option<Acks> {
         let format = &self.layout.input;
         let acks =
             header.acks.and_then(|acks| InputWriter::fitting(acks, format, self.players.len()));
@@ -156,5 +164,6 @@ impl<G: Game> Inputs<G> {
         }
         writer.finish();
         self.sent = self.newest;
+        acks
     }
 }

@@ -207,7 +207,9 @@ impl<G: Game> Replica<G> {
         self.is_final |= is_final;
         let follows_more = self.take_in_view(tick);
         self.decoder.acks().into_iter().for_each(|acks| self.ack_log.arrived(acks));
-        acknowledged.into_iter().for_each(|input| self.ack_log.confirm(input));
+        if let Some(input) = acknowledged.filter(|_| header.is_input_ack_exact()) {
+            self.ack_log.confirm(input);
+        }
         let is_predicting = !self.is_paused && !self.is_final;
         let was_wrong = self.prediction.compare(|finding| {
             if is_predicting || !matches!(finding, Finding::Corrected { .. }) {
@@ -301,14 +303,15 @@ impl<G: Game> Replica<G> {
         let copies = clocks.spare_input_ticks().max(spacing) + 1;
         payload.clear();
         let header = InputHeader { acks, newest: self.inputs.newest_unsent() };
-        self.inputs.write(self.epoch, header, copies, payload);
+        let acks = self.inputs.write(self.epoch, header, copies, payload);
         session.send_payload(now, payload, out);
         self.acknowledged = self.newest;
         if let Some((input, acks)) = header.newest.zip(acks) {
             self.ack_log.sent(input, acks);
         }
-        if !self.ack_log.lost.is_empty() && session.has_room_for_a_message() {
-            let snapshots = std::mem::take(&mut self.ack_log.lost);
+        if session.has_room_for_a_message()
+            && let Some(snapshots) = self.ack_log.take_lost(now)
+        {
             _ = session
                 .send_value(CALLS_LANE, &ToServer::LostAcks { epoch: self.epoch, snapshots });
         }
@@ -362,12 +365,12 @@ impl<G: Game> Replica<G> {
                 }
                 KindRole::Globals(kind) => {
                     (self.is_paused, self.paused_ticks) = GameLayout::pause(seen.words);
-                    self.pauses.note(tick, self.paused_ticks);
                     self.prediction.learn_globals(kind, seen.words, self.paused_ticks);
                 }
             }
         }
         self.timeline.finish();
+        self.pauses.note(tick, self.paused_ticks);
         self.known_events.swap(0, 1);
         // What is kept lets a guess be given back, and a resimulated shot be rewound.
         let second = u64::from(self.tick_rate);

@@ -54,6 +54,8 @@ struct Sent {
     tick: Tick,
     /// The set of its datagrams that the client has.
     received: u8,
+    /// Whether only a view says so, which does not tell of a missing datagram.
+    is_guessed: bool,
     toggled: Range<usize>,
     runs: Range<usize>,
 }
@@ -113,7 +115,7 @@ impl DeliveryLog {
         }
         let (toggled, runs) =
             (self.toggled.append(&contents.toggled), self.runs.append(&contents.runs));
-        self.sent.push_back(Sent { tick, received: 0, toggled, runs });
+        self.sent.push_back(Sent { tick, received: 0, is_guessed: false, toggled, runs });
         self.unanswered = (self.unanswered + 1).min(self.sent.len());
     }
 
@@ -134,6 +136,18 @@ impl DeliveryLog {
     /// only the end of its list grows.
     pub fn enter_acks(&mut self) {
         let Some(acks) = self.acks.take() else { return };
+        // A long mask may reach past a short one that came before it.
+        let reach = acks.newest - u32::BITS.into();
+        if acks.earlier > u16::MAX.into() && self.newest_unacknowledged >= Some(reach) {
+            for place in (0..self.sent.len() - self.unanswered).rev() {
+                let Sent { tick, received, .. } = self.sent[place];
+                if tick < reach {
+                    break;
+                } else if received == 0 {
+                    self.acknowledged_late(tick, acks.received(tick));
+                }
+            }
+        }
         for place in self.sent.len() - self.unanswered..self.sent.len() {
             let tick = self.sent[place].tick;
             match acks.received(tick) {
@@ -164,15 +178,18 @@ impl DeliveryLog {
                 && self.sent[place].received == 0
             {
                 self.acknowledged_late(tick, WHOLE);
+                self.sent[place].is_guessed = true;
             }
         }
     }
 
-    /// Takes in a snapshot's arrival after that of newer ones.
+    /// Takes in a snapshot's arrival after that of newer ones. What has been acknowledged stands.
     pub fn acknowledged_late(&mut self, tick: Tick, datagrams: u8) {
         let Some(place) = self.passed_over(tick).filter(|_| datagrams != 0) else { return };
         if self.sent[place].received == 0 {
             self.received.insert(tick);
+        } else if !std::mem::take(&mut self.sent[place].is_guessed) {
+            return;
         }
         self.note_arrival(place, datagrams);
     }
@@ -281,5 +298,52 @@ mod tests {
         assert!(matches!(delivery_log.sighting(id, true, &sight), Sighting::Apart(_)));
         delivery_log.drawn(&sight);
         assert!(matches!(delivery_log.sighting(id, true, &sight), Sighting::AsViewed));
+    }
+
+    /// In each snapshot, all entities are in the second datagram.
+    fn send(log: &mut DeliveryLog, tick: u64) {
+        let runs = vec![Run { start: 0, datagrams: 0b10, otherwise: Standing::Deferred }];
+        log.sent(Tick(tick), &Contents { runs, toggled: vec![] });
+    }
+
+    #[test]
+    fn a_late_ack_fills_a_gap_or_corrects_a_guess_and_changes_nothing_else() {
+        let mut log = DeliveryLog::new(64);
+        (1..=40).for_each(|tick| send(&mut log, tick));
+        log.acknowledged(Acks::new(Tick(39), 0));
+        log.acknowledged(Acks::new(Tick(40), 1 << 19));
+        log.enter_acks();
+        log.drawn(&Sight { from: Tick(10), to: Tick(10), ..Sight::default() });
+        for datagrams in [0b01, 0b10] {
+            [5, 10, 20, 41].into_iter().for_each(|it| log.acknowledged_late(Tick(it), datagrams));
+        }
+        let arrived = log.sent.iter().filter(|sent| sent.received != 0);
+        assert_eq!(
+            arrived.map(|sent| (sent.tick.0, sent.received)).collect::<Vec<_>>(),
+            [(5, 0b01), (10, 0b01), (20, WHOLE), (39, WHOLE), (40, WHOLE)]
+        );
+    }
+
+    #[test]
+    fn acks_in_any_order_keep_the_arrivals_in_order() {
+        let (mut log, mut rng) = (DeliveryLog::new(20), crate::Rng::seeded(1));
+        for now in 1..5000 {
+            send(&mut log, now);
+            let mut tick = |span| Tick(now + 2) - rng.below(span);
+            let (newest, late, from) = (tick(40), tick(300), tick(30));
+            log.acknowledged(Acks::new(
+                newest,
+                rng.below(1 << 32) as u32 & rng.below(1 << 32) as u32,
+            ));
+            log.acknowledged_late(late, rng.below(4) as u8);
+            log.enter_acks();
+            let sight = Sight { at: Moment::at(from), from, to: from + 1, ..Sight::default() };
+            log.drawn(&sight);
+            log.sighting(EntityId::new(1, 0), true, &sight);
+            let arrived: Vec<_> = log.sent.iter().filter(|sent| sent.received != 0).collect();
+            assert!(
+                arrived.windows(2).all(|it| log.received.after(it[0].tick) == Some(it[1].tick))
+            );
+        }
     }
 }

@@ -4,8 +4,8 @@ use super::peer::Peer;
 use super::{Server, ServerEvent};
 use crate::base::{ConnectionId, EntityId, Tick, printable};
 use crate::calls::{
-    Answer, CALLS_LANE, CallError, Caller, Delivery, Recipients, Request, ToClient, ToServer,
-    decode_control, decode_with_ids, encode, encode_control,
+    Answer, CALLS_LANE, CallError, Caller, Delivery, MAX_LOST_ACKS, Recipients, Request, ToClient,
+    ToServer, decode_control, decode_with_ids, encode, encode_control,
 };
 use crate::session::{DisconnectReason, Lane, SendError, Session};
 use crate::sync::Game;
@@ -219,6 +219,7 @@ impl<G: Game> Server<G> {
                 peer.asked_rates = rates;
                 self.apply_rates(connection);
             }
+            ToServer::LostAcks { snapshots, .. } if snapshots.len() > MAX_LOST_ACKS => return None,
             ToServer::LostAcks { epoch, snapshots } => {
                 if let Some(play) = peer.play.as_mut().filter(|_| epoch == self.epoch) {
                     for (tick, datagrams) in snapshots {

@@ -29,6 +29,11 @@ fn signed(value: u64, bits: u32) -> i64 {
     (value << (64 - bits)) as i64 >> (64 - bits)
 }
 
+/// Without any, a header leaves out the mask, its older half included.
+fn has_gaps(acks: Acks) -> bool {
+    acks.earlier as u16 != u16::MAX || acks.incomplete[0].datagrams != 0
+}
+
 /// What the server tells a client about its inputs, in front of each snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct SnapshotHeader {
@@ -72,6 +77,11 @@ impl SnapshotHeader {
         }
     }
 
+    /// Whether it was not cut to the field's range, as in a long outage of the inputs.
+    pub fn is_input_ack_exact(self) -> bool {
+        self.input_ack.is_some_and(|ahead| ahead.abs() < (1 << (Self::ACK_BITS - 1)) - 1)
+    }
+
     pub fn is_for(self, epoch: u32) -> bool {
         low((self.epoch ^ epoch).into(), EPOCH_BITS) == 0
     }
@@ -95,7 +105,7 @@ impl InputHeader {
             let acks = self.acks.unwrap_or_default();
             let mut found = Acks::new(code_tick(bits, acks.newest), u16::MAX.into());
             let (newer, older) = (acks.earlier as u16, acks.earlier >> ACK_MASK_BITS);
-            if !bits.bit(newer != u16::MAX || acks.incomplete[0].datagrams != 0) {
+            if !bits.bit(has_gaps(acks)) {
                 return found;
             }
             found.earlier = bits.bits(newer.into(), ACK_MASK_BITS) as u32;
@@ -151,11 +161,12 @@ impl<'a> InputWriter<'a> {
         HEADER_BITS + Self::row_bits(format, players, 1, true) <= PACKET_BITS
     }
 
-    /// The acks that leave room for that row.
+    /// The acks as a header carries them, and so that they leave room for that row.
     pub fn fitting(acks: Acks, format: &InputFormat, players: usize) -> Option<Acks> {
         let list_bits = acks.incomplete.len() * (1 + AGE_BITS + u8::BITS) as usize;
         let most = HEADER_BITS + list_bits + Self::row_bits(format, players, 1, true);
-        if most <= PACKET_BITS { Some(acks) } else { acks.only_whole() }
+        let acks = if most <= PACKET_BITS { acks } else { acks.only_whole()? };
+        Some(if has_gaps(acks) { acks } else { Acks::new(acks.newest, u16::MAX.into()) })
     }
 
     /// The most that a row with this many different views takes, with the end of the packet.

@@ -15,7 +15,9 @@ pub struct Past {
     /// When its parent, its owner or its prediction last changed.
     pub relinked: Time,
     /// When the script did anything to it, which a prediction cannot foresee.
-    pub touches: Vec<(Time, Tick)>,
+    pub touched: Time,
+    /// Each change to its [`Beast::look`], with the result.
+    pub looks: Vec<(Time, Tick, String)>,
     pub teleported: Option<Time>,
     /// The serial numbers of all that have been its ancestors.
     ancestors: BTreeSet<u32>,
@@ -137,6 +139,12 @@ impl Script {
                 past.relinked = now;
             }
             past.ancestors.extend(ancestors(world, id).filter_map(serial));
+            if past.touched == now {
+                let look = animal.look();
+                if past.looks.last().is_none_or(|(.., last)| *last != look) {
+                    past.looks.push((now, world.tick(), look));
+                }
+            }
             past.reach = (past.reach.0.min(animal.reach), past.reach.1.max(animal.reach));
             if self.curtain.hides(animal.serial) {
                 past.hidden_until = Some(world.tick() + 1);
@@ -156,7 +164,7 @@ impl Script {
                 self.pasts.entry(serial).or_default().is_secret = false;
             }
         }
-        self.pasts.entry(animal.serial).or_default().touches.push((self.now, world.tick()));
+        self.pasts.entry(animal.serial).or_default().touched = self.now;
         if self.shares && self.rng.below(3) == 0 {
             let all = [Prediction::Owner, Prediction::Near, Prediction::Everyone];
             return world.set_prediction(id, all[self.rng.below(3) as usize]);
@@ -211,7 +219,7 @@ impl Script {
         self.pasts.insert(beast.serial, Past { is_secret, ..Past::default() });
         let id = world.spawn(Animal::Tame(beast));
         if self.shares && self.rng.below(3) == 0 {
-            self.pasts.entry(self.last_serial).or_default().touches.push((self.now, world.tick()));
+            self.pasts.entry(self.last_serial).or_default().touched = self.now;
             world.set_prediction(id, Prediction::Everyone);
         }
         id

@@ -77,8 +77,7 @@ fn can_be_rebuilt(
         && ancestors(step, id)
             .chain([id])
             .any(|id| step.owner(id).is_some_and(|owner| owner != shot.player));
-    let surprised =
-        pasts().filter_map(|past| Some(past.touches.last()?.0)).fold(shot.corrected, Time::max);
+    let surprised = pasts().map(|past| past.touched).fold(shot.corrected, Time::max);
     // Deferred for a second, it is beyond the history's reach.
     let is_old = |tick| step.tick().since(tick) >= step.tick_rate().into();
     let is_too_old = |id| {
@@ -87,9 +86,12 @@ fn can_be_rebuilt(
             if now.stamp > drawn.stamp {
                 return is_old(drawn.stamp);
             }
-            let mut touches = script.pasts.get(&now.serial).into_iter().flat_map(|it| &it.touches);
-            touches.any(|&(at, tick)| is_old(tick) && shot.at.since(at) < 2 * shot.lateness)
-                && placed(step, id).as_ref() != Some(drawn)
+            // It is drawn neither with the last change that is so old, nor with a later one.
+            let looks = script.pasts.get(&now.serial).map_or(&[][..], |past| &past.looks);
+            looks.iter().rposition(|(_, tick, _)| is_old(*tick)).is_some_and(|old| {
+                shot.at.since(looks[old].0) < 2 * shot.lateness
+                    && looks[old..].iter().all(|(.., look)| *look != drawn.look())
+            })
         })
     };
     placed(step, id).is_some()

@@ -66,6 +66,12 @@ impl Beast {
         Self { serial, at, fuel: 50.0, charge: 10, health: 100.0, ..Self::default() }
     }
 
+    /// All that changes at once, as far as it is kept.
+    pub fn look(&self) -> String {
+        let Self { teleports, reach, health, wing, bag, mood, name, .. } = self;
+        format!("{:.2?} {name}", (teleports, reach, health, wing, bag, mood))
+    }
+
     fn advance(&mut self, velocity: Vec2, spin: Vec3, tick: Tick, dt: f32) {
         if velocity == Vec2::ZERO && spin == Vec3::ZERO {
             return;
