@@ -11,7 +11,8 @@ use std::collections::VecDeque;
 
 /// After a longer wait an entity catches up, and is not drawn late in expectation of the next.
 const MAX_WAIT_MILLIS: i64 = 800;
-const CATCH_UP_MILLIS: i64 = 250;
+/// This is drawn time, which runs fast itself after a stall. With less, the two together make a leap.
+const CATCH_UP_MILLIS: i64 = 400;
 /// How long an entity stays late after a wait, before it starts to make up the time.
 const HOLD_MILLIS: i64 = 1000;
 /// No wait has an effect for longer after its start.
