@@ -11,6 +11,9 @@ use std::collections::VecDeque;
 
 /// After a longer wait an entity catches up, and is not drawn late in expectation of the next.
 const MAX_WAIT_MILLIS: i64 = 800;
+/// So it does if the wait was an outage's, which says nothing of the next: no snapshot came for this
+/// long, and for twice as long as the one that ended the wait took.
+const OUTAGE_MILLIS: i64 = 150;
 /// This is drawn time, which runs fast itself after a stall. With less, the two together make a leap.
 const CATCH_UP_MILLIS: i64 = 400;
 /// How long an entity stays late after a wait, before it starts to make up the time.
@@ -89,6 +92,8 @@ struct Hole {
     next: Option<Tick>,
     /// The last one that deferred it, or `last` if none did.
     waited_until: Tick,
+    /// The most ticks from one snapshot to the next, up to that one.
+    silence: u64,
     removal: Option<(Tick, Removal)>,
 }
 
@@ -127,14 +132,23 @@ impl Coverage {
         match (was_in_a_hole, self.is_in_a_hole) {
             (false, false) => return self.last = tick,
             (false, true) => {
-                self.holes.push_back(Hole { last, next: None, waited_until: last, removal: None });
+                self.holes.push_back(Hole {
+                    last,
+                    next: None,
+                    waited_until: last,
+                    silence: 0,
+                    removal: None,
+                });
             }
             (true, _) => {}
         }
         let Some(hole) = self.holes.back_mut() else { return };
         match mention {
             Mention::Current => (hole.next, self.last) = (Some(tick), tick),
-            Mention::Deferred if hole.removal.is_none() => hole.waited_until = tick,
+            Mention::Deferred if hole.removal.is_none() => {
+                hole.silence = hole.silence.max(tick.since(hole.waited_until));
+                hole.waited_until = tick;
+            }
             Mention::Deferred => {}
             Mention::Removed(removal) => _ = hole.removal.get_or_insert((tick, removal)),
         }
@@ -197,7 +211,10 @@ impl Coverage {
                 return Guess::default();
             }
             let then = self.own_moment(received.tick_rate, start, Moment::at(made));
-            Guess { ticks: self.guess_ticks(received, start, then.tick), parts }
+            let guess = Guess { ticks: self.guess_ticks(received, start, then.tick), parts };
+            // Such old states say nothing of its motion, and the server may no longer have them.
+            let is_stale = made.since(guess.ticks[2]) > ticks(MAX_WAIT_MILLIS, received.tick_rate);
+            if is_stale { Guess::default() } else { guess }
         });
         Some(Sight { at, from, to: to.unwrap_or(from), guesses })
     }
@@ -234,6 +251,10 @@ impl Coverage {
     }
 }
 
+fn ticks(millis: i64, tick_rate: u32) -> u64 {
+    millis.unsigned_abs() * u64::from(tick_rate) / 1000
+}
+
 /// By how many parts one wait holds an entity back at `at`. It has no jumps: it grows while the
 /// entity stands, then by a further quarter as a reserve, holds, and drains.
 fn lateness(wait: &Hole, at: Moment, tick_rate: u32) -> i64 {
@@ -243,10 +264,33 @@ fn lateness(wait: &Hole, at: Moment, tick_rate: u32) -> i64 {
     if since <= 0 || wait.removal.is_some() {
         return at.parts_since(stood);
     }
-    if waited > parts(MAX_WAIT_MILLIS) {
+    let is_outage = wait.silence > ticks(OUTAGE_MILLIS, tick_rate)
+        && wait.next.is_some_and(|next| wait.silence / 2 >= next.since(wait.waited_until));
+    if waited > parts(MAX_WAIT_MILLIS) || is_outage {
         let left = (parts(CATCH_UP_MILLIS) - since).max(0);
         return waited.saturating_mul(left) / parts(CATCH_UP_MILLIS);
     }
     let draining = since.saturating_sub(waited + parts(HOLD_MILLIS)).max(0);
     waited + since.min(waited) / 4 - draining / 3
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// By how many ticks at 64 Hz it is late, half a second after these snapshots have deferred it.
+    fn ticks_late(last: u64, deferring: &[u64], next: u64) -> u64 {
+        let mut coverage = Coverage::from(Tick(last));
+        deferring.iter().for_each(|&tick| coverage.note(Tick(tick), Mention::Deferred));
+        coverage.note(Tick(next), Mention::Current);
+        let at = Tick(next + 32);
+        at.since(coverage.own_moment(64, Tick(last), Moment::at(at)).tick)
+    }
+
+    #[test]
+    fn full_snapshots_keep_an_entity_late_and_an_outage_does_not() {
+        assert_eq!(ticks_late(100, &[104, 108, 112, 116, 120], 124), 25);
+        assert_eq!(ticks_late(100, &[120], 140), 25, "few snapshots are no outage");
+        assert_eq!(ticks_late(100, &[120], 121), 0);
+    }
 }

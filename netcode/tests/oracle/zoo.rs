@@ -68,8 +68,8 @@ impl Beast {
 
     /// All that changes at once, as far as it is kept.
     pub fn look(&self) -> String {
-        let Self { teleports, reach, health, wing, bag, mood, name, .. } = self;
-        format!("{:.2?} {name}", (teleports, reach, health, wing, bag, mood))
+        let Self { teleports, reach, health, wing, bag, mood, name, velocity, spin, .. } = self;
+        format!("{:.2?} {name}", (teleports, reach, health, wing, bag, mood, velocity, spin))
     }
 
     fn advance(&mut self, velocity: Vec2, spin: Vec3, tick: Tick, dt: f32) {
