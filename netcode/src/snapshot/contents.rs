@@ -2,6 +2,7 @@
 
 use super::acks::WHOLE;
 use super::baseline::Baseline;
+use super::known::Known;
 use super::packing::Packer;
 use super::record::{Form, Record};
 use crate::base::EntityId;
@@ -49,8 +50,10 @@ impl Contents {
         let (mut at, mut records) = (0, due.iter().zip(&packer.carriers).peekable());
         while at < EntityId::MAX_INDEX {
             if let Some((record, &carriers)) = records.next_if(|(record, _)| record.index() == at) {
+                // The client may still hold the entity that had this index before.
+                let is_this = |known: &Known| known.is_present && known.id == record.id;
                 let is_held = matches!(record.form, Form::Usual | Form::Woken)
-                    || carriers != WHOLE && baseline.find(at).is_some_and(|known| known.is_present);
+                    || carriers != WHOLE && baseline.find(at).is_some_and(is_this);
                 self.push(at, carriers, is_held);
                 at += 1;
                 continue;

@@ -3,7 +3,7 @@
 use crate::eye::Frame;
 use crate::script::{Past, Script};
 use crate::zoo::*;
-use fragwire::{EntityId, PlayerId, Prediction, Step, Time, World};
+use fragwire::{EntityId, PlayerId, Prediction, Step, Time};
 use std::time::Duration;
 
 /// How long a gap takes to fade, with the time that its cause takes to be drawn.
@@ -13,8 +13,6 @@ const FADING: Duration = Duration::from_millis(1200);
 pub struct Shot<'a> {
     pub player: PlayerId,
     pub frame: &'a Frame,
-    /// The client's world, when the shot is judged.
-    pub held: Option<&'a World<Zoo>>,
     pub at: Time,
     /// When the client's prediction was last put back or held at its cap, or the server last missed its input.
     pub corrected: Time,
@@ -96,12 +94,9 @@ fn can_be_rebuilt(
             })
         })
     };
-    // So is one whose change of parents has yet to arrive.
-    let has_old_parent =
-        |id| shot.held.is_some_and(|it| it.get(id).is_some() && it.parent(id) != step.parent(id));
     placed(step, id).is_some()
         && !pasts().any(is_fading)
         && !is_guessed
         && !(is_predicted && (shot.at.since(surprised) < FADING || now.ends.is_some()))
-        && !ancestors(step, id).chain([id]).any(|id| is_too_old(id) || has_old_parent(id))
+        && !ancestors(step, id).chain([id]).any(is_too_old)
 }

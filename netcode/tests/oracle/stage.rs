@@ -469,7 +469,6 @@ impl Seat {
         let shot = Shot {
             player,
             frame: &frame,
-            held: self.client.world(),
             at,
             corrected: self.corrected.max(self.capped).max(self.missed),
             lateness,
