@@ -19,6 +19,9 @@ const MIN_SHOWN: f64 = 0.025;
 const SIZE_GAIN: f64 = 2.0;
 /// How much faster the rest of a pulse is sent, and so the most that it can prove.
 const PACE_GAIN: f64 = 4.0;
+/// A pulse that took a whole period was all that the game had to send, and barely over the estimate.
+/// That pace goes on until the echo, or a path that has been wide for seconds would cost snapshots now.
+const SLOW_PULSE_GAIN: f64 = 1.25;
 
 #[derive(Clone, Copy)]
 enum Phase {
@@ -63,6 +66,9 @@ impl Pulse {
         match self.phase {
             Phase::Armed => (SIZE_GAIN, 1.0),
             Phase::Sending { .. } => (SIZE_GAIN, PACE_GAIN),
+            Phase::Sent { from, until } if until >= from + PERIOD => {
+                (SLOW_PULSE_GAIN, SLOW_PULSE_GAIN)
+            }
             _ => (1.0, 1.0),
         }
     }
