@@ -29,7 +29,7 @@ fn signed(value: u64, bits: u32) -> i64 {
     (value << (64 - bits)) as i64 >> (64 - bits)
 }
 
-/// Without any, a header leaves out the mask, its older half included.
+/// Whether a header needs the mask. If not, it leaves out the older half too.
 fn has_gaps(acks: Acks) -> bool {
     acks.earlier as u16 != u16::MAX || acks.incomplete[0].datagrams != 0
 }

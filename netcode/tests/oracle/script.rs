@@ -14,7 +14,7 @@ const MAX_DEPTH: usize = 2;
 pub struct Past {
     /// When its parent, its owner or its prediction last changed.
     pub relinked: Time,
-    /// When the script did anything to it, which a prediction cannot foresee.
+    /// When the script last did anything to it, which a prediction cannot foresee.
     pub touched: Time,
     /// Each change to its [`Beast::look`], with the result.
     pub looks: Vec<(Time, Tick, String)>,
