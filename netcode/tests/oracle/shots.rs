@@ -3,7 +3,8 @@
 use crate::eye::Frame;
 use crate::script::{Past, Script};
 use crate::zoo::*;
-use fragwire::{EntityId, PlayerId, Prediction, Step, Time};
+use fragwire::{EntityId, PlayerId, Prediction, Step, Time, World};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 /// How long a gap takes to fade, with the time that its cause takes to be drawn.
@@ -18,6 +19,23 @@ pub struct Shot<'a> {
     pub corrected: Time,
     /// How much later than usual an entity may be drawn, after a stall or for want of room.
     pub lateness: Duration,
+    pub relinks: &'a Relinks,
+}
+
+/// When each entity's last change of parents reached one client. A deferred entity's may take seconds.
+#[derive(Default)]
+pub struct Relinks(BTreeMap<u32, (Option<EntityId>, Option<Time>)>);
+
+impl Relinks {
+    pub fn follow(&mut self, world: &World<Zoo>, now: Time) {
+        for (id, animal) in world.iter() {
+            let parent = world.parent(id);
+            let held = self.0.entry(animal.serial).or_insert((parent, None));
+            if held.0 != parent {
+                *held = (parent, Some(now));
+            }
+        }
+    }
 }
 
 pub fn check_secrets(
@@ -69,6 +87,7 @@ fn can_be_rebuilt(
     let family = script.family(now.serial);
     let pasts = || family.iter().filter_map(|serial| script.pasts.get(serial));
     let is_fading = |past: &Past| shot.at.since(past.relinked) < FADING + shot.lateness;
+    let mut relinks = family.iter().filter_map(|serial| shot.relinks.0.get(serial)?.1);
     let is_predicted =
         ancestors(step, id).chain([id]).any(|id| step.owner(id) == Some(shot.player))
             || pasts().any(|past| past.is_shared);
@@ -96,6 +115,7 @@ fn can_be_rebuilt(
     };
     placed(step, id).is_some()
         && !pasts().any(is_fading)
+        && !relinks.any(|arrived| shot.at.since(arrived) < FADING)
         && !is_guessed
         && !(is_predicted && (shot.at.since(surprised) < FADING || now.ends.is_some()))
         && !ancestors(step, id).chain([id]).any(is_too_old)

@@ -3,7 +3,7 @@
 use crate::eye::{self, Eye, Facts, Frame};
 use crate::ledger::Ledger;
 use crate::script::Script;
-use crate::shots::{self, Shot};
+use crate::shots::{self, Relinks, Shot};
 use crate::zoo::*;
 use fragwire::glam::Vec2;
 use fragwire::sim::{Link, Network, Socket};
@@ -77,6 +77,7 @@ struct Seat {
     large_stamp: usize,
     reins: Reins,
     eye: Eye,
+    relinks: Relinks,
     clicks: BTreeMap<u32, (Time, Frame)>,
     /// The server's counts of its missed inputs, deferring snapshots and limited views.
     counts: [u64; 3],
@@ -367,6 +368,7 @@ impl Seat {
             large_stamp: 0,
             reins: Reins::default(),
             eye: Eye::default(),
+            relinks: Relinks::default(),
             clicks: BTreeMap::new(),
             counts: [0; 3],
             deferred: None,
@@ -420,6 +422,7 @@ impl Seat {
         }
         self.client.world().map_or(Ok(()), |world| check_control(world, &script.players))?;
         self.step_ticks();
+        self.client.world().into_iter().for_each(|world| self.relinks.follow(world, now));
         let (tick, cap) = (self.client.tick(), server.config().max_resimulated_ticks);
         if cap.is_some_and(|cap| tick == self.client.snapshot_tick() + cap.into())
             && self.client.predicted_render_tick() == tick.0 as f64
@@ -472,6 +475,7 @@ impl Seat {
             at,
             corrected: self.corrected.max(self.capped).max(self.missed),
             lateness,
+            relinks: &self.relinks,
         };
         Ok(Some(shots::check_exact(step, &shot, script)))
     }
