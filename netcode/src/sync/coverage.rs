@@ -18,7 +18,7 @@ const OUTAGE_MILLIS: i64 = 150;
 const CATCH_UP_MILLIS: i64 = 400;
 /// How long an entity stays late after a wait, before it starts to make up the time.
 const HOLD_MILLIS: i64 = 1000;
-/// No wait has an effect for longer after its start.
+/// No wait that keeps an entity late has an effect for longer after its start.
 pub(crate) const WAIT_MEMORY_SECONDS: u32 = 6;
 // The wait, as long again, the hold, and the draining of a wait and a quarter.
 const _: () = assert!(
