@@ -125,7 +125,7 @@ impl Encoder {
         if self.newest_sent >= Some(history.newest()) {
             return Encoded::default();
         }
-        self.learning.expire(history);
+        self.learning.expire(history, &mut self.tracker);
         self.snapshots += 1;
         if self.snapshots == SNAPSHOTS_TO_TRIM {
             self.learning.in_flight.trim();

@@ -73,14 +73,14 @@ impl Learning {
     }
 
     /// Gives up on the snapshots that have left the history.
-    pub fn expire(&mut self, history: &History) {
+    pub fn expire(&mut self, history: &History, tracker: &mut Tracker) {
         while self.in_flight.snapshots().next().is_some_and(|it| !history.holds(it.moment.tick)) {
-            self.skip_oldest();
+            self.skip_oldest(tracker);
         }
     }
 
     pub fn acknowledge(&mut self, history: &History, acks: Acks, tracker: &mut Tracker) {
-        self.expire(history);
+        self.expire(history, tracker);
         let mut reach = 0;
         for sent in self.in_flight.snapshots_mut().take_while(|it| it.moment.tick <= acks.newest) {
             reach += 1;
@@ -104,7 +104,7 @@ impl Learning {
             let Some(skipped) = self.in_flight.snapshots().take(reach).position(counts) else {
                 break;
             };
-            (0..skipped).for_each(|_| self.skip_oldest());
+            (0..skipped).for_each(|_| self.skip_oldest(tracker));
             self.learn_oldest(history, tracker);
             reach -= skipped + 1;
         }
@@ -191,8 +191,12 @@ impl Learning {
         self.in_flight.pop_oldest();
     }
 
-    fn skip_oldest(&mut self) {
-        let Some(sent) = self.in_flight.pop_oldest() else { return };
+    fn skip_oldest(&mut self, tracker: &mut Tracker) {
+        let Some(&sent) = self.in_flight.snapshots().next() else { return };
+        if sent.received != WHOLE {
+            tracker.lost(sent.moment.tick, self.in_flight.oldest().0);
+        }
+        self.in_flight.pop_oldest();
         self.newest_skipped = Some(sent.moment.tick);
         sent.chunk.into_iter().for_each(|chunk| self.subscription.note_outcome(chunk, false));
     }

@@ -326,6 +326,19 @@ impl Tracker {
         }
     }
 
+    /// Notes that the snapshot of `tick` has not arrived whole, so that its news is urgent again.
+    pub fn lost<'a>(&mut self, tick: Tick, records: impl Iterator<Item = &'a Record>) {
+        let mut tracks = self.tracks.iter_mut().peekable();
+        for record in records {
+            while let Some(track) = tracks.next_if(|track| track.id.index() <= record.index()) {
+                let is_carried = track.id == record.id && track.news <= tick;
+                if is_carried && track.progress == Progress::Sent {
+                    track.progress = Progress::Unsent;
+                }
+            }
+        }
+    }
+
     /// Notes that news of `tick` has been learned. That of an active entity is read from the baseline.
     pub fn learned(&mut self, index: u32, tick: Tick) {
         if let Ok(at) = self.tracks.binary_search_by_key(&index, |track| track.id.index()) {

@@ -15,8 +15,8 @@ const QUICK_SEEDS: u64 = 150;
 /// Each meets a rare case, such as a long wait's last effect, a pause after a stall, a pause that is over
 /// before it is drawn, a server that froze, or a body that is lost in a snapshot which overtakes the prediction.
 const RARE_SEEDS: &[u64] = &[
-    256, 499, 512, 595, 953, 1291, 1524, 1798, 2599, 2850, 2853, 2959, 3103, 3485, 3615, 5800,
-    7477, 7626, 7863, 8595, 8754, 9474, 9972,
+    256, 499, 512, 595, 953, 1291, 1524, 1798, 2599, 2850, 2853, 2959, 3103, 3485, 3615, 5455,
+    5800, 7477, 7626, 7863, 8595, 8754, 9474, 9972,
 ];
 
 fn seeds() -> Vec<u64> {

@@ -36,6 +36,24 @@ fn a_deferred_entity_is_told_apart_from_a_still_one() {
 }
 
 #[test]
+fn a_change_that_was_lost_waits_only_one_more_turn() {
+    let ticks_to_arrive = |lost_snapshot| {
+        let mut rig = crowd(200, 130);
+        let pickup = rig.spawn(200, PICKUP);
+        rig.run(100, Rig::scatter);
+        rig.thing(200).words[0] = 1;
+        (1..100).find(|&tick| {
+            rig.down.loss = f64::from(Some(tick) == lost_snapshot);
+            rig.run(1, Rig::scatter);
+            rig.decoder.get(pickup).unwrap().words == [1]
+        })
+    };
+    let turn = ticks_to_arrive(None).unwrap();
+    let after_loss = ticks_to_arrive(Some(turn)).unwrap();
+    assert!((turn + 1..=2 * turn + 2).contains(&after_loss), "{turn} ticks, then {after_loss}");
+}
+
+#[test]
 fn a_required_entity_is_in_every_snapshot_and_priority_shares_out_the_rest() {
     let mut rig = crowd(100, 60);
     rig.thing(99).candidate.required = true;
